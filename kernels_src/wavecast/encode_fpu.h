@@ -1,0 +1,60 @@
+// Shorter forms of common conversions, which let the floating-point unit do the rounding. They need
+// IEEE defaults (nearest even, subnormals kept), which hold inside every wavecast kernel.
+#ifndef WAVECAST_ENCODE_FPU_H
+#define WAVECAST_ENCODE_FPU_H
+
+#include "wavecast/encode.h"
+
+namespace wavecast {
+
+template <Dtype To, Round R, bool Saturate>
+constexpr bool kFpuEncodes =
+    Traits<To>::kIsFloat ? R == Round::nearest_even && Traits<To>::kExponentBits < 8
+                         : (R == Round::nearest_even || R == Round::toward_zero) && Saturate &&
+                               Traits<To>::kBits <= 16 && To != Dtype::boolean;
+
+template <Dtype To, bool Saturate>
+WAVECAST_FN u32 fpu_encode_float(u32 source) {
+  using T = Traits<To>;
+  using W = Traits<Dtype::f32>;
+  constexpr int kDiscarded = W::kMantissaBits - T::kMantissaBits;
+  constexpr u32 kFirstNormal = kPowerOfTwo<Dtype::f32, 1 - T::kBias>;
+  // Clamped to the value of the code that overflow gives, the rest needs no test for it.
+  constexpr u32 kLimit = kMaxIn<To, Dtype::f32> + (u32{!Saturate && T::kHasNan} << kDiscarded);
+  const u32 magnitude = lesser(source & W::kMagnitudeMask, kLimit);
+  // Adding a number 2^kDiscarded times larger rounds at To's last place, and leaves To's
+  // significand in the low bits of the sum. Its leading one then counts toward the exponent field.
+  const u32 exponent = greater(magnitude & W::kInf, kFirstNormal);
+  const u32 large = exponent + (u32{kDiscarded} << W::kMantissaBits);
+  const u32 sum = bit_cast<u32>(bit_cast<float>(magnitude) + bit_cast<float>(large));
+  const u32 code = (sum + ((exponent - kFirstNormal) >> kDiscarded)) & kLowMask<T::kBits>;
+  return join_sign<Dtype::f32, To>(source, code);
+}
+
+template <Dtype To, Round R>
+WAVECAST_FN u32 fpu_encode_integer(u32 source) {
+  using T = Traits<To>;
+  constexpr float kLowest = -static_cast<float>(T::kSignMask);
+  constexpr auto kHighest = static_cast<float>(T::kMax);
+  const bool is_nan = (source & Traits<Dtype::f32>::kMagnitudeMask) > Traits<Dtype::f32>::kInf;
+  const float clamped = lesser(greater(bit_cast<float>(is_nan ? 0 : source), kLowest), kHighest);
+  if constexpr (R == Round::toward_zero) {
+    return static_cast<u32>(static_cast<i32>(clamped)) & kLowMask<T::kBits>;
+  } else {
+    // Next to 1.5 * 2^23 the last place is 1, and the low bits are the two's complement.
+    return bit_cast<u32>(clamped + 12582912.0F) & kLowMask<T::kBits>;
+  }
+}
+
+template <Dtype To, Round R, bool Saturate>
+WAVECAST_FN u32 fpu_encode(u32 source) {
+  if constexpr (Traits<To>::kIsFloat) {
+    return fpu_encode_float<To, Saturate>(source);
+  } else {
+    return fpu_encode_integer<To, R>(source);
+  }
+}
+
+}  // namespace wavecast
+
+#endif

@@ -1,0 +1,15 @@
+// Any CPU: one thread with wide vectors.
+#ifndef WAVECAST_TARGET_CPU_H
+#define WAVECAST_TARGET_CPU_H
+
+#include "wavecast/target/cpu_base.h"
+#include "wavecast/target/cpu_pack.h"
+
+// Every target defines this macro: an entry point `name` that calls the function template after
+// `Args` with the arguments and the target's team.
+#define WAVECAST_KERNEL(name, Args, ...)                          \
+  extern "C" void name(const Args* args, wavecast::Range range) { \
+    __VA_ARGS__(*args, wavecast::SerialTeam{range});              \
+  }
+
+#endif

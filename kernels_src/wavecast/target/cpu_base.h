@@ -1,0 +1,30 @@
+// What both forms of the CPU target share.
+#ifndef WAVECAST_TARGET_CPU_BASE_H
+#define WAVECAST_TARGET_CPU_BASE_H
+
+#include "wavecast/types.h"
+
+// A kernel links no C library, but the compiler may call these two for a large pack.
+extern "C" __attribute__((visibility("hidden"), minsize, no_builtin)) void* memcpy(
+    void* to, const void* from, __SIZE_TYPE__ size) {
+  for (__SIZE_TYPE__ i = 0; i < size; ++i)
+    static_cast<char*>(to)[i] = static_cast<const char*>(from)[i];
+  return to;
+}
+
+extern "C" __attribute__((visibility("hidden"), minsize, no_builtin)) void* memset(
+    void* to, int byte, __SIZE_TYPE__ size) {
+  for (__SIZE_TYPE__ i = 0; i < size; ++i) static_cast<char*>(to)[i] = static_cast<char>(byte);
+  return to;
+}
+
+namespace wavecast {
+
+// Every target's version may return anything for NaN.
+WAVECAST_FN float clamp_magnitude(float x, float limit) {
+  return lesser(greater(x, -limit), limit);
+}
+
+}  // namespace wavecast
+
+#endif

@@ -1,0 +1,74 @@
+// What every AMD GPU has. It is the whole target for gfx908, gfx90a, gfx103x and gfx11.
+#ifndef WAVECAST_TARGET_GFX_H
+#define WAVECAST_TARGET_GFX_H
+
+#include "wavecast/target/gpu_pack.h"
+// The pack comes before the vectors.
+#include "wavecast/target/vector.h"
+
+#define WAVECAST_KERNEL(name, Args, ...)                                                     \
+  extern "C" __attribute__((                                                                 \
+      global, amdgpu_flat_work_group_size(wavecast::kBlockSize, wavecast::kBlockSize))) void \
+  name(const Args args, const wavecast::Range range) {                                       \
+    __VA_ARGS__(args, wavecast::GridTeam{range, __builtin_amdgcn_workgroup_id_x(),           \
+                                         __builtin_amdgcn_workitem_id_x()});                 \
+  }
+
+namespace wavecast {
+
+WAVECAST_FN float clamp_magnitude(float x, float limit) {
+  return __builtin_amdgcn_fmed3f(x, -limit, limit);
+}
+
+template <int N>
+WAVECAST_FN float float_lane(const Pack<32, N>& x, int lane) {
+  return bit_cast<float>(x.words[lane]);
+}
+
+// Vectors of three or six words are padded, so bit_cast cannot make these two moves.
+template <class P>
+WAVECAST_FN Vector<u32, P::kWords> to_words(const P& pack) {
+  Vector<u32, P::kWords> words;
+  for_lanes<P::kWords>([&](int w) WAVECAST_INLINE { words[w] = pack.words[w]; });
+  return words;
+}
+
+template <class P>
+WAVECAST_FN P from_words(Vector<u32, P::kWords> words) {
+  P pack;
+  for_lanes<P::kWords>([&](int w) WAVECAST_INLINE { pack.words[w] = words[w]; });
+  return pack;
+}
+
+template <class Half>
+struct PairNarrow {
+  static constexpr int kLanes = 2;
+  static constexpr Overflow kOverflow = Overflow::ieee;
+  static WAVECAST_FN Pack<16, 2> run(Pack<32, 2> x) {
+    // LLVM folds a product and its narrowing into v_fma_mix with a +0 addend, which turns -0 into
+    // +0 and skips the product's own rounding. An empty asm hides the product and costs nothing.
+    asm("" : "+v"(x.words[0]));
+    asm("" : "+v"(x.words[1]));
+    return bit_cast<Pack<16, 2>>(
+        __builtin_convertvector(bit_cast<Vector<float, 2>>(x), Vector<Half, 2>));
+  }
+};
+
+template <>
+struct Narrow<Dtype::f16, Round::nearest_even> : PairNarrow<_Float16> {};
+
+template <>
+struct Narrow<Dtype::f16, Round::toward_zero> {
+  static constexpr int kLanes = 2;
+  static constexpr Overflow kOverflow = Overflow::ieee;
+  static WAVECAST_FN Pack<16, 2> run(Pack<32, 2> x) {
+    return bit_cast<Pack<16, 2>>(__builtin_amdgcn_cvt_pkrtz(float_lane(x, 0), float_lane(x, 1)));
+  }
+};
+
+template <>
+struct Widen<Dtype::f16> : VectorWiden<_Float16, 2> {};
+
+}  // namespace wavecast
+
+#endif

@@ -1,0 +1,117 @@
+// A GPU's pack: N elements in registers, bit for bit as they lie in memory.
+#ifndef WAVECAST_TARGET_GPU_PACK_H
+#define WAVECAST_TARGET_GPU_PACK_H
+
+#include "wavecast/launch.h"
+
+namespace wavecast {
+
+constexpr bool kAlignedAccess = true;
+
+// Fully unrolled, so that every index is a constant and no pack needs scratch memory.
+template <int N, class Body>
+WAVECAST_FN void for_lanes(Body body) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) body(i);
+}
+
+template <int N, class Body>
+WAVECAST_FN void for_first_lanes(int count, Body body) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) {
+    if (i == 0 || i < count) body(i);
+  }
+}
+
+template <int Bits, int N>
+struct Pack {
+  static constexpr int kBytes = N * Bits / 8;
+  static constexpr int kWords = (N * Bits + 31) / 32;
+  u32 words[kWords];
+
+  [[nodiscard]] WAVECAST_FN Word<Bits> get(int lane) const {
+    const int word = lane * Bits / 32;
+    const int shift = lane * Bits % 32;
+    if constexpr (Bits == 64) {
+      return words[word] | (u64{words[word + 1]} << 32);
+    } else {
+      u32 code = words[word] >> shift;
+      if constexpr (32 % Bits != 0 && kWords > 1) {
+        if (shift + Bits > 32) code |= words[word + 1] << (32 - shift);
+      }
+      return code & kLowMask<Bits>;
+    }
+  }
+
+  // The lane must be zero, and `code` must fit it.
+  WAVECAST_FN void set(int lane, Word<Bits> code) {
+    const int word = lane * Bits / 32;
+    const int shift = lane * Bits % 32;
+    words[word] |= static_cast<u32>(code << shift);
+    if constexpr (32 % Bits != 0 && kWords > 1) {
+      if (shift + Bits > 32) words[word + 1] |= static_cast<u32>(code >> (32 - shift));
+    }
+  }
+
+  // A slice is made of whole words.
+  template <int Lanes>
+  [[nodiscard]] WAVECAST_FN Pack<Bits, Lanes> slice(int first) const {
+    static_assert(Lanes * Bits % 32 == 0);
+    Pack<Bits, Lanes> part;
+#pragma unroll
+    for (int w = 0; w < part.kWords; ++w) part.words[w] = words[first * Bits / 32 + w];
+    return part;
+  }
+
+  template <int Lanes>
+  WAVECAST_FN void insert(int first, const Pack<Bits, Lanes>& part) {
+    static_assert(Lanes * Bits % 32 == 0);
+#pragma unroll
+    for (int w = 0; w < part.kWords; ++w) words[first * Bits / 32 + w] = part.words[w];
+  }
+
+  [[nodiscard]] WAVECAST_FN Pack<8, kBytes> bytes() const {
+    return bit_cast<Pack<8, kBytes>>(*this);
+  }
+
+  // The address is a multiple of pack_alignment(kBytes).
+  static WAVECAST_FN Pack load(const u8* address) {
+    Pack pack{};
+#pragma unroll
+    for (int c = 0; c < kBytes / kAlignment; ++c) {
+      const Chunk chunk = reinterpret_cast<const Chunk*>(address)[c];
+#pragma unroll
+      for (int p = 0; p < kPieces; ++p) {
+        const int bit = (c * kPieces + p) * kPieceBits;
+        pack.words[bit / 32] |= u32{chunk.pieces[p]} << (bit % 32);
+      }
+    }
+    return pack;
+  }
+
+  WAVECAST_FN void store(u8* address) const {
+#pragma unroll
+    for (int c = 0; c < kBytes / kAlignment; ++c) {
+      Chunk chunk;
+#pragma unroll
+      for (int p = 0; p < kPieces; ++p) {
+        const int bit = (c * kPieces + p) * kPieceBits;
+        chunk.pieces[p] = static_cast<Storage<kPieceBits>>(words[bit / 32] >> (bit % 32));
+      }
+      reinterpret_cast<Chunk*>(address)[c] = chunk;
+    }
+  }
+
+ private:
+  // A chunk is what one instruction moves. It is a struct since NVRTC has no vector types.
+  static constexpr int kAlignment = pack_alignment(kBytes > 0 ? kBytes : 1);
+  static constexpr int kPieceBits = kAlignment < 4 ? kAlignment * 8 : 32;
+  static constexpr int kPieces = kAlignment * 8 / kPieceBits;
+  struct alignas(kAlignment) Chunk {
+    Storage<kPieceBits> pieces[kPieces];
+  };
+};
+
+}  // namespace wavecast
+
+#endif

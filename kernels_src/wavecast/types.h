@@ -1,0 +1,88 @@
+// Fixed-width integers and bit helpers. Device code includes no standard header.
+#ifndef WAVECAST_TYPES_H
+#define WAVECAST_TYPES_H
+
+// NVRTC compiles every function for the device (-default-device), and has no attribute syntax for
+// lambdas, which it inlines unasked.
+#if defined(__CUDACC_RTC__)
+#define WAVECAST_INLINE
+#define WAVECAST_FN __forceinline__
+#elif defined(__HIP__)
+#define WAVECAST_INLINE __attribute__((always_inline))
+#define WAVECAST_FN __attribute__((device, always_inline)) inline
+#else
+#define WAVECAST_INLINE __attribute__((always_inline))
+#define WAVECAST_FN __attribute__((always_inline)) inline
+#endif
+
+namespace wavecast {
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i32 = int;
+using i64 = long long;
+
+template <bool Condition, class Then, class Else>
+struct Choose {
+  using Type = Then;
+};
+template <class Then, class Else>
+struct Choose<false, Then, Else> {
+  using Type = Else;
+};
+template <bool Condition, class Then, class Else>
+using If = typename Choose<Condition, Then, Else>::Type;
+
+// The register that holds `Bits` bits, and the smallest unsigned type that does.
+template <int Bits>
+using Word = If<(Bits > 32), u64, u32>;
+template <int Bits>
+using Storage = If<(Bits <= 8), u8, If<(Bits <= 16), u16, Word<Bits>>>;
+
+template <int Bits>
+constexpr Word<Bits> kLowMask = static_cast<Word<Bits>>(Bits == 0 ? 0 : ~0ULL >> (-Bits & 63));
+
+template <class To, class From>
+WAVECAST_FN To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+#if defined(__CUDACC_RTC__)
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+#else
+  return __builtin_bit_cast(To, from);
+#endif
+}
+
+template <class T>
+WAVECAST_FN T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+WAVECAST_FN T greater(T a, T b) {
+  return a > b ? a : b;
+}
+
+// `x` must not be zero.
+WAVECAST_FN u32 leading_zeros(u64 x) {
+#if defined(__CUDACC_RTC__)
+  return __clzll(x);
+#else
+  return static_cast<u32>(__builtin_clzll(x));
+#endif
+}
+
+WAVECAST_FN u64 multiply_high(u64 a, u64 b) {
+#if defined(__CUDACC_RTC__)
+  return __umul64hi(a, b);
+#else
+  return static_cast<u64>((static_cast<__uint128_t>(a) * b) >> 64);
+#endif
+}
+
+}  // namespace wavecast
+
+#endif
