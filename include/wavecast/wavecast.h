@@ -1,0 +1,256 @@
+/* wavecast's C API. docs/api.md has examples.
+ *
+ * Errors: a function that can fail returns a status and leaves a message for wavecast_last_error.
+ * Nothing aborts, throws or prints. A call that is refused has written to no tensor.
+ *
+ * Threads: every function may be called from any thread at any time, except that nothing else may
+ * be using a context when it is destroyed.
+ *
+ * Ownership: the caller owns all tensors, streams and strings. None is used after the call returns,
+ * apart from device memory by work that is still queued on the stream.
+ *
+ * Options: zero such a struct, set struct_size to its sizeof, then set what you need. Zero is
+ * always the default. New fields go at the end, so old programs keep working. */
+#ifndef WAVECAST_WAVECAST_H
+#define WAVECAST_WAVECAST_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming, performance-enum-size): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#define WAVECAST_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t wavecast_status;
+enum {
+  WAVECAST_OK = 0,
+  WAVECAST_INVALID_ARGUMENT = 1, /* a bad spec, name, option or tensor */
+  WAVECAST_UNAVAILABLE = 2,      /* no such device, or no compiler for the target */
+  WAVECAST_COMPILE_FAILED = 3,
+  WAVECAST_NOT_CACHED = 4, /* a miss while compiling is switched off */
+  WAVECAST_DEVICE_ERROR = 5,
+  WAVECAST_IO_ERROR = 6,
+  WAVECAST_OUT_OF_MEMORY = 7,
+  WAVECAST_INTERNAL_ERROR = 8,
+};
+
+/* The message of this thread's last failed call. It is valid until the thread's next failure. */
+WAVECAST_API const char* wavecast_last_error(void);
+
+/* "major.minor.patch" */
+WAVECAST_API const char* wavecast_version(void);
+
+/* Formats. docs/numerics.md describes them. */
+
+typedef int32_t wavecast_format;
+enum {
+  WAVECAST_F64 = 1,
+  WAVECAST_F32 = 2,
+  WAVECAST_TF32 = 3,
+  WAVECAST_F16 = 4,
+  WAVECAST_BF16 = 5,
+  WAVECAST_E5M2 = 6,
+  WAVECAST_E4M3FN = 7,
+  WAVECAST_E4M3FNUZ = 8,
+  WAVECAST_E5M2FNUZ = 9,
+  WAVECAST_E2M3 = 10,
+  WAVECAST_E3M2 = 11,
+  WAVECAST_E2M1 = 12,
+  WAVECAST_E8M0 = 13,
+  WAVECAST_I2 = 14,
+  WAVECAST_I4 = 15,
+  WAVECAST_I8 = 16,
+  WAVECAST_I16 = 17,
+  WAVECAST_I32 = 18,
+  WAVECAST_I64 = 19,
+  WAVECAST_U2 = 20,
+  WAVECAST_U4 = 21,
+  WAVECAST_U8 = 22,
+  WAVECAST_U16 = 23,
+  WAVECAST_U32 = 24,
+  WAVECAST_U64 = 25,
+  WAVECAST_BOOL = 26,
+};
+
+/* Takes any letter case and the usual spellings, such as "torch.float8_e4m3fn". `target`, such as
+ * "gfx942", decides what "fp8" and "bf8" mean; NULL gives the OCP formats. */
+WAVECAST_API wavecast_status wavecast_format_from_name(const char* name, const char* target,
+                                                       wavecast_format* format);
+
+/* From the fields of a DLDataType with one lane. */
+WAVECAST_API wavecast_status wavecast_format_from_dlpack(uint8_t code, uint8_t bits,
+                                                         wavecast_format* format);
+
+/* NULL and 0 for a value that is no format. */
+WAVECAST_API const char* wavecast_format_name(wavecast_format format);
+WAVECAST_API int32_t wavecast_format_bits(wavecast_format format);
+
+/* Devices and tensors. */
+
+/* The values are DLPack's. */
+enum { WAVECAST_DEVICE_CPU = 1, WAVECAST_DEVICE_CUDA = 2, WAVECAST_DEVICE_HIP = 10 };
+
+typedef struct wavecast_device {
+  int32_t type;
+  int32_t index; /* as in hipSetDevice or cudaSetDevice; 0 for the CPU */
+} wavecast_device;
+
+/* Elements under 8 bits are held one per byte, in the low bits, and not packed. */
+enum { WAVECAST_TENSOR_UNPACKED = 1 };
+
+typedef struct wavecast_tensor {
+  void* data; /* any alignment */
+  wavecast_device device;
+  wavecast_format format;
+  int32_t ndim;           /* 0 to 64 */
+  const int64_t* shape;   /* in elements, for packed formats too */
+  const int64_t* strides; /* in elements; NULL means contiguous, last axis fastest */
+  int64_t offset;         /* of the first element from `data`, in elements */
+  uint64_t flags;
+} wavecast_tensor;
+
+/* Contexts. A context holds the compiler workers and the loaded kernels of every device. */
+
+typedef struct wavecast_context wavecast_context;
+
+enum {
+  WAVECAST_LOG_DEBUG = 1,
+  WAVECAST_LOG_INFO = 2,
+  WAVECAST_LOG_WARNING = 3,
+  WAVECAST_LOG_ERROR = 4,
+  WAVECAST_LOG_OFF = 5,
+};
+
+/* Called on any thread, one call at a time per context. It must not call wavecast. */
+typedef void (*wavecast_log_sink)(void* user_data, int32_t level, const char* message);
+
+/* A field left at zero takes the environment variable named beside it, and then the default.
+ * docs/configuration.md lists the defaults. */
+typedef struct wavecast_context_options {
+  size_t struct_size;
+  const char* cache_dir;   /* WAVECAST_CACHE_DIR */
+  const char* compiler;    /* "auto", "hiprtc", "clang" or "nvrtc"; the CPU always uses Clang */
+  const char* hiprtc;      /* WAVECAST_HIPRTC: a library's path, like the next three */
+  const char* nvrtc;       /* WAVECAST_NVRTC */
+  const char* hip_runtime; /* WAVECAST_HIP_RUNTIME */
+  const char* cuda_driver; /* WAVECAST_CUDA_DRIVER */
+  const char* worker_dir;  /* WAVECAST_WORKER_DIR */
+  const char* cpu_isa;     /* such as "x86-64-v2"; default: the best that this CPU runs */
+  int32_t warp_size;       /* 32 or 64; on the CPU, runs the GPU form of kernels lane by lane */
+  int32_t cpu_threads;     /* default: the CPUs that the process may use */
+  int32_t compile_jobs;    /* compiles at a time; the same default */
+  int32_t no_compile;      /* WAVECAST_NO_COMPILE: if not 0, a miss is WAVECAST_NOT_CACHED */
+  int64_t log_level;       /* WAVECAST_LOG */
+  wavecast_log_sink log_sink;
+  void* log_user_data;
+} wavecast_context_options;
+
+/* `options` may be NULL. This opens no device and starts no process. */
+WAVECAST_API wavecast_status wavecast_context_create(const wavecast_context_options* options,
+                                                     wavecast_context** context);
+
+/* Unloads its kernels: their queued work must be done, and graphs that captured them are invalid
+ * afterwards. NULL is ignored. */
+WAVECAST_API void wavecast_context_destroy(wavecast_context* context);
+
+/* `name` is "cpu", "hip:N", "cuda:N" or a target such as "gfx942". NULL finds the first GPU, or
+ * else the CPU. */
+WAVECAST_API wavecast_status wavecast_find_device(wavecast_context* context, const char* name,
+                                                  wavecast_device* device);
+
+/* Cast. */
+
+typedef int32_t wavecast_round;
+enum {
+  WAVECAST_ROUND_DEFAULT = 0, /* nearest even for float results, toward zero for integers */
+  WAVECAST_ROUND_NEAREST_EVEN = 1,
+  WAVECAST_ROUND_NEAREST_AWAY = 2,
+  WAVECAST_ROUND_TOWARD_ZERO = 3,
+  WAVECAST_ROUND_DOWN = 4,
+  WAVECAST_ROUND_UP = 5,
+  WAVECAST_ROUND_ODD = 6,
+  WAVECAST_ROUND_STOCHASTIC = 7,
+};
+
+typedef int32_t wavecast_saturate;
+enum {
+  WAVECAST_SATURATE_DEFAULT = 0, /* on for floats of 8 bits or fewer, and from float to integer */
+  WAVECAST_SATURATE_ON = 1,
+  WAVECAST_SATURATE_OFF = 2,
+};
+
+/* A seed or offset: `value`, plus what `pointer` holds when the kernel runs, if it is not NULL.
+ * The pointer is to the device's memory, and lets each replay of a graph see a new number. */
+typedef struct wavecast_counter {
+  uint64_t value;
+  const uint64_t* pointer;
+} wavecast_counter;
+
+typedef struct wavecast_cast_options {
+  size_t struct_size;
+  wavecast_round round;
+  wavecast_saturate saturate;
+  wavecast_counter seed;   /* for stochastic rounding */
+  wavecast_counter offset; /* added to each element's logical index */
+  int64_t portable;        /* if not 0, uses none of the target's conversion instructions */
+} wavecast_cast_options;
+
+/* Converts `input` into `output`, which has the same shape and device. They may be the same memory
+ * if their elements have the same width and strides, and must not overlap otherwise. `options` may
+ * be NULL.
+ *
+ * On a GPU the work is queued on `stream`, a hipStream_t or CUstream, and the thread's current
+ * device is left as it was. On the CPU the work is done on return. The first call for a kernel
+ * loads it from the cache or compiles it, which is safe during graph capture. */
+WAVECAST_API wavecast_status wavecast_cast(wavecast_context* context, const wavecast_tensor* input,
+                                           const wavecast_tensor* output,
+                                           const wavecast_cast_options* options, void* stream);
+
+/* Any op, by spec, such as "cast from=bf16 to=e4m3fn round=up". */
+
+typedef struct wavecast_kernel wavecast_kernel;
+
+/* Loads every variant of `spec` on `device`. The context owns the kernel. */
+WAVECAST_API wavecast_status wavecast_prepare(wavecast_context* context, const char* spec,
+                                              wavecast_device device, wavecast_kernel** kernel);
+
+enum { WAVECAST_SCALAR_COUNTER = 1 };
+
+/* A launch argument that is not a tensor. Cast has the counters "seed" and "offset". */
+typedef struct wavecast_scalar {
+  const char* name;
+  int64_t type;
+  union {
+    wavecast_counter counter;
+  } as;
+} wavecast_scalar;
+
+typedef struct wavecast_launch_args {
+  size_t struct_size;
+  const wavecast_tensor* inputs;
+  size_t input_count;
+  const wavecast_tensor* outputs;
+  size_t output_count;
+  const wavecast_scalar* scalars;
+  size_t scalar_count;
+  void* stream;
+} wavecast_launch_args;
+
+/* Compiles nothing, allocates nothing and takes no lock that another caller could hold. */
+WAVECAST_API wavecast_status wavecast_launch(wavecast_kernel* kernel,
+                                             const wavecast_launch_args* args);
+
+/* Puts every variant of `specs` for `target` in the cache, with no need for such a device. A value
+ * may be a comma list or "all". The counts, of code objects, may be NULL. */
+WAVECAST_API wavecast_status wavecast_warm(wavecast_context* context, const char* specs,
+                                           const char* target, size_t* compiled, size_t* cached);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, readability-identifier-naming, performance-enum-size) */
+
+#endif

@@ -1,0 +1,82 @@
+#include "jit/code_object.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "jit/elf_file.h"
+#include "jit/error.h"
+
+namespace wavecast::jit {
+namespace {
+
+// See "Code Object V3 and Above Note Records" in LLVM's AMDGPU usage guide.
+void read_amd_metadata(const ElfFile& elf, std::string_view entry, CodeObjectInfo& info) {
+  constexpr uint32_t kMetadataNote = 32;
+  constexpr std::string_view kTriple = "amdgcn-amd-amdhsa--";
+  info.version = elf.header().e_ident[EI_ABIVERSION] + 2;
+  try {
+    const auto metadata = nlohmann::json::from_msgpack(elf.note("AMDGPU", kMetadataNote));
+    info.target = metadata.at("amdhsa.target").get<std::string>().substr(kTriple.size());
+    for (const auto& kernel : metadata.at("amdhsa.kernels")) {
+      if (kernel.at(".name").get<std::string>() != entry) continue;
+      info.warp_size = kernel.at(".wavefront_size");
+      info.registers = kernel.at(".vgpr_count");
+      info.scalar_registers = kernel.at(".sgpr_count");
+      info.scratch_bytes = kernel.at(".private_segment_fixed_size");
+      info.shared_bytes = kernel.at(".group_segment_fixed_size");
+    }
+  } catch (const nlohmann::json::exception& error) {
+    fail(WAVECAST_COMPILE_FAILED, "the code object's metadata is unreadable: {}", error.what());
+  }
+}
+
+// .nv.info is a list of records. One of format 4 has a payload, here a symbol's index and a value.
+void read_cubin_attributes(const ElfFile& elf, std::string_view entry, CodeObjectInfo& info) {
+  struct Record {
+    uint8_t format;
+    uint8_t attribute;
+    uint16_t size;
+  };
+  constexpr uint8_t kWithPayload = 4;
+  constexpr uint8_t kFrameSize = 0x11;
+  constexpr uint8_t kRegisterCount = 0x2F;
+  const uint32_t symbol = elf.function(entry).index;
+  const std::string_view records = elf.section(".nv.info");
+  for (uint64_t at = 0; at < records.size();) {
+    const auto record = ElfFile::read<Record>(records, at);
+    at += sizeof(record);
+    if (record.format != kWithPayload) continue;
+    if (record.size == 8 && ElfFile::read<uint32_t>(records, at) == symbol) {
+      const auto value = ElfFile::read<int32_t>(records, at + 4);
+      if (record.attribute == kFrameSize) info.scratch_bytes = value;
+      if (record.attribute == kRegisterCount) info.registers = value;
+    }
+    at += record.size;
+  }
+  // The architecture moved up one byte of e_flags with version 8 of the ABI.
+  const int shift = elf.header().e_ident[EI_ABIVERSION] >= 8 ? 8 : 0;
+  info.target = fmt::format("sm_{}", (elf.header().e_flags >> shift) & 0xFF);
+  info.warp_size = 32;
+  info.shared_bytes = static_cast<int>(elf.section_size(fmt::format(".nv.shared.{}", entry)));
+}
+
+}  // namespace
+
+CodeObjectInfo inspect(std::string_view binary, std::string_view entry) {
+  const ElfFile elf(binary);
+  CodeObjectInfo info;
+  info.code_bytes = elf.function(entry).bytes.size();
+  if (elf.header().e_machine == EM_AMDGPU) read_amd_metadata(elf, entry, info);
+  if (elf.header().e_machine == EM_CUDA) read_cubin_attributes(elf, entry, info);
+  return info;
+}
+
+int occupancy(const CodeObjectInfo& info, const Target& target) {
+  const Chip& chip = *target.chip;
+  // A wave of twice the default size takes two registers for each that it names.
+  const int used = std::max(info.registers, 1) * target.warp_size / chip.warp_size;
+  const int granules = (used + chip.register_granule - 1) / chip.register_granule;
+  return std::min(chip.max_waves, chip.registers / (granules * chip.register_granule));
+}
+
+}  // namespace wavecast::jit

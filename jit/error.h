@@ -1,0 +1,24 @@
+// Inside the library a failure is a wavecast::Error. The C API turns it into a status.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "wavecast/wavecast.hpp"
+
+namespace wavecast {
+
+template <class... Args>
+[[noreturn]] void fail(wavecast_status status, fmt::format_string<Args...> message,
+                       Args&&... args) {
+  throw Error(status, fmt::format(message, std::forward<Args>(args)...));
+}
+
+// For a mistake in what the caller passed.
+template <class... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> message, Args&&... args) {
+  fail(WAVECAST_INVALID_ARGUMENT, message, std::forward<Args>(args)...);
+}
+
+}  // namespace wavecast

@@ -1,0 +1,87 @@
+#include "jit/flags.h"
+
+#include <fmt/format.h>
+
+namespace wavecast::jit {
+namespace {
+
+using Flags = std::vector<std::string>;
+
+void append(Flags& flags, const Flags& more) {
+  flags.insert(flags.end(), more.begin(), more.end());
+}
+
+Flags hiprtc_flags(const Compiler& compiler, const Target& target, int code_object_version) {
+  Flags flags{"--offload-arch=" + target.id(), "-nogpulib"};
+  if (target.warp_size != target.chip->warp_size) flags.emplace_back("-mwavefrontsize64");
+  // HIP 5 makes version 4 only.
+  if (compiler.major_version >= 6)
+    flags.push_back(fmt::format("-mcode-object-version={}", code_object_version));
+  return flags;
+}
+
+Flags clang_flags(const Target& target, int code_object_version) {
+  Flags flags{"-triple", llvm_triple(target), "-target-cpu", llvm_cpu(target)};
+  for (const std::string& feature : llvm_features(target))
+    append(flags, {"-target-feature", feature});
+  append(flags, {"-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2", "-nostdsysteminc",
+                 "-nobuiltininc", "-fno-rtti", "-discard-value-names", "-disable-llvm-verifier"});
+  if (target.family() == Family::amd) {
+    append(flags, {"-x", "hip", "-fcuda-is-device", "-fvisibility=hidden",
+                   "-fapply-global-visibility-to-externs",
+                   fmt::format("-mcode-object-version={}", code_object_version)});
+  } else {
+    append(flags, {"-x", "c++", "-vectorize-loops"});
+  }
+  return flags;
+}
+
+}  // namespace
+
+Flags neutral_flags(const Target& target) {
+  if (target.family() == Family::nvidia) {
+    return {"--std=c++17",     "--fmad=false",     "--ftz=false",
+            "--prec-div=true", "--prec-sqrt=true", "--device-as-default-execution-space"};
+  }
+  return {"-std=c++17", "-O2", "-ffp-contract=off"};
+}
+
+Flags compiler_flags(const Compiler& compiler, const Target& target, int code_object_version) {
+  Flags flags = neutral_flags(target);
+  switch (compiler.kind) {
+    case CompilerKind::hiprtc:
+      append(flags, hiprtc_flags(compiler, target, code_object_version));
+      break;
+    case CompilerKind::clang:
+      append(flags, clang_flags(target, code_object_version));
+      break;
+    case CompilerKind::nvrtc:
+      flags.push_back("--gpu-architecture=" + target.processor);
+      break;
+  }
+  return flags;
+}
+
+std::string llvm_triple(const Target& target) {
+  if (target.family() == Family::amd) return "amdgcn-amd-amdhsa";
+  return target.processor == "aarch64" ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu";
+}
+
+std::string llvm_cpu(const Target& target) {
+  return target.processor == "aarch64" ? "generic" : target.processor;
+}
+
+Flags llvm_features(const Target& target) {
+  Flags features;
+  if (target.sramecc != Feature::any)
+    features.emplace_back(target.sramecc == Feature::on ? "+sramecc" : "-sramecc");
+  if (target.xnack != Feature::any)
+    features.emplace_back(target.xnack == Feature::on ? "+xnack" : "-xnack");
+  if (target.family() == Family::amd && target.warp_size != target.chip->warp_size) {
+    features.emplace_back("+wavefrontsize64");
+  }
+  if (target.processor == "aarch64") features.emplace_back("+neon");
+  return features;
+}
+
+}  // namespace wavecast::jit

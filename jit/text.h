@@ -1,0 +1,37 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavecast {
+
+// ASCII only, whatever the locale.
+std::string lowercase(std::string_view text);
+
+std::string_view trim(std::string_view text);
+
+// The pieces between any of the separators, without the empty ones.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+
+// "a, b or c"
+std::string list_choices(const std::vector<std::string>& choices);
+
+// `name` is for the error.
+bool parse_boolean(std::string_view name, std::string_view text);
+
+// Empty if the variable is not set.
+std::string environment(const char* name);
+
+// Nothing unless all of the text is a number that fits.
+template <class Integer>
+std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
+  Integer value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace wavecast

@@ -1,0 +1,143 @@
+#include "jit/toolchain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "jit/code_object.h"
+#include "jit/elf_file.h"
+#include "jit/error.h"
+#include "jit/flags.h"
+#include "jit/text.h"
+
+namespace wavecast::jit {
+namespace {
+
+// A compiler may ignore an option that it does not know, so the result is checked, not trusted.
+void check_built_for(const CodeObjectInfo& info, const Target& target, Reply& reply) {
+  if (target.family() != Family::amd) return;
+  if (Target::of_device(info.target).id() == target.id() && info.warp_size == target.warp_size)
+    return;
+  reply.outcome = Outcome::unavailable;
+  reply.log = fmt::format("it built for {} with warps of {} instead", info.target, info.warp_size);
+}
+
+}  // namespace
+
+Toolchain::Toolchain(ToolchainSettings settings, Log log)
+    : settings_(std::move(settings)),
+      log_(std::move(log)),
+      workers_(settings_.jobs, settings_.timeout) {}
+
+const Compiler& Toolchain::compiler(CompilerKind kind) {
+  Compiler& compiler = compilers_.at(static_cast<size_t>(kind));
+  std::call_once(searched_.at(static_cast<size_t>(kind)), [&] {
+    compiler = Compiler::find(kind, settings_.paths);
+    if (kind == CompilerKind::hiprtc && !compiler.usable() && !settings_.paths.hiprtc.empty()) {
+      log_.warn("the hipRTC that was asked for is unusable: " + compiler.problem);
+    }
+  });
+  return compiler;
+}
+
+std::vector<CompilerKind> Toolchain::candidates(const Target& target) const {
+  std::vector<CompilerKind> kinds = compilers_for(target.family());
+  if (!settings_.only || target.family() == Family::cpu) return kinds;
+  if (std::ranges::find(kinds, *settings_.only) == kinds.end()) {
+    reject("{} cannot compile for {}: use --compiler {} or auto", name_of(*settings_.only),
+           target.id(), name_of(kinds[0]));
+  }
+  return {*settings_.only};
+}
+
+Reply Toolchain::call(CompilerKind kind, const Request& request) {
+  const Compiler& found = compiler(kind);
+  if (!found.usable()) return {.outcome = Outcome::unavailable, .log = found.problem};
+  return workers_.call(found, request);
+}
+
+Request Toolchain::request_for(Verb verb, CompilerKind kind, const Program& program,
+                               const Target& target, int code_object_version) {
+  const Source source(program, target);
+  Request request{.verb = verb,
+                  .processor = target.processor,
+                  .source = source.text,
+                  .flags = compiler_flags(compiler(kind), target, code_object_version)};
+  for (const Header& header : source.headers) {
+    request.header_names.emplace_back(header.name);
+    request.header_texts.emplace_back(header.text);
+  }
+  return request;
+}
+
+std::string Toolchain::advice(const Target& target) {
+  if (target.family() == Family::amd && settings_.only == CompilerKind::hiprtc) {
+    return compiler(CompilerKind::clang).usable()
+               ? "use --compiler clang or auto, or set WAVECAST_HIPRTC to a newer hipRTC"
+               : "set WAVECAST_HIPRTC to a newer hipRTC, or build wavecast with LLVM and use "
+                 "--compiler clang";
+  }
+  return "install a compiler that knows it, or use a cache that was warmed on another machine";
+}
+
+Compiled Toolchain::compile(const Program& program, const Target& target, int code_object_version) {
+  std::vector<std::string> reasons;
+  wavecast_status status = WAVECAST_UNAVAILABLE;
+  for (const CompilerKind kind : candidates(target)) {
+    const auto start = std::chrono::steady_clock::now();
+    Reply reply =
+        call(kind, request_for(Verb::compile, kind, program, target, code_object_version));
+    CodeObjectInfo info;
+    if (reply.outcome == Outcome::done) {
+      info = inspect(reply.output, program.entry);
+      check_built_for(info, target, reply);
+    }
+    if (reply.outcome == Outcome::done) {
+      const std::chrono::duration<double, std::milli> elapsed =
+          std::chrono::steady_clock::now() - start;
+      log_.info(fmt::format("compiled {} for {} with {} in {:.0f} ms", program.label,
+                            target.description(), name_of(kind), elapsed.count()));
+      if (status != WAVECAST_UNAVAILABLE)
+        log_.warn(fmt::format("{} stood in after a failure of {}", name_of(kind), reasons.back()));
+      return {.bytes = std::move(reply.output),
+              .producer = compiler(kind).identity,
+              .code_object_version = info.version};
+    }
+    reasons.push_back(fmt::format("{}: {}", name_of(kind), trim(reply.log)));
+    if (reply.outcome != Outcome::unavailable) status = WAVECAST_COMPILE_FAILED;
+    if (reply.outcome == Outcome::failed) {
+      fail(status, "{} does not compile for {} with {}", program.label, target.description(),
+           reasons.back());
+    }
+  }
+  fail(status, "cannot compile for {} ({}): {}", target.description(), fmt::join(reasons, "; "),
+       advice(target));
+}
+
+std::string Toolchain::assembly(const Program& program, const Target& target,
+                                std::string_view binary) {
+  const CompilerKind kind =
+      target.family() == Family::nvidia ? CompilerKind::nvrtc : CompilerKind::clang;
+  const Request request =
+      kind == CompilerKind::nvrtc
+          ? request_for(Verb::assembly, kind, program, target, 0)
+          : Request{.verb = Verb::disassemble,
+                    .processor = llvm_cpu(target),
+                    .source = std::string(ElfFile(binary).function(program.entry).bytes),
+                    .flags = {llvm_triple(target),
+                              fmt::format("{}", fmt::join(llvm_features(target), ","))}};
+  Reply reply = call(kind, request);
+  if (reply.outcome != Outcome::done) {
+    fail(WAVECAST_UNAVAILABLE, "assembly for {} needs {}: {}", target.id(), name_of(kind),
+         reply.log);
+  }
+  return std::move(reply.output);
+}
+
+CompilerReport Toolchain::describe(CompilerKind kind) {
+  const Reply reply = call(kind, {.verb = Verb::describe});
+  if (reply.outcome != Outcome::done) fail(WAVECAST_UNAVAILABLE, "{}", reply.log);
+  return {.version = reply.output, .processors = split(reply.log, " ")};
+}
+
+}  // namespace wavecast::jit

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jit/compiler.h"
+#include "jit/log.h"
+#include "jit/program.h"
+#include "jit/worker_pool.h"
+
+namespace wavecast::jit {
+
+struct ToolchainSettings {
+  std::optional<CompilerKind> only;  // for GPU targets; the CPU has one compiler
+  CompilerPaths paths;
+  int jobs = 1;
+  std::chrono::seconds timeout{300};
+};
+
+struct Compiled {
+  std::string bytes;
+  std::string producer;  // the compiler's identity
+  int code_object_version = 0;
+};
+
+struct CompilerReport {
+  std::string version;
+  std::vector<std::string> processors;
+};
+
+// The three compilers behind one interface. Thread-safe.
+class Toolchain {
+ public:
+  Toolchain(ToolchainSettings settings, Log log);
+
+  const Compiler& compiler(CompilerKind kind);
+
+  // The compilers that may build for the target, the preferred one first.
+  [[nodiscard]] std::vector<CompilerKind> candidates(const Target& target) const;
+
+  // Uses the first candidate that knows the target. If none does, the status is UNAVAILABLE.
+  Compiled compile(const Program& program, const Target& target, int code_object_version);
+
+  // Machine code as text, or PTX for NVIDIA.
+  std::string assembly(const Program& program, const Target& target, std::string_view binary);
+
+  // Starts the compiler to ask it. It must be usable.
+  CompilerReport describe(CompilerKind kind);
+
+ private:
+  Reply call(CompilerKind kind, const Request& request);
+  Request request_for(Verb verb, CompilerKind kind, const Program& program, const Target& target,
+                      int code_object_version);
+  std::string advice(const Target& target);
+
+  ToolchainSettings settings_;
+  Log log_;
+  std::array<std::once_flag, kCompilerKinds.size()> searched_;
+  std::array<Compiler, kCompilerKinds.size()> compilers_;
+  WorkerPool workers_;
+};
+
+}  // namespace wavecast::jit

@@ -1,0 +1,149 @@
+#include "jit/worker.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "jit/error.h"
+#include "jit/text.h"
+
+namespace wavecast::jit {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path make_scratch_folder() {
+  for (const std::string& parent :
+       {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    std::string path = parent + "/wavecast-XXXXXX";
+    if (!parent.empty() && mkdtemp(path.data()) != nullptr) return fs::absolute(path);
+  }
+  fail(WAVECAST_IO_ERROR, "the compiler needs a writable folder: set TMPDIR to one");
+}
+
+// Many variables change what the compilers produce, and the cache key knows of none. So the worker
+// gets only those that it needs to start.
+std::vector<std::string> worker_environment(const fs::path& scratch) {
+  std::vector<std::string> variables{"TMPDIR=" + scratch.string(), "AMD_COMGR_CACHE=0",
+                                     "CUDA_CACHE_DISABLE=1"};
+  for (const char* name : {"PATH", "LD_LIBRARY_PATH", "ROCM_PATH"}) {
+    if (const std::string value = environment(name); !value.empty()) {
+      variables.push_back(fmt::format("{}={}", name, value));
+    }
+  }
+  return variables;
+}
+
+std::vector<char*> c_array(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+// Takes a new descriptor and moves it above those that the worker is given, which a host program
+// that closed its standard streams would otherwise make it collide with.
+cache::FileDescriptor adopt(int fd, const fs::path& worker) {
+  const cache::FileDescriptor original(fd);
+  cache::FileDescriptor moved(fd < 0 ? fd : fcntl(fd, F_DUPFD_CLOEXEC, kWorkerSocket + 1));
+  if (moved.get() < 0) cache::throw_errno("cannot start", worker);
+  return moved;
+}
+
+std::string last_output(int fd) {
+  std::string text(4096, '\0');
+  const off_t start = std::max<off_t>(0, lseek(fd, 0, SEEK_END) - std::ssize(text));
+  text.resize(std::max<ssize_t>(0, pread(fd, text.data(), text.size(), start)));
+  return std::string(trim(text));
+}
+
+}  // namespace
+
+Worker::Worker(const Compiler& compiler) : parent_(getpid()), scratch_(make_scratch_folder()) {
+  try {
+    spawn(compiler);
+  } catch (...) {
+    rmdir(scratch_.c_str());
+    throw;
+  }
+}
+
+void Worker::spawn(const Compiler& compiler) {
+  std::array ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  socket_ = adopt(ends[0], compiler.worker);
+  const cache::FileDescriptor far_end = adopt(ends[1], compiler.worker);
+  output_ = adopt(memfd_create("wavecast-worker-output", MFD_CLOEXEC), compiler.worker);
+  std::vector<std::string> arguments{compiler.worker, std::string(name_of(compiler.kind)),
+                                     compiler.library, scratch_};
+  std::vector<std::string> variables = worker_environment(scratch_);
+  const std::vector<char*> argv = c_array(arguments);
+  const std::vector<char*> envp = c_array(variables);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, output_.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output_.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, far_end.get(), kWorkerSocket);
+  posix_spawn_file_actions_addclosefrom_np(&actions, kWorkerSocket + 1);
+  // In a process group of its own, the worker is not hit by a Ctrl-C that the host may survive.
+  // It ends when its socket closes.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  const int error = posix_spawn(&pid_, argv[0], &actions, &attributes, argv.data(), envp.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) cache::throw_errno("cannot start", compiler.worker);
+}
+
+Worker::~Worker() {
+  if (!is_ours()) return;
+  stop();
+  std::error_code ignored;
+  fs::remove_all(scratch_, ignored);
+}
+
+bool Worker::is_ours() const { return getpid() == parent_; }
+
+std::string Worker::stop() {
+  const pid_t pid = std::exchange(pid_, 0);
+  if (pid == 0) return {};
+  // If the host program reaps children itself, the id may be another process's by now. So it is
+  // signalled only while it is known to be our child.
+  int status = 0;
+  pid_t reaped = waitpid(pid, &status, WNOHANG);
+  if (reaped == 0) {
+    kill(pid, SIGKILL);
+    reaped = TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+  }
+  if (reaped != pid) return "ended";
+  if (WIFSIGNALED(status))
+    return fmt::format("died of signal {} ({})", WTERMSIG(status), sigdescr_np(WTERMSIG(status)));
+  return fmt::format("exited with status {}", WEXITSTATUS(status));
+}
+
+Reply Worker::call(const Request& request, std::chrono::seconds timeout) {
+  const Deadline deadline = std::chrono::steady_clock::now() + timeout;
+  if (send_message(socket_.get(), request.to_fields(), deadline)) {
+    const auto fields = receive_message(socket_.get(), deadline);
+    if (auto reply = Reply::from_fields(fields.value_or(cache::Fields{}))) return *std::move(reply);
+  }
+  const bool late = std::chrono::steady_clock::now() >= deadline;
+  const std::string ending = stop();
+  const std::string cause = late ? fmt::format("gave no answer in {} s", timeout.count()) : ending;
+  const std::string output = last_output(output_.get());
+  return {.outcome = Outcome::crashed,
+          .log = fmt::format("its worker {}{}{}", cause, output.empty() ? "" : ":\n", output)};
+}
+
+}  // namespace wavecast::jit

@@ -1,0 +1,15 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${WAVECAST_WORKER_DIR})
+add_link_options(LINKER:--as-needed)
+
+add_library(wavecast_worker STATIC serve.cpp)
+target_link_libraries(wavecast_worker PUBLIC wavecast_jit)
+
+add_executable(wavecast-rtc-worker rtc.cpp rtc_main.cpp)
+target_link_libraries(wavecast-rtc-worker PRIVATE wavecast_worker)
+add_dependencies(wavecast_runtime wavecast-rtc-worker)
+
+if(WAVECAST_CLANG_LIBRARY)
+  add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp)
+  target_link_libraries(wavecast-clang-worker PRIVATE wavecast_worker wavecast_llvm)
+  add_dependencies(wavecast_runtime wavecast-clang-worker)
+endif()

@@ -1,0 +1,75 @@
+#include "tools/worker/clang_compile.h"
+
+#include <clang/Basic/FileManager.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInvocation.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Tooling/Tooling.h>
+#include <lld/Common/Driver.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "cache/file.h"
+
+LLD_HAS_DRIVER(elf)
+
+namespace wavecast::worker {
+namespace {
+
+constexpr const char* kObject = "kernel.o";
+constexpr const char* kLibrary = "kernel.so";
+
+// The compiler sees these files and no others.
+auto source_files(const jit::Request& request) {
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  files->setCurrentWorkingDirectory("/");
+  files->addFile("/kernel.cu", 0, llvm::MemoryBuffer::getMemBuffer(request.source));
+  for (size_t i = 0; i < request.header_names.size(); ++i) {
+    files->addFile("/include/" + request.header_names[i], 0,
+                   llvm::MemoryBuffer::getMemBuffer(request.header_texts.at(i)));
+  }
+  return files;
+}
+
+bool compile_object(const jit::Request& request, llvm::raw_ostream& log) {
+  std::vector<std::string> arguments{"clang", "-cc1", "-I/include", "-fno-caret-diagnostics"};
+  arguments.insert(arguments.end(), request.flags.begin(), request.flags.end());
+  arguments.insert(arguments.end(), {"-o", kObject, "kernel.cu"});
+
+#if LLVM_VERSION_MAJOR >= 21
+  clang::DiagnosticOptions options;
+  clang::TextDiagnosticPrinter printer(log, options);
+#else
+  clang::TextDiagnosticPrinter printer(log, new clang::DiagnosticOptions);
+#endif
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{},
+                                                                   source_files(request));
+  clang::tooling::ToolInvocation invocation(arguments, std::make_unique<clang::EmitObjAction>(),
+                                            files.get());
+  invocation.setDiagnosticConsumer(&printer);
+  return invocation.run();
+}
+
+bool link(llvm::raw_ostream& log) {
+  const std::array arguments{"ld.lld", "-shared", "--no-undefined", "--threads=1",
+                             "-o",     kLibrary,  kObject};
+  const lld::Result result =
+      lld::lldMain(arguments, log, log, {{.f = lld::Gnu, .d = &lld::elf::link}});
+  if (!result.canRunAgain) std::_Exit(EXIT_FAILURE);
+  return result.retCode == 0;
+}
+
+}  // namespace
+
+jit::Reply clang_compile(const jit::Request& request) {
+  std::string text;
+  llvm::raw_string_ostream log(text);
+  if (!compile_object(request, log) || !link(log))
+    return {.outcome = jit::Outcome::failed, .log = text};
+  return {.log = text, .output = cache::read_file(kLibrary)};
+}
+
+}  // namespace wavecast::worker

@@ -1,0 +1,67 @@
+// The worker that holds Clang, LLVM and LLD.
+#include <fmt/format.h>
+#include <llvm-c/Disassembler.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/TargetParser/TargetParser.h>
+
+#include <array>
+#include <memory>
+
+#include "jit/text.h"
+#include "tools/worker/clang_compile.h"
+#include "tools/worker/serve.h"
+
+namespace wavecast::worker {
+namespace {
+
+jit::Reply disassemble(const jit::Request& request) {
+  const std::unique_ptr<void, void (*)(void*)> disassembler(
+      LLVMCreateDisasmCPUFeatures(request.flags.at(0).c_str(), request.processor.c_str(),
+                                  request.flags.at(1).c_str(), nullptr, 0, nullptr, nullptr),
+      LLVMDisasmDispose);
+  if (!disassembler)
+    return {.outcome = jit::Outcome::unavailable, .log = "LLVM has no such disassembler"};
+  std::vector<uint8_t> code(request.source.begin(), request.source.end());
+  std::string text;
+  for (size_t at = 0; at < code.size();) {
+    std::array<char, 512> line{};
+    const size_t size = LLVMDisasmInstruction(disassembler.get(), &code[at], code.size() - at, at,
+                                              line.data(), line.size());
+    text += fmt::format("{:6x}:  {}\n", at, size == 0 ? "<unknown>" : trim(line.data()));
+    at += size == 0 ? 4 : size;
+  }
+  return {.output = text};
+}
+
+std::vector<std::string> known_processors() {
+  llvm::SmallVector<llvm::StringRef> gpus;
+  llvm::AMDGPU::fillValidArchListAMDGCN(gpus);
+  std::vector<std::string> names{"x86-64",    "x86-64-v2", "x86-64-v3",
+                                 "x86-64-v4", "aarch64",   "generic"};
+  for (const llvm::StringRef gpu : gpus) names.push_back(gpu.str());
+  return names;
+}
+
+Handler make_handler(std::string_view /*kind*/, const std::string& /*library*/) {
+  llvm::InitializeAllTargetInfos();
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  llvm::InitializeAllAsmParsers();
+  llvm::InitializeAllDisassemblers();
+  return with_known_processors(
+      LLVM_VERSION_STRING, known_processors(), [](const jit::Request& request) {
+        return request.verb == jit::Verb::disassemble ? disassemble(request)
+                                                      : clang_compile(request);
+      });
+}
+
+}  // namespace
+}  // namespace wavecast::worker
+
+int main(int argc, char** argv) {
+  return wavecast::worker::serve(argc, argv, wavecast::worker::make_handler);
+}

@@ -1,0 +1,92 @@
+// The worker for hipRTC and NVRTC. It links no LLVM, because hipRTC brings its own.
+#include <filesystem>
+
+#include "jit/libraries.h"
+#include "jit/text.h"
+#include "tools/worker/rtc.h"
+#include "tools/worker/serve.h"
+
+namespace wavecast::worker {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Both compilers open a helper library by name, which finds it only on the system's path. A copy
+// that is loaded already is taken instead, so the one beside the compiler is loaded first.
+void preload(const fs::path& path) {
+  if (!path.empty()) dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
+
+// hipRTC crashes on a processor that it does not know. comgr, its compiler, can list the others.
+std::vector<std::string> hiprtc_processors() {
+  const fs::path path = jit::loaded_library("libamd_comgr");
+  if (path.empty()) fail(WAVECAST_UNAVAILABLE, "it cannot load libamd_comgr");
+  const jit::SharedLibrary comgr(path);
+  size_t count = 0;
+  comgr.get<int(size_t*)>("amd_comgr_get_isa_count")(&count);
+  std::vector<std::string> processors;
+  for (size_t i = 0; i < count; ++i) {
+    const char* isa = "";
+    comgr.get<int(size_t, const char**)>("amd_comgr_get_isa_name")(i, &isa);
+    if (const std::string name = isa; name.find("gfx") != std::string::npos)
+      processors.push_back(name.substr(name.find("gfx")));
+  }
+  return processors;
+}
+
+// hiprtcVersion always says 9.0, but the file is named for the HIP release.
+std::string hiprtc_version(const fs::path& library) {
+  const std::vector<std::string> pieces = split(fs::canonical(library).filename().string(), ".");
+  return pieces.size() >= 4 ? pieces[2] + "." + pieces[3] : "unknown";
+}
+
+Handler make_hiprtc(const std::string& library) {
+  preload(jit::library_in(fs::path(library).parent_path(), "libamd_comgr.so"));
+  const Rtc rtc(library, "hiprtc");
+  rtc.initialise();
+  // Parsing the built-in header takes most of a compile. Older versions cannot leave it out.
+  const auto compile = [rtc, can_omit_header = true](const jit::Request& request) mutable {
+    constexpr std::string_view kNoHeader = "--hiprtc-no-builtin-header";
+    if (can_omit_header) {
+      jit::Request lean = request;
+      lean.flags.emplace_back(kNoHeader);
+      jit::Reply reply = rtc.compile(lean, "Code");
+      can_omit_header = reply.log.find(kNoHeader) == std::string::npos;
+      if (can_omit_header) return reply;
+    }
+    return rtc.compile(request, "Code");
+  };
+  return with_known_processors(hiprtc_version(library), hiprtc_processors(), compile);
+}
+
+Handler make_nvrtc(const std::string& library) {
+  const Rtc rtc(library, "nvrtc");
+  int major = 0;
+  int minor = 0;
+  rtc.library().get<int(int*, int*)>("nvrtcVersion")(&major, &minor);
+  const std::string version = fmt::format("{}.{}", major, minor);
+  preload(fs::path(library).parent_path() / ("libnvrtc-builtins.so." + version));
+
+  int count = 0;
+  rtc.library().get<int(int*)>("nvrtcGetNumSupportedArchs")(&count);
+  std::vector<int> capabilities(count);
+  rtc.library().get<int(int*)>("nvrtcGetSupportedArchs")(capabilities.data());
+  std::vector<std::string> processors;
+  for (const int capability : capabilities) {
+    if (capability >= 80) processors.push_back(fmt::format("sm_{}", capability));
+  }
+  return with_known_processors(version, processors, [rtc](const jit::Request& request) {
+    return rtc.compile(request, request.verb == jit::Verb::assembly ? "PTX" : "CUBIN");
+  });
+}
+
+Handler make_handler(std::string_view kind, const std::string& library) {
+  return kind == "nvrtc" ? make_nvrtc(library) : make_hiprtc(library);
+}
+
+}  // namespace
+}  // namespace wavecast::worker
+
+int main(int argc, char** argv) {
+  return wavecast::worker::serve(argc, argv, wavecast::worker::make_handler);
+}
