@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(wavecast VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WAVECAST_WITH_LLVM "Build the Clang worker, if LLVM 19 to 22 is found" ON)
+option(WAVECAST_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WAVECAST_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# The build tree has an installation's shape, since the library finds its workers by relative path.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(WAVECAST_WORKER_DIR ${PROJECT_BINARY_DIR}/libexec/wavecast)
+
+# Designated initialisers leave fields at zero on purpose, and g++ does not know device pragmas.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas
+                    $<$<BOOL:${WAVECAST_WERROR}>:-Werror>)
+
+include(cmake/Dependencies.cmake)
+
+add_library(wavecast_headers INTERFACE)
+target_include_directories(wavecast_headers INTERFACE . include kernels_src)
+target_link_libraries(wavecast_headers INTERFACE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+
+add_subdirectory(kernels_src)
+add_subdirectory(cache)
+add_subdirectory(jit)
+add_subdirectory(runtime)
+add_subdirectory(tools)
+
+if(WAVECAST_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

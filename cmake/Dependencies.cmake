@@ -1,0 +1,41 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
+
+# LLVM is optional. Its own CMake package insists on files that distributions split off, so the few
+# that the worker needs are looked for directly.
+set(WAVECAST_LLVM_ROOT "" CACHE PATH "An LLVM with Clang and LLD; default: the newest of 19 to 22")
+set(WAVECAST_CLANG_LIBRARY "")
+if(WAVECAST_WITH_LLVM)
+  set(roots ${WAVECAST_LLVM_ROOT})
+  if(NOT roots)
+    set(roots /usr/lib/llvm-22 /usr/lib/llvm-21 /usr/lib/llvm-20 /usr/lib/llvm-19)
+  endif()
+  foreach(root IN LISTS roots)
+    if(EXISTS ${root}/include/clang/Tooling/Tooling.h
+       AND EXISTS ${root}/include/llvm/Config/llvm-config.h
+       AND EXISTS ${root}/lib/libclang-cpp.so
+       AND EXISTS ${root}/lib/liblldELF.a)
+      find_package(ZLIB REQUIRED)
+      find_library(ZSTD_LIBRARY zstd REQUIRED)
+      add_library(wavecast_llvm INTERFACE)
+      target_include_directories(wavecast_llvm SYSTEM INTERFACE ${root}/include)
+      target_link_libraries(wavecast_llvm INTERFACE
+        ${root}/lib/liblldELF.a ${root}/lib/liblldCommon.a ${root}/lib/libclang-cpp.so
+        ${root}/lib/libLLVM.so ZLIB::ZLIB ${ZSTD_LIBRARY})
+      file(REAL_PATH ${root}/lib/libclang-cpp.so WAVECAST_CLANG_LIBRARY)
+      break()
+    endif()
+  endforeach()
+  if(WAVECAST_CLANG_LIBRARY)
+    message(STATUS "Clang worker: ${WAVECAST_CLANG_LIBRARY}")
+  elseif(WAVECAST_LLVM_ROOT)
+    message(FATAL_ERROR "${WAVECAST_LLVM_ROOT} lacks the libraries or headers of LLVM, Clang or LLD")
+  else()
+    message(WARNING "No LLVM 19 to 22 with Clang and LLD: CPU kernels cannot be compiled")
+  endif()
+endif()

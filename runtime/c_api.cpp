@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <new>
+#include <system_error>
+
+#include "jit/error.h"
+#include "runtime/context.h"
+#include "runtime/ops/cast.h"
+#include "runtime/warm.h"
+#include "wavecast/wavecast.h"
+
+namespace wavecast::runtime {
+namespace {
+
+static_assert(WAVECAST_BOOL == kFormatCount && WAVECAST_ROUND_STOCHASTIC == kRoundCount);
+
+// A fixed buffer, so that reporting a failure cannot fail. A long compiler log is cut short.
+thread_local std::array<char, 4096> last_error;
+
+wavecast_status remember(wavecast_status status, std::string_view message) noexcept {
+  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
+  return status;
+}
+
+template <class Body>
+wavecast_status guarded(Body body) noexcept {
+  try {
+    body();
+    return WAVECAST_OK;
+  } catch (const Error& error) {
+    return remember(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    return remember(WAVECAST_OUT_OF_MEMORY, "out of memory");
+  } catch (const std::system_error& error) {
+    return remember(WAVECAST_IO_ERROR, error.what());
+  } catch (const std::exception& error) {
+    return remember(WAVECAST_INTERNAL_ERROR, error.what());
+  } catch (...) {
+    return remember(WAVECAST_INTERNAL_ERROR, "an unknown exception");
+  }
+}
+
+template <class T>
+T* required(T* pointer, std::string_view name) {
+  if (pointer == nullptr) reject("the argument '{}' is null", name);
+  return pointer;
+}
+
+Context& unwrap(wavecast_context* context) {
+  return *reinterpret_cast<Context*>(required(context, "context"));
+}
+
+// An older caller's struct is shorter, and a newer one's longer. The latter is fine unless it sets
+// a field that this version would ignore.
+template <class Options>
+Options read_options(const Options* given, std::string_view type) {
+  Options options{};
+  if (given == nullptr) return options;
+  const size_t size = given->struct_size;
+  if (size < sizeof(size) || size > 4096)
+    reject("struct_size is {}: set it to sizeof({})", size, type);
+  const std::span bytes(reinterpret_cast<const char*>(given), size);
+  const size_t known = std::min(size, sizeof(Options));
+  if (std::ranges::any_of(bytes.subspan(known), [](char byte) { return byte != 0; })) {
+    reject("{} sets a field that wavecast {} does not have", type, wavecast_version());
+  }
+  std::memcpy(&options, given, known);
+  return options;
+}
+
+Spec cast_spec(const wavecast_tensor& input, const wavecast_tensor& output,
+               const wavecast_cast_options& options) {
+  try {
+    if (options.round < 0 || options.round > kRoundCount)
+      reject("{} is no wavecast_round", options.round);
+    if (options.saturate < 0 || options.saturate > WAVECAST_SATURATE_OFF)
+      reject("{} is no wavecast_saturate", options.saturate);
+    Spec spec = cast::spec_for(TensorView(input, "input"), TensorView(output, "output"));
+    if (options.round != WAVECAST_ROUND_DEFAULT) spec.set(cast::kRound, options.round - 1);
+    if (options.saturate != WAVECAST_SATURATE_DEFAULT)
+      spec.set(cast::kSaturate, options.saturate == WAVECAST_SATURATE_ON);
+    spec.set(cast::kPortable, options.portable != 0);
+    return complete(spec);
+  } catch (const Error& error) {
+    reject("cast: {}", error.what());
+  }
+}
+
+}  // namespace
+}  // namespace wavecast::runtime
+
+using namespace wavecast;           // NOLINT(google-build-using-namespace)
+using namespace wavecast::runtime;  // NOLINT(google-build-using-namespace)
+
+const char* wavecast_last_error() { return last_error.data(); }
+
+const char* wavecast_version() { return WAVECAST_VERSION; }
+
+wavecast_status wavecast_format_from_name(const char* name, const char* target,
+                                          wavecast_format* format) {
+  return guarded([&] {
+    const jit::Target parsed = jit::Target::parse(target != nullptr ? target : "cpu");
+    *required(format, "format") = to_c(parse_format(required(name, "name"), &parsed));
+  });
+}
+
+wavecast_status wavecast_format_from_dlpack(uint8_t code, uint8_t bits, wavecast_format* format) {
+  return guarded([&] { *required(format, "format") = to_c(format_from_dlpack(code, bits)); });
+}
+
+const char* wavecast_format_name(wavecast_format format) {
+  const std::optional<Dtype> dtype = from_c(format);
+  return dtype ? format_of(*dtype).name : nullptr;
+}
+
+int32_t wavecast_format_bits(wavecast_format format) {
+  const std::optional<Dtype> dtype = from_c(format);
+  return dtype ? format_of(*dtype).bits : 0;
+}
+
+wavecast_status wavecast_context_create(const wavecast_context_options* options,
+                                        wavecast_context** context) {
+  return guarded([&] {
+    *required(context, "context") = nullptr;
+    *context = reinterpret_cast<wavecast_context*>(
+        new runtime::Context(read_options(options, "wavecast_context_options")));
+  });
+}
+
+void wavecast_context_destroy(wavecast_context* context) {
+  delete reinterpret_cast<runtime::Context*>(context);
+}
+
+wavecast_status wavecast_find_device(wavecast_context* context, const char* name,
+                                     wavecast_device* device) {
+  return guarded([&] {
+    *required(device, "device") = unwrap(context).devices().find(name != nullptr ? name : "").id();
+  });
+}
+
+wavecast_status wavecast_cast(wavecast_context* context, const wavecast_tensor* input,
+                              const wavecast_tensor* output, const wavecast_cast_options* options,
+                              void* stream) {
+  return guarded([&] {
+    const wavecast_cast_options chosen = read_options(options, "wavecast_cast_options");
+    const Spec spec = cast_spec(*required(input, "input"), *required(output, "output"), chosen);
+    const std::array scalars{counter("seed", chosen.seed.value, chosen.seed.pointer),
+                             counter("offset", chosen.offset.value, chosen.offset.pointer)};
+    unwrap(context)
+        .kernel(spec, input->device)
+        .launch({.inputs = input,
+                 .input_count = 1,
+                 .outputs = output,
+                 .output_count = 1,
+                 .scalars = scalars.data(),
+                 .scalar_count = scalars.size(),
+                 .stream = stream});
+  });
+}
+
+wavecast_status wavecast_prepare(wavecast_context* context, const char* spec,
+                                 wavecast_device device, wavecast_kernel** kernel) {
+  return guarded([&] {
+    *required(kernel, "kernel") = nullptr;
+    const jit::Target& target = unwrap(context).devices().get(device).target();
+    runtime::Kernel& prepared =
+        unwrap(context).kernel(parse_spec(split_words(required(spec, "spec")), target), device);
+    prepared.load_all_variants();
+    *kernel = reinterpret_cast<wavecast_kernel*>(&prepared);
+  });
+}
+
+wavecast_status wavecast_launch(wavecast_kernel* kernel, const wavecast_launch_args* args) {
+  return guarded([&] {
+    reinterpret_cast<runtime::Kernel*>(required(kernel, "kernel"))
+        ->launch(read_options(required(args, "args"), "wavecast_launch_args"));
+  });
+}
+
+wavecast_status wavecast_warm(wavecast_context* context, const char* specs, const char* target,
+                              size_t* compiled, size_t* cached) {
+  return guarded([&] {
+    const jit::Destination destination =
+        unwrap(context).devices().destination(target != nullptr ? target : "");
+    const WarmReport report =
+        warm(unwrap(context), plan_warm(split_words(required(specs, "specs")), destination));
+    if (compiled != nullptr) *compiled = report.compiled;
+    if (cached != nullptr) *cached = report.cached;
+    if (report.failed > 0) throw Error(report.errors.front());
+  });
+}

@@ -1,0 +1,130 @@
+#include "runtime/cpu_device.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <cstring>
+#include <mutex>
+#include <new>
+#include <vector>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include "cache/file.h"
+#include "jit/error.h"
+#include "runtime/thread_pool.h"
+#include "wavecast/launch.h"
+
+namespace wavecast::runtime {
+namespace {
+
+// Enough work to be worth waking a thread for.
+constexpr uint64_t kElementsPerTask = 1 << 17;
+
+// Kernels get IEEE defaults, whatever the calling thread has set, and leave no flags behind.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+#ifdef __x86_64__
+  // fesetenv would save the x87 state too, which is slow and which kernels never touch.
+  DefaultFloatEnvironment() : saved_(_mm_getcsr()) {
+    _mm_setcsr(_MM_MASK_MASK | (saved_ & _MM_EXCEPT_MASK));
+  }
+  ~DefaultFloatEnvironment() { _mm_setcsr(saved_); }
+
+ private:
+  unsigned saved_;
+#else
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+#endif
+};
+
+// dlopen takes a path that it has seen before for the library that it loaded then, and descriptor
+// numbers repeat. So the path spells the file's inode number too, in pieces that mean nothing.
+std::string unique_path(int fd) {
+  struct stat status{};
+  fstat(fd, &status);
+  std::string path = "/proc/self/fd/";
+  for (auto bits = status.st_ino; bits != 0; bits >>= 1) path += (bits & 1) != 0 ? "./" : ".//";
+  return path + std::to_string(fd);
+}
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(const jit::Target& target, int threads)
+      : Device({WAVECAST_DEVICE_CPU, 0},
+               fmt::format("{} thread{}", threads, threads == 1 ? "" : "s"),
+               {.target = target, .is_device = true}),
+        threads_(threads) {}
+
+  ~CpuDevice() override {
+    for (void* library : libraries_) dlclose(library);
+  }
+
+  void* load(std::string binary, const std::string& entry) override {
+    const cache::FileDescriptor file(memfd_create(entry.c_str(), MFD_CLOEXEC));
+    if (file.get() < 0) cache::throw_errno("cannot make a memory file for", entry);
+    cache::write_all(file.get(), binary, entry);
+    void* library = dlopen(unique_path(file.get()).c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* function = library == nullptr ? nullptr : dlsym(library, entry.c_str());
+    if (function == nullptr) fail(WAVECAST_DEVICE_ERROR, "cannot load {}: {}", entry, dlerror());
+    const std::scoped_lock lock(mutex_);
+    libraries_.push_back(library);
+    threads_.start();
+    return function;
+  }
+
+  void launch(void* function, const Launch& launch) override {
+    const uint64_t items_per_task = kElementsPerTask / launch.elements_per_item;
+    const auto task = [&](uint64_t index) {
+      const DefaultFloatEnvironment environment;
+      const uint64_t first = index * items_per_task;
+      reinterpret_cast<void (*)(const void*, Range)>(function)(
+          launch.args, {.first = first, .end = std::min(first + items_per_task, launch.items)});
+    };
+    threads_.for_each((launch.items + items_per_task - 1) / items_per_task, task);
+  }
+
+  void* allocate(size_t bytes) override { return operator new(bytes, kAlignment); }
+  void release(void* memory) noexcept override { operator delete(memory, kAlignment); }
+  void upload(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+  void download(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+
+  void with_graph(const Record& record, const Use& use) override {
+    use([&] { record(nullptr); });
+  }
+
+ private:
+  static constexpr std::align_val_t kAlignment{64};
+
+  ThreadPool threads_;
+  std::mutex mutex_;
+  std::vector<void*> libraries_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cpu(const jit::Target& target, int threads) {
+  const jit::Target host = jit::Target::parse("cpu", target.warp_size);
+  const std::vector<jit::Target> older = host.ancestors();
+  if (target != host && std::ranges::find(older, target) == older.end()) {
+    fail(WAVECAST_UNAVAILABLE, "this CPU is {} and cannot run code for {}", host.processor,
+         target.processor);
+  }
+  return std::make_unique<CpuDevice>(target, threads);
+}
+
+}  // namespace wavecast::runtime

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "jit/builder.h"
+#include "wavecast/wavecast.h"
+
+namespace wavecast::runtime {
+
+struct Launch {
+  const void* args;  // the kernel's argument struct
+  uint64_t items;    // see wavecast::Range
+  int elements_per_item;
+  void* stream;
+};
+
+// "cpu", "hip:0" or "cuda:0"
+std::string device_name(wavecast_device device);
+
+inline bool same_device(wavecast_device a, wavecast_device b) {
+  return a.type == b.type && a.index == b.index;
+}
+
+// A place to run kernels. Thread-safe. What it loads stays loaded while it lives.
+class Device {
+ public:
+  Device(wavecast_device id, std::string model, jit::Destination destination)
+      : id_(id), model_(std::move(model)), destination_(std::move(destination)) {}
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] wavecast_device id() const { return id_; }
+  [[nodiscard]] const std::string& model() const { return model_; }
+  [[nodiscard]] const jit::Destination& destination() const { return destination_; }
+  [[nodiscard]] const jit::Target& target() const { return destination_.target; }
+
+  // Returns the function to launch.
+  virtual void* load(std::string binary, const std::string& entry) = 0;
+  virtual void launch(void* function, const Launch& launch) = 0;
+
+  // The rest is for the tools, since the library's callers bring their own memory and streams.
+  virtual void* allocate(size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  // Both copies wait for the work on the default stream.
+  virtual void upload(void* to, const void* from, size_t bytes) = 0;
+  virtual void download(void* to, const void* from, size_t bytes) = 0;
+
+  // Captures what `record` launches on the stream that it is given. Then calls `use`, which can
+  // replay that and wait for it any number of times. The CPU has no graphs, and calls `record`
+  // anew.
+  using Record = std::function<void(void* stream)>;
+  using Use = std::function<void(const std::function<void()>& replay)>;
+  virtual void with_graph(const Record& record, const Use& use) = 0;
+
+ private:
+  wavecast_device id_;
+  std::string model_;
+  jit::Destination destination_;
+};
+
+}  // namespace wavecast::runtime

@@ -1,0 +1,185 @@
+#include "runtime/gpu_device.h"
+
+#include <algorithm>
+#include <array>
+#include <list>
+#include <mutex>
+
+#include "wavecast/launch.h"
+
+namespace wavecast::runtime {
+namespace {
+
+// HIP counts a grid's threads in 32 bits.
+constexpr uint64_t kMaxItemsPerLaunch = uint64_t{1} << 31;
+
+template <class Undo>
+class AtExit {
+ public:
+  explicit AtExit(Undo undo) : undo_(undo) {}
+  AtExit(const AtExit&) = delete;
+  AtExit& operator=(const AtExit&) = delete;
+  ~AtExit() { undo_(); }
+
+ private:
+  Undo undo_;
+};
+
+// While a graph is captured, on any thread, a call such as an allocation invalidates the capture
+// unless the calling thread has said that it means no harm.
+[[nodiscard]] auto relax_capture(const GpuDriver& driver) {
+  int mode = kCaptureRelaxed;
+  driver.call(driver.calls().exchange_capture_mode, &mode);
+  return AtExit(
+      [&driver, mode]() mutable { driver.calls().exchange_capture_mode.function(&mode); });
+}
+
+std::string model_of(const GpuDriver& driver, int index) {
+  int device = 0;
+  std::array<char, 256> name{};
+  driver.call(driver.calls().device_get, &device, index);
+  driver.call(driver.calls().device_name, name.data(), name.size() - 1, device);
+  return name.data();
+}
+
+class GpuDevice final : public Device {
+  // Makes this device the thread's current one, until the result is destroyed.
+  [[nodiscard]] auto enter() {
+    // Listing devices must not create a context on each, so that waits for the first use.
+    std::call_once(retained_, [&] {
+      const auto relaxed = relax_capture(driver_);
+      handle_ = driver_.retain(id().index);
+      in_use_ = true;
+    });
+    const GpuDriver::Current before = driver_.current();
+    if (before != handle_) {
+      if (const int result = driver_.make_current(handle_); result != 0)
+        driver_.report("switching device", result);
+    }
+    return AtExit([this, before] {
+      if (before != handle_) static_cast<void>(driver_.make_current(before));
+    });
+  }
+
+  // Throws nothing: the driver may be shutting down with the process, and then all is freed anyway.
+  template <class Action>
+  void clean_up(Action action) noexcept {
+    try {
+      const auto entered = enter();
+      const auto relaxed = relax_capture(driver_);
+      action();
+    } catch (...) {
+      return;
+    }
+  }
+
+ public:
+  GpuDevice(const GpuDriver& driver, int index, int warp_size)
+      : Device({driver.device_type(), index}, model_of(driver, index),
+               driver.destination(index, warp_size)),
+        driver_(driver),
+        calls_(driver.calls()) {}
+
+  ~GpuDevice() override {
+    if (!in_use_) return;
+    clean_up([&] {
+      for (const Module& module : modules_) {
+        if (module.handle != nullptr) calls_.unload.function(module.handle);
+      }
+    });
+    driver_.release(id().index);
+  }
+
+  void* load(std::string binary, const std::string& entry) override {
+    const auto entered = enter();
+    const auto relaxed = relax_capture(driver_);
+    const std::scoped_lock lock(mutex_);
+    Module& module = modules_.emplace_back(Module{.image = std::move(binary)});
+    driver_.call(calls_.load, &module.handle, module.image.data());
+    void* function = nullptr;
+    driver_.call(calls_.get_function, &function, module.handle, entry.c_str());
+    return function;
+  }
+
+  void launch(void* function, const Launch& launch) override {
+    const auto entered = enter();
+    for (uint64_t first = 0; first < launch.items; first += kMaxItemsPerLaunch) {
+      Range range{.first = first, .end = std::min(first + kMaxItemsPerLaunch, launch.items)};
+      const auto blocks =
+          static_cast<unsigned>((range.end - range.first + kBlockSize - 1) / kBlockSize);
+      std::array<void*, 2> parameters{const_cast<void*>(launch.args), &range};
+      driver_.call(calls_.launch, function, blocks, 1, 1, kBlockSize, 1, 1, 0, launch.stream,
+                   parameters.data(), nullptr);
+    }
+  }
+
+  void* allocate(size_t bytes) override {
+    const auto entered = enter();
+    void* memory = nullptr;
+    driver_.call(calls_.allocate, &memory, bytes);
+    return memory;
+  }
+
+  void release(void* memory) noexcept override {
+    clean_up([&] { calls_.release.function(memory); });
+  }
+
+  void upload(void* to, const void* from, size_t bytes) override {
+    const auto entered = enter();
+    driver_.call(calls_.upload, to, from, bytes);
+  }
+
+  void download(void* to, const void* from, size_t bytes) override {
+    const auto entered = enter();
+    driver_.call(calls_.download, to, from, bytes);
+  }
+
+  void with_graph(const Record& record, const Use& use) override {
+    const auto entered = enter();
+    void* stream = nullptr;
+    driver_.call(calls_.create_stream, &stream, 0);
+    const AtExit destroy_stream([&] { calls_.destroy_stream.function(stream); });
+    void* graph = nullptr;
+    const AtExit destroy_graph([&] {
+      if (graph != nullptr) calls_.destroy_graph.function(graph);
+    });
+    // The global mode is the strictest, and the one that PyTorch uses by default.
+    driver_.call(calls_.begin_capture, stream, kCaptureGlobal);
+    try {
+      record(stream);
+    } catch (...) {
+      calls_.end_capture.function(stream, &graph);
+      throw;
+    }
+    driver_.call(calls_.end_capture, stream, &graph);
+    void* executable = nullptr;
+    driver_.call(calls_.instantiate, &executable, graph, 0);
+    const AtExit destroy_executable([&] { calls_.destroy_executable.function(executable); });
+    use([&] {
+      driver_.call(calls_.launch_graph, executable, stream);
+      driver_.call(calls_.synchronize, stream);
+    });
+  }
+
+ private:
+  struct Module {
+    std::string image;  // HIP keeps pointers into it
+    void* handle = nullptr;
+  };
+
+  const GpuDriver& driver_;
+  const DriverCalls& calls_;
+  std::once_flag retained_;
+  bool in_use_ = false;
+  GpuDriver::Current handle_ = 0;
+  std::mutex mutex_;
+  std::list<Module> modules_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_gpu(const GpuDriver& driver, int index, int warp_size) {
+  return std::make_unique<GpuDevice>(driver, index, warp_size);
+}
+
+}  // namespace wavecast::runtime

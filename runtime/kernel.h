@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "runtime/device.h"
+#include "runtime/op.h"
+
+namespace wavecast::runtime {
+
+// A normalised spec on a device. Each variant is loaded at its first use. Thread-safe.
+class Kernel {
+ public:
+  Kernel(const Spec& spec, Device& device, jit::Builder& builder)
+      : spec_(spec), device_(device), builder_(builder), functions_(spec.op().variants.size()) {}
+
+  [[nodiscard]] const Spec& spec() const { return spec_; }
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const jit::Target& target() const { return device_.target(); }
+
+  void load_all_variants();
+
+  // Checks the call, and lets the op pick a variant.
+  void launch(const wavecast_launch_args& args);
+
+  // For ops.
+  void run(size_t variant, const Launch& launch) { device_.launch(function(variant), launch); }
+
+ private:
+  void check(const wavecast_launch_args& args) const;
+  void* function(size_t variant);
+
+  Spec spec_;
+  Device& device_;
+  jit::Builder& builder_;
+  std::mutex loading_;
+  std::vector<std::atomic<void*>> functions_;
+};
+
+}  // namespace wavecast::runtime

@@ -1,0 +1,102 @@
+#include "runtime/overlap.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "jit/error.h"
+
+namespace wavecast::runtime {
+namespace {
+
+// Addresses of bytes, with `end` past the last.
+struct Extent {
+  int64_t begin;
+  int64_t end;
+};
+
+// Axes whose stride is a multiple of `period` bytes are left out. With a period of 0, none is.
+Extent extent_of(const TensorView& tensor, int64_t period) {
+  int64_t lowest = tensor.skip();
+  int64_t highest = tensor.skip();
+  if (tensor.is_contiguous() && period == 0) {
+    highest += static_cast<int64_t>(tensor.count()) - 1;
+  } else {
+    const Strides strides = tensor.strides();
+    for (size_t axis = 0; axis < tensor.shape().size(); ++axis) {
+      const int64_t stride = strides.at(axis);
+      if (period != 0 && stride * tensor.bits() % (period * 8) == 0) continue;
+      (stride < 0 ? lowest : highest) += stride * (tensor.shape()[axis] - 1);
+    }
+  }
+  const auto base = reinterpret_cast<int64_t>(tensor.data());
+  return {.begin = base + ((lowest * tensor.bits()) >> 3),
+          .end = base + (((highest + 1) * tensor.bits() + 7) >> 3)};
+}
+
+// Whether they keep to different parts of every `period` bytes, as two slices of one matrix do.
+bool interleave(const TensorView& a, const TensorView& b, int64_t period) {
+  const Extent first = extent_of(a, period);
+  const Extent second = extent_of(b, period);
+  const int64_t gap = ((second.begin - first.begin) % period + period) % period;
+  return gap >= first.end - first.begin && gap + (second.end - second.begin) <= period;
+}
+
+void check_packed_rows(const TensorView& output, const Strides& strides) {
+  const size_t last = output.shape().size() - 1;
+  bool valid = output.shape()[last] == 1 || strides.at(last) == 1;
+  for (size_t axis = 0; axis < last; ++axis) valid &= strides.at(axis) * output.bits() % 8 == 0;
+  if (!valid) {
+    reject("a packed {} must be contiguous, or have rows of stride 1 that each start on a byte",
+           output.role());
+  }
+}
+
+}  // namespace
+
+void check_writable(const TensorView& output) {
+  if (output.skip() != 0)
+    reject("a packed {} must start on a byte, but its offset is inside one", output.role());
+  if (output.is_contiguous()) return;
+  const Strides strides = output.strides();
+  if (output.is_packed()) check_packed_rows(output, strides);
+  // Each axis must step over all that the axes with smaller strides cover.
+  const std::span<const int64_t> shape = output.shape();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    const int64_t step = std::abs(strides.at(axis));
+    int64_t covered = 0;
+    for (size_t other = 0; other < shape.size(); ++other) {
+      const int64_t other_step = std::abs(strides.at(other));
+      if (other != axis && other_step <= step) covered += other_step * (shape[other] - 1);
+    }
+    if (step <= covered) {
+      reject(
+          "the {} may overlap itself, through stride {} on axis {} of shape {}: give each element "
+          "its own place",
+          output.role(), strides.at(axis), axis, output.shape_text());
+    }
+  }
+}
+
+void check_no_overlap(const TensorView& input, const TensorView& output) {
+  const Extent read = extent_of(input, 0);
+  const Extent written = extent_of(output, 0);
+  if (read.end <= written.begin || written.end <= read.begin) return;
+  const Strides strides = output.strides();
+  if (input.data() == output.data() && input.skip() == 0 && input.bits() == output.bits() &&
+      input.strides() == strides) {
+    return;
+  }
+  for (const TensorView* tensor : {&output, &input}) {
+    for (const int64_t stride : tensor->strides()) {
+      const int64_t period = std::abs(stride) * tensor->bits() / 8;
+      if (period != 0 && interleave(input, output, period)) return;
+    }
+  }
+  reject(
+      "the {} overlaps the {}: use separate memory, or to work in place the same address, element "
+      "width and strides",
+      output.role(), input.role());
+}
+
+}  // namespace wavecast::runtime

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "jit/builder.h"
+#include "wavecast/wavecast.h"
+
+namespace wavecast::runtime {
+
+// A context's options, with the environment and the defaults filled in.
+struct Settings {
+  jit::BuilderSettings builder;
+  std::filesystem::path hip_runtime;
+  std::filesystem::path cuda_driver;
+  jit::Target cpu;
+  int warp_size = 0;
+  int cpu_threads = 1;
+  jit::Log log;
+
+  static Settings resolve(const wavecast_context_options& options);
+};
+
+}  // namespace wavecast::runtime

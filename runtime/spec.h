@@ -1,0 +1,31 @@
+// Specs as text: an op's name, then key=value words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/op.h"
+
+namespace wavecast::runtime {
+
+using Words = std::vector<std::string>;
+
+Words split_words(std::string_view text);
+
+// Exactly what the words say: keys may be missing, and no default is filled in.
+Spec parse_partial_spec(const Words& words, const jit::Target& target);
+
+// Checks that the required keys are there, and normalises.
+Spec complete(Spec spec);
+
+inline Spec parse_spec(const Words& words, const jit::Target& target) {
+  return complete(parse_partial_spec(words, target));
+}
+
+// Every combination of comma lists and "all", as partial specs.
+std::vector<Spec> expand_partial_specs(const Words& words, const jit::Target& target);
+
+// The same, completed, with each distinct kernel once.
+std::vector<Spec> expand_specs(const Words& words, const jit::Target& target);
+
+}  // namespace wavecast::runtime

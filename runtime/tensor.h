@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/formats.h"
+
+namespace wavecast::runtime {
+
+constexpr int kMaxRank = 64;
+using Strides = std::array<int64_t, kMaxRank>;
+
+// A caller's tensor, checked: every element's distance from `data`, in bits, fits in 61 bits.
+class TensorView {
+ public:
+  // `role` names the tensor in errors.
+  TensorView(const wavecast_tensor& tensor, std::string_view role);
+
+  [[nodiscard]] std::string_view role() const { return role_; }
+  [[nodiscard]] Dtype dtype() const { return dtype_; }
+  [[nodiscard]] int bits() const { return bits_; }
+  [[nodiscard]] bool is_packed() const { return bits_ < 8; }
+  [[nodiscard]] std::span<const int64_t> shape() const { return shape_; }
+  [[nodiscard]] uint64_t count() const { return count_; }
+  [[nodiscard]] bool is_contiguous() const { return contiguous_; }
+  [[nodiscard]] Strides strides() const;
+
+  // The first element is `skip` elements from `data`, which is 0 unless it starts inside a byte.
+  [[nodiscard]] u8* data() const { return data_; }
+  [[nodiscard]] int skip() const { return skip_; }
+
+  [[nodiscard]] bool is_aligned(int bytes) const {
+    return skip_ == 0 && (reinterpret_cast<uintptr_t>(data_) & (bytes - 1)) == 0;
+  }
+
+  [[nodiscard]] std::string shape_text() const;
+
+ private:
+  void count_elements();
+  void check_strides();
+
+  std::string_view role_;
+  Dtype dtype_;
+  int bits_;
+  std::span<const int64_t> shape_;
+  const int64_t* strides_;
+  uint64_t count_ = 1;
+  bool contiguous_ = true;
+  u8* data_ = nullptr;
+  int skip_ = 0;
+};
+
+}  // namespace wavecast::runtime

@@ -1,0 +1,12 @@
+add_subdirectory(worker)
+
+add_library(wavecast_tools STATIC
+  files/npy.cpp files/safetensors.cpp files/tensor_file.cpp verify/cast_launches.cpp
+  verify/cast_suite.cpp verify/cast_values.cpp verify/device_cast.cpp verify/reference.cpp)
+target_link_libraries(wavecast_tools PUBLIC wavecast_runtime nlohmann_json::nlohmann_json)
+
+add_executable(wavecast_cli
+  cli/cast_report.cpp cli/info.cpp cli/main.cpp cli/output_file.cpp cli/progress.cpp cli/run.cpp
+  cli/show.cpp cli/verify.cpp cli/warm.cpp)
+target_link_libraries(wavecast_cli PRIVATE wavecast_tools CLI11::CLI11)
+set_target_properties(wavecast_cli PROPERTIES OUTPUT_NAME wavecast)

@@ -1,0 +1,38 @@
+// The subcommands. Each returns the exit status, or throws.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/context.h"
+#include "runtime/spec.h"
+
+namespace wavecast::cli {
+
+constexpr int kDone = 0;
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+struct Arguments {
+  runtime::Words words;
+  std::vector<std::string> targets;  // only `warm` takes more than one
+  std::vector<std::string> variants;
+  bool json = false;
+  bool source = false;
+  bool assembly = false;
+  std::string binary;
+  std::string input;
+  std::string output;
+  bool exhaustive = false;
+
+  // Empty for the default.
+  [[nodiscard]] std::string target() const { return targets.empty() ? "" : targets.front(); }
+};
+
+int info(runtime::Context& context, const Arguments& arguments);
+int warm(runtime::Context& context, const Arguments& arguments);
+int show(runtime::Context& context, const Arguments& arguments);
+int run(runtime::Context& context, const Arguments& arguments);
+int verify(runtime::Context& context, const Arguments& arguments);
+
+}  // namespace wavecast::cli

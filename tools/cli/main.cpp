@@ -1,0 +1,163 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "jit/error.h"
+#include "jit/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/progress.h"
+
+namespace wavecast::cli {
+namespace {
+
+using Command = int (*)(runtime::Context&, const Arguments&);
+
+struct CommandLine {
+  Command command = nullptr;
+  Arguments arguments;
+  std::string compiler = "auto";
+  std::string cache_dir;
+  int warp_size = 0;
+  int jobs = 0;
+};
+
+std::string ops_help() {
+  std::string text = "Ops and their keys:\n";
+  for (const runtime::Op* op : runtime::all_ops()) {
+    text += fmt::format("  {}: {}\n", op->name, op->help);
+    for (const runtime::Key& key : op->keys)
+      text += fmt::format("    {:<14}{}\n", fmt::format("{}=", key.name), key.help);
+  }
+  return text + "\n'wavecast info' lists the formats, rounding modes and targets.";
+}
+
+// Each occurrence of the flag takes one word, so that it cannot swallow the spec after it.
+CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                      const std::string& help) {
+  return app.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
+}
+
+CLI::App& add_command(CLI::App& app, CommandLine& line, const std::string& name,
+                      const std::string& help, Command command) {
+  CLI::App& sub = *app.add_subcommand(name, help);
+  sub.callback([&line, command] { line.command = command; });
+  sub.add_option("--cache-dir", line.cache_dir,
+                 "The cache folder (default: WAVECAST_CACHE_DIR, or ~/.cache/wavecast)");
+  if (command == info) return sub;
+  sub.add_option("spec", line.arguments.words, "An op and its key=value words")
+      ->required(command != verify);
+  add_list(sub, "--target", line.arguments.targets,
+           "Such as gfx942, gfx90a:xnack-, sm_90, cpu or hip:1 (default: the first GPU, else cpu)");
+  sub.add_option("--warp", line.warp_size,
+                 "The warp size; on the CPU, run the GPU form lane by lane")
+      ->check(CLI::IsMember({32, 64}));
+  sub.add_option("--compiler", line.compiler, "auto, hiprtc, clang or nvrtc");
+  sub.footer(ops_help());
+  return sub;
+}
+
+void define(CLI::App& app, CommandLine& line) {
+  Arguments& arguments = line.arguments;
+  app.set_version_flag("--version", std::string("wavecast ") + wavecast_version());
+  app.require_subcommand(0, 1);
+  app.footer(ops_help());
+
+  CLI::App& info_app = add_command(app, line, "info",
+                                   "List the devices, compilers, cache, formats and targets", info);
+  info_app.add_flag("--json", arguments.json, "Print JSON");
+
+  CLI::App& warm_app =
+      add_command(app, line, "warm",
+                  "Compile kernels into the cache; values may be comma lists or 'all'", warm);
+  warm_app.add_option("-j,--jobs", line.jobs, "Compiles at a time (default: one per CPU)")
+      ->check(CLI::Range(1, 4096));
+  add_list(warm_app, "--variant", arguments.variants, "Only these variants (default: all)");
+  warm_app.add_flag("--json", arguments.json, "Print the counts as JSON");
+
+  CLI::App& show_app =
+      add_command(app, line, "show", "Print a kernel's resources, source or assembly", show);
+  add_list(show_app, "--variant", arguments.variants, "The variant (default: the main one)");
+  const std::array views{
+      show_app.add_flag("--source", arguments.source, "Print the generated source"),
+      show_app.add_flag("--asm", arguments.assembly, "Print the assembly (PTX for NVIDIA)"),
+      show_app.add_option("--binary", arguments.binary, "Write the code object to this file"),
+      show_app.add_flag("--json", arguments.json, "Print the resources as JSON")};
+  for (size_t i = 0; i < views.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) views.at(i)->excludes(views.at(j));
+  }
+
+  CLI::App& run_app = add_command(
+      app, line, "run", "Run an op on a file; seed=N and offset=N may follow its keys", run);
+  run_app.add_option("--in", arguments.input, "A .safetensors or .npy file")->required();
+  run_app.add_option("--out", arguments.output, "The .safetensors or .npy file to write")
+      ->required();
+  run_app.add_flag("--json", arguments.json, "Print the report as JSON");
+
+  CLI::App& verify_app =
+      add_command(app, line, "verify", "Compare kernels on a device with a reference", verify);
+  verify_app.add_flag("--exhaustive", arguments.exhaustive, "Try all 2^32 f32 inputs");
+}
+
+void log_to_stderr(void* /*user_data*/, int32_t level, const char* message) {
+  Progress::print_above(
+      fmt::format("wavecast: {}{}", level >= WAVECAST_LOG_WARNING ? "warning: " : "", message));
+}
+
+int execute(const CommandLine& line) {
+  const Arguments& arguments = line.arguments;
+  if (line.command != warm && arguments.targets.size() > 1)
+    reject("give one --target here; only warm takes several");
+  if (line.command != warm && arguments.variants.size() > 1)
+    reject("give one --variant here; only warm takes several");
+  // To run at an ISA level, the context's CPU has to be opened at it.
+  const std::string target = lowercase(trim(arguments.target()));
+  const bool has_level = line.command != warm && target.starts_with("cpu:");
+  runtime::Context context({.cache_dir = line.cache_dir.c_str(),
+                            .compiler = line.compiler.c_str(),
+                            .cpu_isa = has_level ? &target[4] : nullptr,
+                            .warp_size = line.warp_size,
+                            .compile_jobs = line.jobs,
+                            .log_sink = log_to_stderr});
+  const int status = line.command(context, arguments);
+  if (std::fflush(stdout) != 0) cache::throw_errno("cannot write", "standard output");
+  return status;
+}
+
+int parse_and_execute(int argc, char** argv) {
+  CLI::App app("Exact low-precision kernels, compiled at run time for AMD, NVIDIA and the CPU.",
+               "wavecast");
+  CommandLine line;
+  define(app, line);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    if (!app.get_subcommands().empty())
+      reject("{} (see 'wavecast {} --help')", error.what(),
+             app.get_subcommands().front()->get_name());
+    reject("unknown command '{}': choose info, warm, show, run or verify", argv[1]);
+  }
+  if (line.command != nullptr) return execute(line);
+  std::fputs(app.help().c_str(), stderr);
+  return kWrongUsage;
+}
+
+}  // namespace
+}  // namespace wavecast::cli
+
+int main(int argc, char** argv) {
+  // A write past the file size limit then fails like any other, and is cleaned up.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return wavecast::cli::parse_and_execute(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "wavecast: %s\n", error.what());
+    const auto* ours = dynamic_cast<const wavecast::Error*>(&error);
+    const bool misuse = ours != nullptr && ours->status() == WAVECAST_INVALID_ARGUMENT;
+    return misuse ? wavecast::cli::kWrongUsage : wavecast::cli::kFailed;
+  }
+}
