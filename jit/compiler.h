@@ -14,8 +14,8 @@
 namespace wavecast::jit {
 
 enum class CompilerKind : uint8_t { hiprtc, clang, nvrtc };
-constexpr std::array kCompilerKinds = {CompilerKind::hiprtc, CompilerKind::clang,
-                                       CompilerKind::nvrtc};
+inline constexpr std::array kCompilerKinds = {CompilerKind::hiprtc, CompilerKind::clang,
+                                              CompilerKind::nvrtc};
 
 std::string_view name_of(CompilerKind kind);
 

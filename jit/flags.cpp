@@ -31,7 +31,7 @@ Flags clang_flags(const Target& target, int code_object_version) {
                    "-fapply-global-visibility-to-externs",
                    fmt::format("-mcode-object-version={}", code_object_version)});
   } else {
-    append(flags, {"-x", "c++", "-vectorize-loops"});
+    append(flags, {"-x", "c++", "-vectorize-loops", "-Wno-psabi"});
   }
   return flags;
 }

@@ -10,3 +10,9 @@ add_executable(wavecast_cli
   cli/show.cpp cli/verify.cpp cli/warm.cpp)
 target_link_libraries(wavecast_cli PRIVATE wavecast_tools CLI11::CLI11)
 set_target_properties(wavecast_cli PROPERTIES OUTPUT_NAME wavecast)
+
+if(WAVECAST_BUILD_TESTS)
+  find_package(benchmark REQUIRED)
+  add_executable(wavecast-bench bench/cast_bench.cpp)
+  target_link_libraries(wavecast-bench PRIVATE wavecast_tools benchmark::benchmark)
+endif()

@@ -48,11 +48,8 @@ WAVECAST_FN void store_element(u8* base, i64 offset, Word<Bits> code) {
 // Loads `count` elements, at least one, from offset_of(0), offset_of(1) and so on.
 template <int Bits, int N, Alignment A, class OffsetOf>
 WAVECAST_FN Pack<Bits, N> gather(const u8* base, int count, OffsetOf offset_of) {
-  Pack<Bits, N> pack{};
-  for_first_lanes<N>(count, [&](int i) WAVECAST_INLINE {
-    pack.set(i, load_element<Bits, A>(base, offset_of(i)));
-  });
-  return pack;
+  return Pack<Bits, N>::from_first_lanes(
+      count, [&](int i) WAVECAST_INLINE { return load_element<Bits, A>(base, offset_of(i)); });
 }
 
 // Stores the first `count` lanes. Packed elements start on a byte and have a stride of one; what

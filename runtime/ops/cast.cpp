@@ -120,11 +120,11 @@ void launch_strided(Kernel& kernel, const TensorView& input, const TensorView& o
                : Access::elements;
   };
   args.input_skip = input.skip();
-  args.by_units = rows_share_bytes || misaligned;
+  args.item = rows_share_bytes || misaligned ? Item::unit : Item::pack;
   args.input_access = access(0, input);
   args.output_access = access(1, output);
   args.run_length = rows_share_bytes ? count : row;
-  const int item_lanes = args.by_units ? unit_lanes(output.bits()) : lanes;
+  const int item_lanes = args.item == Item::unit ? unit_lanes(output.bits()) : lanes;
   args.items_per_run = make_divisor(divide_up(args.run_length, item_lanes));
   kernel.run(kStrided, {.args = &args,
                         .items = count / args.run_length * args.items_per_run.value,

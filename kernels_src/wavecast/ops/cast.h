@@ -53,12 +53,13 @@ struct Cast {
   static WAVECAST_FN void strided(const StridedCastArgs& args, Team team) {
     const RandomStream random = random_stream(args.common);
     team.for_each([&](u64 item) WAVECAST_INLINE {
+      const bool by_units = args.item == Item::unit;
       const u64 run = args.items_per_run.divide(item);
-      const u64 column = (item - run * args.items_per_run.value) * (args.by_units ? kUnit : N);
+      const u64 column = (item - run * args.items_per_run.value) * (by_units ? kUnit : N);
       const u64 first = run * args.run_length + column;
       const u64 left = args.run_length - column;
       const Offsets<2> at = args.map.locate(first);
-      if (args.by_units) {
+      if (by_units) {
         strided_unit(args, first, at, lanes_left<kUnit>(left), random.skip(first));
       } else {
         strided_pack(args, at, lanes_left<N>(left), random.skip(first));
@@ -78,27 +79,29 @@ struct Cast {
   static WAVECAST_FN void strided_unit(const StridedCastArgs& args, u64 first, Offsets<2> at,
                                        int lanes, RandomStream random) {
     const auto in = gather<InBits, kUnit, Alignment::byte>(
-        args.common.input, lanes, [&](int i) WAVECAST_INLINE {
+        in_global_memory(args.common.input), lanes, [&](int i) WAVECAST_INLINE {
           return args.input_skip + (i == 0 ? at : args.map.locate(first + i)).of[0];
         });
-    scatter<Alignment::byte>(convert(in, random), args.common.output, at.of[1], 1, lanes);
+    scatter<Alignment::byte>(convert(in, random), in_global_memory(args.common.output), at.of[1], 1,
+                             lanes);
   }
 
   static WAVECAST_FN void strided_pack(const StridedCastArgs& args, Offsets<2> at, int lanes,
                                        RandomStream random) {
+    const u8* const input = in_global_memory(args.common.input);
+    u8* const output = in_global_memory(args.common.output);
     const Offsets<2> stride = args.map.axes[0].stride;
     const Pack<InBits, N> in =
         args.input_access == Access::packs && lanes == N
-            ? Pack<InBits, N>::load(args.common.input + byte_offset<InBits>(at.of[0]))
-            : gather<InBits, N, kElementAlignment>(
-                  args.common.input, lanes, [&](int i) WAVECAST_INLINE {
-                    return args.input_skip + at.of[0] + i * stride.of[0];
-                  });
+            ? Pack<InBits, N>::load(input + byte_offset<InBits>(at.of[0]))
+            : gather<InBits, N, kElementAlignment>(input, lanes, [&](int i) WAVECAST_INLINE {
+                return args.input_skip + at.of[0] + i * stride.of[0];
+              });
     const Pack<OutBits, N> out = convert(in, random);
     if (args.output_access == Access::packs && lanes == N) {
-      out.store(args.common.output + byte_offset<OutBits>(at.of[1]));
+      out.store(output + byte_offset<OutBits>(at.of[1]));
     } else {
-      scatter<kElementAlignment>(out, args.common.output, at.of[1], stride.of[1], lanes);
+      scatter<kElementAlignment>(out, output, at.of[1], stride.of[1], lanes);
     }
   }
 };

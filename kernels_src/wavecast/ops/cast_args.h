@@ -17,9 +17,14 @@ struct CastArgs {
   Counter offset;
 };
 
-enum class Access : u8 {
-  packs,     // unit stride, and every run starts on a pack's alignment
-  elements,  // any stride
+// These are whole words, since a GPU's scalar unit cannot compare bytes.
+enum class Access : u32 {  // NOLINT(performance-enum-size)
+  packs,                   // unit stride, and every run starts on a pack's alignment
+  elements,                // any stride
+};
+enum class Item : u32 {  // NOLINT(performance-enum-size)
+  pack,                  // of a run along axis 0
+  unit,                  // whose elements are located one by one, and may be misaligned
 };
 
 // The elements are cut into runs, and each run into items.
@@ -27,9 +32,7 @@ struct StridedCastArgs {
   CastArgs common;
   u64 run_length;
   Divisor items_per_run;
-  // If set, an item is a unit, whose elements are located one by one and may be misaligned.
-  // Otherwise a run is axis 0, and an item is a pack of it.
-  bool by_units;
+  Item item;
   Access input_access;
   Access output_access;
   int input_skip;  // elements from `input` to the first one, if that starts inside a byte

@@ -20,7 +20,13 @@ extern "C" __attribute__((visibility("hidden"), minsize, no_builtin)) void* mems
 
 namespace wavecast {
 
-// Every target's version may return anything for NaN.
+// Every target has these two. This one says that a pointer is not to shared or private memory.
+template <class T>
+WAVECAST_FN T* in_global_memory(T* pointer) {
+  return pointer;
+}
+
+// This one may return anything for NaN.
 WAVECAST_FN float clamp_magnitude(float x, float limit) {
   return lesser(greater(x, -limit), limit);
 }

@@ -3,10 +3,16 @@
 #define WAVECAST_TARGET_CPU_PACK_H
 
 #include "wavecast/launch.h"
+#include "wavecast/target/vector.h"
 
 namespace wavecast {
 
 constexpr bool kAlignedAccess = false;
+
+template <class T, T... I>
+struct IndexList {};
+template <int N>
+using Indices = __make_integer_seq<IndexList, int, N>;
 
 // Vectorised whole, so that the arrays of a chain of loops can live in registers.
 template <int N, class Body>
@@ -15,7 +21,7 @@ WAVECAST_FN void for_lanes(Body body) {
 #pragma unroll
     for (int i = 0; i < N; ++i) body(i);
   } else {
-#pragma clang loop vectorize(assume_safety) vectorize_width(N) interleave_count(1)
+#pragma clang loop vectorize(assume_safety) vectorize_width(N) interleave_count(1) unroll(disable)
     for (int i = 0; i < N; ++i) body(i);
   }
 }
@@ -36,6 +42,14 @@ struct Pack {
     lanes[lane] = static_cast<Storage<Bits>>(code);
   }
 
+  // The other lanes are zero.
+  template <class CodeOf>
+  static WAVECAST_FN Pack from_first_lanes(int count, CodeOf code_of) {
+    Pack pack{};
+    for_first_lanes<N>(count, [&](int i) WAVECAST_INLINE { pack.set(i, code_of(i)); });
+    return pack;
+  }
+
   template <int Lanes>
   [[nodiscard]] WAVECAST_FN Pack<Bits, Lanes> slice(int first) const {
     Pack<Bits, Lanes> part;
@@ -50,38 +64,31 @@ struct Pack {
 
   // The packed form of elements under 8 bits.
   [[nodiscard]] WAVECAST_FN Pack<8, kBytes> bytes() const {
+    const auto spread = bit_cast<Units>(*this);
+    Units joined = {};
+#pragma unroll
+    for (int i = 0; i < kUnit; ++i) joined |= (spread >> (i * (8 - Bits))) & field(i);
+    const auto used = drop_gaps(bit_cast<Vector<u8, N>>(joined), Indices<N>{});
     Pack<8, kBytes> packed;
-    const auto groups = bit_cast<Pack<kGroup * 8, N / kGroup>>(*this);
-    for_lanes<N / kGroup>([&](int g) WAVECAST_INLINE {
-      u32 joined = 0;
-#pragma unroll
-      for (int i = 0; i < kGroup; ++i)
-        joined |= (groups.get(g) >> (i * (8 - Bits))) & (kLowMask<Bits> << (i * Bits));
-#pragma unroll
-      for (int b = 0; b < kGroupBytes; ++b) packed.set(g * kGroupBytes + b, joined >> (b * 8));
-    });
+    __builtin_memcpy(packed.lanes, &used, kBytes);
     return packed;
   }
 
   static WAVECAST_FN Pack load(const u8* address) {
+    // The hardware's prefetcher stops at each page's end. A prefetch past the tensor is harmless.
+    for (int line = 0; line < kBytes; line += 64) __builtin_prefetch(address + line + 2048);
     if constexpr (Bits >= 8) {
       Pack pack;
       __builtin_memcpy(pack.lanes, address, kBytes);
       return pack;
     } else {
-      Pack<kGroup * 8, N / kGroup> groups;
-      for_lanes<N / kGroup>([&](int g) WAVECAST_INLINE {
-        u32 joined = 0;
+      Vector<u8, N> used = {};
+      __builtin_memcpy(&used, address, kBytes);
+      const auto joined = bit_cast<Units>(add_gaps(used, Indices<N>{}));
+      Units spread = {};
 #pragma unroll
-        for (int b = 0; b < kGroupBytes; ++b)
-          joined |= u32{address[g * kGroupBytes + b]} << (b * 8);
-        u32 spread = 0;
-#pragma unroll
-        for (int i = 0; i < kGroup; ++i)
-          spread |= (joined & (kLowMask<Bits> << (i * Bits))) << (i * (8 - Bits));
-        groups.set(g, spread);
-      });
-      return bit_cast<Pack>(groups);
+      for (int i = 0; i < kUnit; ++i) spread |= (joined & field(i)) << (i * (8 - Bits));
+      return bit_cast<Pack>(spread);
     }
   }
 
@@ -94,9 +101,24 @@ struct Pack {
   }
 
  private:
-  // Packed elements are moved in groups that fill whole bytes.
-  static constexpr int kGroup = unit_lanes(Bits);
-  static constexpr int kGroupBytes = kGroup * Bits / 8;
+  // Packing works on integers that each hold one unit's lanes. Joined, a unit's fields fill the
+  // integer's first kUnitBytes bytes, and the rest is a gap.
+  static constexpr int kUnit = unit_lanes(Bits);
+  static constexpr int kUnitBytes = kUnit * Bits / 8;
+  using Units = Vector<Storage<kUnit * 8>, (N + kUnit - 1) / kUnit>;
+
+  static WAVECAST_FN Storage<kUnit * 8> field(int i) { return kLowMask<Bits> << (i * Bits); }
+
+  template <int... I>
+  static WAVECAST_FN Vector<u8, N> drop_gaps(Vector<u8, N> x, IndexList<int, I...> /*lanes*/) {
+    return __builtin_shufflevector(x, x,
+                                   (I < kBytes ? I / kUnitBytes * kUnit + I % kUnitBytes : 0)...);
+  }
+
+  template <int... I>
+  static WAVECAST_FN Vector<u8, N> add_gaps(Vector<u8, N> x, IndexList<int, I...> /*lanes*/) {
+    return __builtin_shufflevector(x, x, (I / kUnit * kUnitBytes + I % kUnit % kUnitBytes)...);
+  }
 };
 
 }  // namespace wavecast

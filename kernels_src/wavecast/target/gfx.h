@@ -3,7 +3,6 @@
 #define WAVECAST_TARGET_GFX_H
 
 #include "wavecast/target/gpu_pack.h"
-// The pack comes before the vectors.
 #include "wavecast/target/vector.h"
 
 #define WAVECAST_KERNEL(name, Args, ...)                                                     \
@@ -15,6 +14,12 @@
   }
 
 namespace wavecast {
+
+// Without this, hipRTC gives pointers in a large argument struct the slower flat instructions.
+template <class T>
+WAVECAST_FN T* in_global_memory(T* pointer) {
+  return (T*)(__attribute__((address_space(1))) T*)reinterpret_cast<u64>(pointer);
+}
 
 WAVECAST_FN float clamp_magnitude(float x, float limit) {
   return __builtin_amdgcn_fmed3f(x, -limit, limit);
@@ -56,15 +61,6 @@ struct PairNarrow {
 
 template <>
 struct Narrow<Dtype::f16, Round::nearest_even> : PairNarrow<_Float16> {};
-
-template <>
-struct Narrow<Dtype::f16, Round::toward_zero> {
-  static constexpr int kLanes = 2;
-  static constexpr Overflow kOverflow = Overflow::ieee;
-  static WAVECAST_FN Pack<16, 2> run(Pack<32, 2> x) {
-    return bit_cast<Pack<16, 2>>(__builtin_amdgcn_cvt_pkrtz(float_lane(x, 0), float_lane(x, 1)));
-  }
-};
 
 template <>
 struct Widen<Dtype::f16> : VectorWiden<_Float16, 2> {};

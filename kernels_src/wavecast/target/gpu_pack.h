@@ -53,6 +53,16 @@ struct Pack {
     }
   }
 
+  // The other lanes are zero. Codes are merged last, so that their loads are all in flight at once.
+  template <class CodeOf>
+  static WAVECAST_FN Pack from_first_lanes(int count, CodeOf code_of) {
+    Word<Bits> codes[N] = {};
+    for_first_lanes<N>(count, [&](int i) WAVECAST_INLINE { codes[i] = code_of(i); });
+    Pack pack{};
+    for_lanes<N>([&](int i) WAVECAST_INLINE { pack.set(i, codes[i]); });
+    return pack;
+  }
+
   // A slice is made of whole words.
   template <int Lanes>
   [[nodiscard]] WAVECAST_FN Pack<Bits, Lanes> slice(int first) const {

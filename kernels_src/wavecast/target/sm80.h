@@ -13,6 +13,11 @@
 
 namespace wavecast {
 
+template <class T>
+WAVECAST_FN T* in_global_memory(T* pointer) {
+  return pointer;
+}
+
 WAVECAST_FN float clamp_magnitude(float x, float limit) { return fminf(fmaxf(x, -limit), limit); }
 
 // An asm statement takes only a literal, so these are macros and not templates.

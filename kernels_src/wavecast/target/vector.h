@@ -1,10 +1,13 @@
-// Clang's vector types, which its builtins take. A pack header comes first.
+// Clang's vector types, which its builtins take.
 #ifndef WAVECAST_TARGET_VECTOR_H
 #define WAVECAST_TARGET_VECTOR_H
 
 #include "wavecast/native.h"
 
 namespace wavecast {
+
+template <int Bits, int N>
+struct Pack;
 
 template <class T, int N>
 using Vector = T __attribute__((ext_vector_type(N)));
