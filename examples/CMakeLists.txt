@@ -1,0 +1,5 @@
+add_executable(example-c cast.c)
+target_link_libraries(example-c PRIVATE wavecast::wavecast)
+
+add_executable(example-cpp cast.cpp)
+target_link_libraries(example-cpp PRIVATE wavecast::wavecast)

@@ -1,0 +1,54 @@
+find_package(GTest REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+
+# ./dev links these beside the workers where the machine has no ROCm or CUDA of its own.
+find_file(WAVECAST_TEST_HIPRTC5 libamdhip64.so.5 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+find_file(WAVECAST_TEST_HIPRTC6 libhiprtc.so.6 PATHS ${WAVECAST_WORKER_DIR}/rocm/lib /opt/rocm/lib)
+find_path(HIP5_INCLUDE_DIR hip/hip_runtime_api.h PATHS /usr/include NO_DEFAULT_PATH)
+find_path(CUDA_INCLUDE_DIR cuda.h PATHS /usr/local/cuda/include ${WAVECAST_WORKER_DIR}/cuda/include)
+
+set(standins ${CMAKE_CURRENT_BINARY_DIR}/standins)
+add_library(standin_rules OBJECT runtime/standin/standin.cpp)
+target_include_directories(standin_rules PUBLIC ${PROJECT_SOURCE_DIR})
+set_target_properties(standin_rules PROPERTIES CXX_VISIBILITY_PRESET default)
+
+function(add_standin name source include_dir)
+  add_library(standin_${name} MODULE runtime/standin/${source})
+  target_include_directories(standin_${name} SYSTEM PRIVATE ${include_dir})
+  target_compile_definitions(standin_${name} PRIVATE ${ARGN})
+  target_link_libraries(standin_${name} PRIVATE standin_rules)
+  set_target_properties(standin_${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${standins} CXX_VISIBILITY_PRESET default)
+endfunction()
+if(HIP5_INCLUDE_DIR AND WAVECAST_TEST_HIPRTC5)
+  add_standin(hip5 hip.cpp ${HIP5_INCLUDE_DIR} __HIP_PLATFORM_AMD__ HIP_MAJOR=5)
+  add_standin(hip6 hip.cpp ${HIP5_INCLUDE_DIR} __HIP_PLATFORM_AMD__ HIP_MAJOR=6)
+endif()
+if(CUDA_INCLUDE_DIR)
+  add_standin(cuda cuda.cpp ${CUDA_INCLUDE_DIR})
+endif()
+
+add_executable(wavecast-tests
+  cache/cache_test.cpp
+  jit/builder_test.cpp jit/code_object_test.cpp jit/target_test.cpp jit/toolchain_test.cpp
+  kernels_src/convert_test.cpp kernels_src/known_cases_test.cpp kernels_src/stochastic_test.cpp
+  runtime/api_test.cpp runtime/gpu_test.cpp runtime/layout_test.cpp
+  support/oracle.cpp support/support.cpp
+  tools/reference_test.cpp)
+target_compile_definitions(wavecast-tests PRIVATE
+  WAVECAST_TEST_HIPRTC5="${WAVECAST_TEST_HIPRTC5}"
+  WAVECAST_TEST_HIPRTC6="${WAVECAST_TEST_HIPRTC6}"
+  WAVECAST_TEST_STANDINS="${standins}")
+target_link_libraries(wavecast-tests PRIVATE wavecast_tools GTest::gmock_main ${MPFR_LIBRARY})
+
+set(test_cache WAVECAST_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+include(GoogleTest)
+gtest_discover_tests(wavecast-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                     PROPERTIES ENVIRONMENT ${test_cache})
+
+foreach(example example-c example-cpp)
+  add_test(NAME ${example} COMMAND ${example})
+  set_tests_properties(${example} PROPERTIES ENVIRONMENT ${test_cache})
+endforeach()
+set_tests_properties(example-c PROPERTIES PASS_REGULAR_EXPRESSION "^1d 39 ce 7e\n$")
+set_tests_properties(example-cpp PROPERTIES PASS_REGULAR_EXPRESSION "^0 1 2 4 -0.5 6\n$")

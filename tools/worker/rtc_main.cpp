@@ -13,8 +13,9 @@ namespace fs = std::filesystem;
 
 // Both compilers open a helper library by name, which finds it only on the system's path. A copy
 // that is loaded already is taken instead, so the one beside the compiler is loaded first.
+// This also reports one that cannot load, on which hipRTC would crash.
 void preload(const fs::path& path) {
-  if (!path.empty()) dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (fs::exists(path)) const jit::SharedLibrary loaded(path);
 }
 
 // hipRTC crashes on a processor that it does not know. comgr, its compiler, can list the others.

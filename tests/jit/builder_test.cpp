@@ -1,0 +1,162 @@
+// Which cache entries serve which requests.
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "tests/support/compilers.h"
+
+namespace wavecast::test {
+namespace {
+
+namespace fs = std::filesystem;
+using jit::Binary;
+using jit::BuilderSettings;
+using jit::Destination;
+using jit::Target;
+
+Destination named(const char* name, int warp_size = 0) {
+  return {.target = Target::parse(name, warp_size)};
+}
+Destination device(const char* name) { return {.target = Target::parse(name), .is_device = true}; }
+
+Binary build(const BuilderSettings& settings, const Destination& destination,
+             const char* words = "from=f32 to=bf16") {
+  return jit::Builder(settings, jit::Log())
+      .build(cast_program(words, destination.target), destination);
+}
+
+class BuilderTest : public testing::Test {
+ protected:
+  [[nodiscard]] BuilderSettings automatic(const TestCompiler& compiler) const {
+    BuilderSettings settings = compiler.settings(folder_.path());
+    settings.toolchain.only = std::nullopt;
+    return settings;
+  }
+
+  [[nodiscard]] BuilderSettings without_compilers() const {
+    BuilderSettings settings = automatic(kClang);
+    settings.toolchain.paths.worker_dir = folder_.path() / "nothing";
+    return settings;
+  }
+
+  TemporaryFolder folder_;
+  BuilderSettings clang_ = kClang.settings(folder_.path());
+};
+
+TEST_F(BuilderTest, AHitStartsNoProcess) {
+  const Binary first = build(clang_, named("gfx942"));
+  jit::Builder builder(clang_, jit::Log());
+  const Binary second =
+      builder.build(cast_program("from=f32 to=bf16", Target::parse("gfx942")), named("gfx942"));
+  EXPECT_FALSE(first.from_cache);
+  EXPECT_TRUE(second.from_cache);
+  EXPECT_EQ(second.bytes, first.bytes);
+  EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "there is a child process";
+}
+
+TEST_F(BuilderTest, AHitNeedsNoCompilerAndSurvivesAMove) {
+  build(clang_, named("gfx942"));
+  const TemporaryFolder elsewhere;
+  BuilderSettings settings = without_compilers();
+  settings.cache_dir = elsewhere.path();
+  fs::copy(folder_.path(), elsewhere.path(), fs::copy_options::recursive);
+  EXPECT_TRUE(build(settings, named("gfx942")).from_cache);
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"gfx950", "hiprtc:", "clang:"},
+                    [&] { build(settings, named("gfx950")); }));
+}
+
+TEST_F(BuilderTest, ADamagedEntryIsCompiledAgainAndHealed) {
+  build(clang_, named("gfx942"));
+  fs::resize_file(folder_.files().at(0), 1000);
+  EXPECT_FALSE(build(clang_, named("gfx942")).from_cache);
+  EXPECT_TRUE(build(clang_, named("gfx942")).from_cache);
+  EXPECT_EQ(folder_.files().size(), 1);
+}
+
+TEST_F(BuilderTest, EveryPartOfTheSpecAndTargetIsInTheKey) {
+  build(clang_, named("gfx1100"));
+  EXPECT_FALSE(build(clang_, named("gfx1100"), "from=f32 to=bf16 round=up").from_cache);
+  EXPECT_FALSE(build(clang_, named("gfx1101")).from_cache);
+  EXPECT_FALSE(build(clang_, named("gfx1100", 64)).from_cache);
+  build(clang_, named("gfx90a"));
+  EXPECT_FALSE(build(clang_, named("gfx90a:xnack+")).from_cache);
+}
+
+TEST(Source, HasTheHeadersThatItUsesAndHashesTheirText) {
+  const Target target = Target::parse("gfx942");
+  jit::Source source(cast_program("from=f32 to=bf16", target), target);
+  const auto uses = [&](const char* name) {
+    return std::ranges::count(source.headers, name, &jit::Header::name);
+  };
+  EXPECT_EQ(uses("wavecast/round.h"), 1);
+  EXPECT_EQ(uses("wavecast/target/gfx950.h"), 0);
+  const cache::Digest before = source.digest();
+  source.headers.back().text = "changed";
+  EXPECT_NE(source.digest(), before);
+}
+
+TEST_F(BuilderTest, PlainCodeServesADeviceWithFeaturesButOppositeOnesDoNot) {
+  build(clang_, named("gfx942"));
+  EXPECT_TRUE(build(clang_, device("gfx942:sramecc+:xnack-")).from_cache);
+  build(clang_, named("gfx90a:xnack+"));
+  EXPECT_FALSE(build(clang_, device("gfx90a:sramecc+:xnack-")).from_cache);
+}
+
+TEST_F(BuilderTest, ADeviceGetsOnlyCodeObjectVersionsThatItCanLoad) {
+  Destination hip5 = device("gfx90a");
+  hip5.newest_code_object_version = 4;
+  build(clang_, named("gfx90a"));
+  EXPECT_FALSE(build(clang_, hip5).from_cache);
+  build(clang_, hip5, "from=f32 to=f16");
+  EXPECT_TRUE(build(clang_, device("gfx90a"), "from=f32 to=f16").from_cache);
+}
+
+TEST_F(BuilderTest, CodeForAnOlderCpuServesOnlyWhenNothingCanCompile) {
+  build(clang_, named("cpu:x86-64-v2"));
+  EXPECT_TRUE(build(without_compilers(), device("cpu:x86-64-v4")).from_cache);
+  EXPECT_FALSE(build(clang_, device("cpu:x86-64-v4")).from_cache);
+}
+
+TEST_F(BuilderTest, AnExplicitCompilerTakesOnlyItsOwnEntries) {
+  if (!kHiprtc6.is_installed()) return;
+  build(clang_, named("gfx942"));
+  EXPECT_TRUE(build(automatic(kHiprtc6), named("gfx942")).from_cache);
+  const Binary own = build(kHiprtc6.settings(folder_.path()), named("gfx942"));
+  EXPECT_FALSE(own.from_cache);
+  EXPECT_THAT(own.producer, testing::StartsWith("hiprtc:"));
+}
+
+TEST_F(BuilderTest, AnEntryFromACompilerThatIsGoneIsRecompiledIfPossible) {
+  if (!kHiprtc5.is_installed() || !kHiprtc6.is_installed()) return;
+  const std::string old_producer = build(automatic(kHiprtc5), named("gfx90a")).producer;
+  EXPECT_TRUE(build(without_compilers(), named("gfx90a")).from_cache);
+  EXPECT_NE(build(automatic(kHiprtc6), named("gfx90a")).producer, old_producer);
+  EXPECT_TRUE(build(automatic(kHiprtc6), named("gfx90a")).from_cache);
+}
+
+TEST_F(BuilderTest, WithCompilingOffAMissNamesTheKernel) {
+  build(clang_, named("gfx942"));
+  clang_.no_compile = true;
+  EXPECT_TRUE(build(clang_, named("gfx942")).from_cache);
+  EXPECT_TRUE(fails(WAVECAST_NOT_CACHED, {"cast from=f32 to=bf16", "gfx950"},
+                    [&] { build(clang_, named("gfx950")); }));
+}
+
+TEST_F(BuilderTest, ACacheThatCannotBeWrittenCostsOneWarning) {
+  write_file(folder_.path() / "file", "");
+  clang_.cache_dir = folder_.path() / "file/cache";
+  int warnings = 0;
+  const auto count = [](void* counter, int32_t, const char*) { ++*static_cast<int*>(counter); };
+  jit::Builder builder(clang_, jit::Log(WAVECAST_LOG_WARNING, count, &warnings));
+  for (const char* words : {"from=f32 to=f16", "from=f32 to=bf16"}) {
+    const Binary binary =
+        builder.build(cast_program(words, Target::parse("gfx942")), device("gfx942"));
+    EXPECT_THAT(binary.bytes, testing::StartsWith("\177ELF"));
+    EXPECT_THAT(binary.store_error, testing::HasSubstr("Not a directory"));
+  }
+  EXPECT_EQ(warnings, 1);
+}
+
+}  // namespace
+}  // namespace wavecast::test

@@ -1,0 +1,266 @@
+// Reads what each compiler makes for each GPU target.
+#include "jit/code_object.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "jit/elf_file.h"
+#include "tests/support/compilers.h"
+
+namespace wavecast::test {
+namespace {
+
+using jit::Target;
+using testing::HasSubstr;
+using testing::Not;
+
+struct Expected {
+  const char* words;
+  std::vector<const char*> instructions;
+};
+
+struct Gpu {
+  const char* name;
+  int warp_size;
+  unsigned machine;  // EF_AMDGPU_MACH in LLVM's AMDGPU usage guide
+};
+
+constexpr Gpu kGfx908{"gfx908", 64, 0x30};
+constexpr Gpu kGfx90a{"gfx90a", 64, 0x3F};
+constexpr Gpu kGfx942{"gfx942", 64, 0x4C};
+constexpr Gpu kGfx950{"gfx950", 64, 0x4F};
+constexpr Gpu kGfx1030{"gfx1030", 32, 0x36};
+constexpr Gpu kGfx1100{"gfx1100", 32, 0x41};
+constexpr Gpu kGfx1101{"gfx1101", 32, 0x46};
+constexpr Gpu kGfx1102{"gfx1102", 32, 0x47};
+constexpr Gpu kGfx1103{"gfx1103", 32, 0x44};
+constexpr Gpu kGfx1150{"gfx1150", 32, 0x43};
+constexpr Gpu kGfx1151{"gfx1151", 32, 0x4A};
+constexpr Gpu kGfx1200{"gfx1200", 32, 0x48};
+constexpr Gpu kGfx1201{"gfx1201", 32, 0x4E};
+constexpr Gpu kGfx1250{"gfx1250", 32, 0x49};
+
+std::vector<Expected> expected_on_amd(const std::string& gpu) {
+  const bool older_names = gpu.starts_with("gfx9") || gpu == "gfx1030";
+  const char* load = older_names ? "global_load_dwordx4" : "global_load_b128";
+  const char* store = older_names ? "global_store_dwordx4" : "global_store_b128";
+  const bool has_bf16 = gpu == "gfx950" || gpu == "gfx1250";
+  std::vector<Expected> expected{{"from=f32 to=f16", {load, store, "_f16_f32"}},
+                                 {"from=f16 to=f32", {load, store, "v_cvt_f32_f16"}}};
+  expected.push_back({"from=f32 to=bf16", {load, has_bf16 ? "v_cvt_pk_bf16_f32" : store}});
+  if (gpu == "gfx942" || has_bf16 || gpu.starts_with("gfx12")) {
+    // The hardware does not saturate, so the clamp has to be there.
+    expected.push_back({"from=bf16 to=fp8", {load, "v_cvt_pk_fp8_f32", "v_med3_"}});
+    expected.push_back({"from=f32 to=bf8", {load, "v_cvt_pk_bf8_f32", "v_med3_"}});
+    expected.push_back({"from=fp8 to=f32", {load, "v_cvt_pk_f32_fp8"}});
+    expected.push_back({"from=bf8 to=bf16", {load, "v_cvt_pk_f32_bf8"}});
+  } else {
+    expected.push_back({"from=bf16 to=fp8", {load}});
+  }
+  if (gpu == "gfx950") {
+    expected.push_back({"from=f32 to=e2m1", {load, "v_cvt_scalef32_pk_fp4_f32", "v_med3_"}});
+    expected.push_back({"from=e2m1 to=bf16", {load, "v_cvt_scalef32_pk_f32_fp4"}});
+    expected.push_back({"from=f32 to=e2m3", {load, "v_cvt_scalef32_2xpk16_fp6_f32"}});
+    expected.push_back({"from=e3m2 to=f32", {"v_cvt_scalef32_pk32_f32_bf6"}});
+  } else if (gpu == "gfx1250") {
+    expected.push_back({"from=f32 to=e2m1", {load, "v_cvt_scalef32_pk8_fp4_f32", "v_med3_"}});
+    expected.push_back({"from=e2m1 to=bf16", {load, "v_cvt_scale_pk8_f32_fp4"}});
+    expected.push_back({"from=f32 to=e2m3", {load, "v_cvt_scalef32_pk16_fp6_f32"}});
+    expected.push_back({"from=e3m2 to=f32", {"v_cvt_scale_pk16_f32_bf6"}});
+  }
+  return expected;
+}
+
+std::vector<Expected> expected_on_nvidia(const std::string& gpu) {
+  const bool has_fp8 = gpu != "sm_80" && gpu != "sm_86";
+  return {{"from=f32 to=f16", {"ld.global.v4", "st.global.v4", "cvt.rn.f16x2.f32"}},
+          {"from=f32 to=bf16 round=rz", {"cvt.rz.bf16x2.f32"}},
+          {"from=f32 to=f16 round=up", {"cvt.rp.f16.f32"}},
+          {"from=f16 to=fp8",
+           {"ld.global.v4", has_fp8 ? "cvt.rn.satfinite.e4m3x2.f32" : "cvt.f32.f16"}},
+          {"from=bf8 to=f32", {"ld.global.v4", has_fp8 ? "cvt.rn.f16x2.e5m2x2" : "st.global.v4"}}};
+}
+
+struct Pairing {
+  TestCompiler compiler;
+  Gpu gpu;
+};
+
+void PrintTo(const Pairing& pairing,
+             std::ostream* stream) {  // NOLINT(readability-identifier-naming)
+  *stream << pairing.compiler.name << "_" << pairing.gpu.name;
+}
+
+class CodeObject : public testing::TestWithParam<Pairing> {
+ protected:
+  void SetUp() override {
+    if (!GetParam().compiler.is_installed() || !kClang.is_installed()) return;
+    const auto known = toolchain_.describe(GetParam().compiler.kind).processors;
+    if (std::ranges::find(known, GetParam().gpu.name) == known.end())
+      missing("a compiler new enough for this target");
+  }
+
+  // Checks the code object, and returns its assembly.
+  std::string checked(const jit::Program& program) {
+    const std::string binary = toolchain_.compile(program, target_, 5).bytes;
+    const jit::CodeObjectInfo info = jit::inspect(binary, program.entry);
+    EXPECT_EQ(info.target, GetParam().gpu.name);
+    EXPECT_EQ(info.warp_size, GetParam().gpu.warp_size);
+    EXPECT_EQ(info.scratch_bytes, 0) << program.label;
+    EXPECT_GT(info.registers, 0);
+    if (is_amd()) {
+      EXPECT_EQ(jit::ElfFile(binary).header().e_flags & 0xFF, GetParam().gpu.machine);
+    }
+    return toolchain_.assembly(program, target_, binary);
+  }
+
+  [[nodiscard]] bool is_amd() const { return target_.family() == jit::Family::amd; }
+
+  Target target_ = Target::parse(GetParam().gpu.name);
+  jit::Toolchain toolchain_{GetParam().compiler.settings().toolchain, jit::Log()};
+};
+
+TEST_P(CodeObject, HasWideLoadsAndNativeConversions) {
+  const std::string gpu = GetParam().gpu.name;
+  for (const Expected& expected : is_amd() ? expected_on_amd(gpu) : expected_on_nvidia(gpu)) {
+    const std::string assembly = checked(cast_program(expected.words, target_));
+    for (const char* instruction : expected.instructions)
+      EXPECT_THAT(assembly, HasSubstr(instruction)) << expected.words;
+  }
+}
+
+TEST_P(CodeObject, UsesNoScratchInItsHeaviestKernels) {
+  for (const char* words :
+       {"from=f64 to=e2m3 round=sr", "from=e3m2 to=i64 round=sr", "from=i2 to=f64"}) {
+    checked(cast_program(words, target_, 0));
+    EXPECT_THAT(checked(cast_program(words, target_, 1)), Not(HasSubstr("flat_load")));
+  }
+}
+
+TEST_P(CodeObject, HasNoConversionInstructionWhenPortableOrForTheOtherFp8) {
+  const char* other = target_.chip->fnuz ? "from=f32 to=e4m3fn" : "from=f32 to=e4m3fnuz";
+  for (const char* words :
+       {"from=f32 to=fp8 portable=true", "from=f32 to=f16 portable=true", other}) {
+    EXPECT_THAT(checked(cast_program(words, target_)),
+                Not(testing::ContainsRegex("v_cvt_|cvt\\.r[nz]")))
+        << words;
+  }
+}
+
+// v_fma_mix would add +0 to the product, which turns -0 into +0.
+TEST_P(CodeObject, DoesNotFoldAProductIntoItsNarrowing) {
+  const jit::Program program{.entry = "product", .body = R"(
+    #include "wavecast/convert_pack.h"
+    namespace wavecast {
+    struct Args { const float* x; Pack<16, 2>* y; };
+    WAVECAST_FN void run(const Args& args, GridTeam team) {
+      const float* x = args.x + team.thread * 4;
+      const Pack<32, 2> products{{bit_cast<u32>(x[0] * x[1]), bit_cast<u32>(x[2] * x[3])}};
+      args.y[team.thread] = convert_pack<Dtype::f32, Dtype::f16, Round::nearest_even, false, Path::native>(products, {});
+    }
+    WAVECAST_KERNEL(product, Args, run)
+    })"};
+  const std::string assembly = checked(program);
+  EXPECT_THAT(assembly, testing::ContainsRegex("mul_f32|mul\\.rn\\.f32"));
+  EXPECT_THAT(assembly, Not(HasSubstr("fma")));
+}
+
+std::vector<Pairing> pairings() {
+  std::vector<Pairing> all;
+  for (const Gpu& gpu : {kGfx908, kGfx90a, kGfx1030}) all.push_back({kHiprtc5, gpu});
+  for (const Gpu& gpu : {kGfx908, kGfx90a, kGfx942, kGfx1030, kGfx1100, kGfx1101, kGfx1102,
+                         kGfx1103, kGfx1150, kGfx1151, kGfx1200, kGfx1201}) {
+    all.insert(all.end(), {{kHiprtc6, gpu}, {kClang, gpu}});
+  }
+  all.insert(all.end(), {{kClang, kGfx950}, {kClang, kGfx1250}});
+  for (const char* name : {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"})
+    all.push_back({kNvrtc, {name, 32, 0}});
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpus, CodeObject, testing::ValuesIn(pairings()),
+                         testing::PrintToStringParamName());
+
+jit::Compiled compile(const TestCompiler& compiler, const Target& target,
+                      const jit::Program& program, int version = 5) {
+  return jit::Toolchain(compiler.settings().toolchain, jit::Log())
+      .compile(program, target, version);
+}
+
+TEST(TargetFeatures, ReachTheElfHeader) {
+  // Bits 8 and 9 of e_flags are xnack, and 10 and 11 sramecc: 1 for any, 2 for off, 3 for on.
+  const std::vector<std::pair<const char*, unsigned>> cases{{"gfx90a", 0x500},
+                                                            {"gfx90a:xnack+", 0x700},
+                                                            {"gfx90a:sramecc+:xnack-", 0xE00},
+                                                            {"gfx90a:sramecc-", 0x900}};
+  for (const TestCompiler& compiler : {kClang, kHiprtc5, kHiprtc6}) {
+    if (!compiler.is_installed()) return;
+    for (const auto& [name, flags] : cases) {
+      const Target target = Target::parse(name);
+      const std::string binary =
+          compile(compiler, target, cast_program("from=f32 to=f16", target)).bytes;
+      EXPECT_EQ(jit::ElfFile(binary).header().e_flags & 0xF00, flags)
+          << compiler.name << " " << name;
+    }
+  }
+}
+
+TEST(TargetFeatures, Wave64OnRdnaAndOldCodeObjectsCanBeAskedFor) {
+  const Target target = Target::parse("gfx1030", 64);
+  const jit::Program program = cast_program("from=f32 to=f16", target);
+  for (const TestCompiler& compiler : {kClang, kHiprtc5, kHiprtc6}) {
+    if (!compiler.is_installed()) return;
+    const jit::CodeObjectInfo info =
+        jit::inspect(compile(compiler, target, program, 4).bytes, program.entry);
+    EXPECT_EQ(info.warp_size, 64) << compiler.name;
+    EXPECT_EQ(info.version, 4) << compiler.name;
+  }
+}
+
+TEST(Inspect, SeesScratchWhereThereIsSome) {
+  const jit::Program program{.entry = "spills", .body = R"(
+    struct Args { int* x; };
+    WAVECAST_FN void run(const Args& args, wavecast::GridTeam team) {
+      int local[300];
+      for (int i = 0; i < 300; ++i) local[args.x[i]] = i;
+      args.x[0] = local[team.thread];
+    }
+    WAVECAST_KERNEL(spills, Args, run))"};
+  for (const auto& [compiler, name] : {std::pair(kClang, "gfx942"), std::pair(kNvrtc, "sm_90")}) {
+    if (!compiler.is_installed()) return;
+    EXPECT_GE(
+        jit::inspect(compile(compiler, Target::parse(name), program).bytes, "spills").scratch_bytes,
+        1200)
+        << name;
+  }
+}
+
+// The figures are from AMD's tables of occupancy by vector registers.
+TEST(Inspect, OccupancyFallsWithRegisters) {
+  EXPECT_EQ(jit::occupancy({.registers = 64}, Target::parse("gfx90a")), 8);
+  EXPECT_EQ(jit::occupancy({.registers = 65}, Target::parse("gfx90a")), 7);
+  EXPECT_EQ(jit::occupancy({.registers = 129}, Target::parse("gfx942")), 3);
+  EXPECT_EQ(jit::occupancy({.registers = 96}, Target::parse("gfx1100")), 16);
+  EXPECT_EQ(jit::occupancy({.registers = 120}, Target::parse("gfx1100")), 12);
+}
+
+TEST(CpuCode, IsVectorised) {
+  if (!kClang.is_installed()) return;
+  jit::Toolchain toolchain(kClang.settings().toolchain, jit::Log());
+  for (const auto& [name, vector] :
+       {std::pair("cpu:x86-64-v3", "%ymm"), std::pair("cpu:x86-64-v4", "%[yz]mm"),
+        std::pair("cpu:aarch64", ".4s")}) {
+    const Target target = Target::parse(name);
+    for (const char* words : {"from=f32 to=e4m3fn", "from=f32 to=bf16 round=sr",
+                              "from=bf16 to=e2m3 round=up", "from=e2m1 to=f32"}) {
+      const jit::Program program = cast_program(words, target);
+      EXPECT_THAT(toolchain.assembly(program, target, toolchain.compile(program, target, 0).bytes),
+                  testing::ContainsRegex(vector))
+          << name << " " << words;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace wavecast::test

@@ -1,0 +1,190 @@
+// The HIP and CUDA launch code, against stand-in drivers. Each has two usable devices and an old
+// one.
+#include <gmock/gmock.h>
+
+#include "jit/shared_library.h"
+#include "runtime/context.h"
+#include "tests/runtime/standin/standin.h"
+#include "tests/support/compilers.h"
+#include "wavecast/ops/cast_args.h"
+
+namespace wavecast::test {
+namespace {
+
+using testing::Each;
+using testing::IsEmpty;
+
+struct Vendor {
+  const char* name;
+  int32_t device_type;
+  const char* second_target;
+  const char* out_of_memory;
+};
+
+void PrintTo(const Vendor& vendor, std::ostream* stream) {
+  *stream << vendor.name;
+}  // NOLINT(readability-identifier-naming)
+
+class Gpu : public testing::TestWithParam<Vendor> {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(library_)) return missing("the header for the stand-in driver");
+    if (!is_hip() && !kNvrtc.is_installed()) return;
+    driver_ = jit::SharedLibrary(library_).get<standin::Driver*()>("standin_driver")();
+    fresh_ = *driver_;
+    context_.emplace(options());
+  }
+
+  void TearDown() override {
+    if (driver_ == nullptr) return;
+    context_.reset();
+    EXPECT_THAT(driver_->breaches, IsEmpty());
+    EXPECT_THAT(driver_->modules, Each(testing::Field(&standin::Module::loaded, false)));
+    EXPECT_THAT(driver_->retained, Each(testing::Pair(testing::_, 0)));
+    EXPECT_THAT(driver_->memory, IsEmpty());
+    EXPECT_EQ(driver_->graphs, 0);
+    EXPECT_EQ(driver_->current, fresh_.current) << "the thread's device was left changed";
+    EXPECT_EQ(driver_->capture_mode, 0) << "the thread's capture mode was left changed";
+    *driver_ = fresh_;
+  }
+
+  [[nodiscard]] wavecast_context_options options() const {
+    return {.hip_runtime = is_hip() ? library_.c_str() : "/none",
+            .cuda_driver = is_hip() ? "/none" : library_.c_str()};
+  }
+
+  static bool is_hip() { return GetParam().device_type == WAVECAST_DEVICE_HIP; }
+  static wavecast_device gpu(int index) { return {GetParam().device_type, index}; }
+
+  void cast(int index, void* stream = nullptr, int64_t count = 5000) {
+    context_->cast(Tensor(x_.data(), WAVECAST_F32, {count}, gpu(index)),
+                   Tensor(y_.data(), WAVECAST_F16, {count}, gpu(index)), {}, stream);
+  }
+
+  std::string library_ =
+      std::string(WAVECAST_TEST_STANDINS) + "/libstandin_" + GetParam().name + ".so";
+  standin::Driver* driver_ = nullptr;
+  standin::Driver fresh_;
+  std::optional<Context> context_;
+  std::vector<float> x_ = std::vector(5003, 1.5F);
+  std::vector<uint16_t> y_ = std::vector<uint16_t>(5003);
+};
+
+TEST_P(Gpu, FindsDevicesWithoutCreatingContexts) {
+  EXPECT_EQ(context_->find_device().type, GetParam().device_type);
+  EXPECT_EQ(context_->find_device().index, 0);
+  EXPECT_EQ(context_->find_device(GetParam().second_target).index, 1);
+  EXPECT_THAT(driver_->retained, IsEmpty());
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"no gfx950 device"},
+                    [&] { static_cast<void>(context_->find_device("gfx950")); }));
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {":2", "unknown target"}, [&] { cast(2); }));
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {":3", "3 device"}, [&] { cast(3); }));
+}
+
+TEST_P(Gpu, LaunchesOnTheTensorsDeviceAndTheCallersStream) {
+  standin::Stream& stream = driver_->streams.emplace_back(standin::Stream{.device = 1});
+  cast(1, &stream);
+  cast(0);
+  cast(1, &stream);
+  ASSERT_EQ(driver_->launches.size(), 3);
+  EXPECT_EQ(driver_->launches[0].stream, &stream);
+  EXPECT_EQ(driver_->launches[0].function->module->device, 1);
+  EXPECT_EQ(driver_->launches[1].stream, nullptr);
+  EXPECT_EQ(driver_->launches[1].function->module->device, 0);
+  EXPECT_EQ(driver_->modules.size(), 2) << "each device loads the kernel once";
+}
+
+// The stand-in runs the GPU form of the kernel on the CPU, on the launch's own arguments.
+TEST_P(Gpu, PassesArgumentsAndAGridThatCoverTheTensor) {
+  runtime::Context lanes({.warp_size = 64});
+  runtime::Device& cpu = lanes.devices().get(kCpu);
+  const jit::Program program = cast_program("from=f32 to=f16", cpu.target());
+  auto* run = reinterpret_cast<void (*)(const void*, Range)>(
+      cpu.load(lanes.builder().build(program, cpu.destination()).bytes, program.entry));
+  driver_->on_launch = [&](const standin::Launch& launch) {
+    EXPECT_EQ(launch.function->name, program.entry);
+    EXPECT_EQ(launch.threads, kBlockSize);
+    Range range = *static_cast<const Range*>(launch.parameters[1]);
+    range.end = std::min<u64>(range.end, range.first + u64{launch.blocks} * launch.threads);
+    run(launch.parameters[0], range);
+  };
+  cast(1, nullptr, 5003);
+  EXPECT_THAT(y_, Each(0x3E00));
+}
+
+TEST_P(Gpu, SplitsAGridThatIsTooLargeForOneLaunch) {
+  constexpr int64_t kCount = (int64_t{1} << 36) + 8;
+  u64 next = 0;
+  driver_->on_launch = [&](const standin::Launch& launch) {
+    const auto range = *static_cast<const Range*>(launch.parameters[1]);
+    EXPECT_EQ(static_cast<const CastArgs*>(launch.parameters[0])->count, kCount);
+    EXPECT_EQ(range.first, std::exchange(next, range.end));
+    EXPECT_GE(u64{launch.blocks} * launch.threads, range.end - range.first);
+  };
+  context_->cast(Tensor(y_.data(), WAVECAST_BF16, {kCount}, gpu(0)),
+                 Tensor(y_.data(), WAVECAST_F16, {kCount}, gpu(0)));
+  EXPECT_EQ(next, kCount / 8);
+}
+
+TEST_P(Gpu, LaunchesNothingForAnEmptyTensor) {
+  cast(0, nullptr, 0);
+  EXPECT_THAT(driver_->launches, IsEmpty());
+}
+
+TEST_P(Gpu, AMissDuringCaptureLeavesTheCaptureValid) {
+  standin::Stream& stream =
+      driver_->streams.emplace_back(standin::Stream{.device = 1, .capturing = true});
+  cast(1, &stream);
+  EXPECT_EQ(driver_->launches.size(), 1);
+  EXPECT_FALSE(stream.invalidated);
+}
+
+TEST_P(Gpu, ALaunchAfterPrepareLoadsNothing) {
+  const Kernel kernel = context_->prepare("cast from=f32 to=f16", gpu(0));
+  const size_t loaded = driver_->modules.size();
+  const Tensor y(y_.data(), WAVECAST_F16, {100}, gpu(0));
+  kernel.launch({Tensor(x_.data(), WAVECAST_F32, {100}, gpu(0))}, {y});
+  kernel.launch({Tensor(&x_[1], WAVECAST_F32, {100}, gpu(0))}, {y});
+  EXPECT_EQ(driver_->modules.size(), loaded);
+  EXPECT_THAT(driver_->launches.at(1).function->name, testing::EndsWith("strided"));
+}
+
+TEST_P(Gpu, ADriversErrorIsNamedAndTheNextLaunchWorks) {
+  driver_->next_launch_result = 2;
+  EXPECT_TRUE(
+      fails(WAVECAST_OUT_OF_MEMORY, {"LaunchKernel", GetParam().out_of_memory}, [&] { cast(1); }));
+  EXPECT_NO_THROW(cast(1));
+}
+
+TEST_P(Gpu, TheToolsCopyAndReplayGraphsByTheRules) {
+  runtime::Context context(options());
+  runtime::Device& device = context.devices().get(gpu(1));
+  void* memory = device.allocate(4);
+  std::string text = "....";
+  device.upload(memory, "wave", 4);
+  device.download(text.data(), memory, 4);
+  device.release(memory);
+  device.with_graph([&](void* stream) { cast(1, stream); },
+                    [](const std::function<void()>& replay) { replay(); });
+  EXPECT_EQ(text, "wave");
+  EXPECT_EQ(driver_->launches.at(0).stream, &driver_->streams.back());
+  EXPECT_EQ(driver_->replays, 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Drivers, Gpu,
+    testing::Values(Vendor{"hip5", WAVECAST_DEVICE_HIP, "gfx90a", "hipErrorOutOfMemory"},
+                    Vendor{"hip6", WAVECAST_DEVICE_HIP, "gfx90a:xnack-", "hipErrorOutOfMemory"},
+                    Vendor{"cuda", WAVECAST_DEVICE_CUDA, "sm_90", "CUDA_ERROR_OUT_OF_MEMORY"}),
+    testing::PrintToStringParamName());
+
+TEST(NoGpu, TheDefaultDeviceIsTheCpuAndAGpuTensorSaysWhyNot) {
+  const Context context({.hip_runtime = "/none/hip.so", .cuda_driver = "/none/cuda.so"});
+  EXPECT_EQ(context.find_device().type, WAVECAST_DEVICE_CPU);
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"cuda:0", "/none/cuda.so"}, [&] {
+    static_cast<void>(context.prepare("cast from=f32 to=f16", {WAVECAST_DEVICE_CUDA, 0}));
+  }));
+}
+
+}  // namespace
+}  // namespace wavecast::test

@@ -1,0 +1,93 @@
+// A GPU driver with no GPU: it keeps the rules in the HIP and CUDA documentation, and records each
+// breach. hip.cpp and cuda.cpp put the vendors' own declarations in front of it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace wavecast::standin {
+
+// The two APIs give these the same numbers.
+constexpr int kSuccess = 0;
+constexpr int kInvalidValue = 1;
+constexpr int kNotFound = 500;
+constexpr int kCaptureInvalidated = 901;
+
+struct Module {
+  int device;
+  std::string image;
+  bool loaded = true;
+};
+
+struct Function {
+  const Module* module;
+  std::string name;
+};
+
+struct Stream {
+  int device;
+  bool capturing = false;
+  bool invalidated = false;
+};
+
+struct Launch {
+  const Function* function;
+  unsigned blocks;
+  unsigned threads;
+  const Stream* stream;
+  void** parameters;  // valid during on_launch
+};
+
+struct Driver {
+  std::vector<std::string> targets;  // one per device
+  int newest_code_object_version = 0;
+  std::function<void(const Launch&)> on_launch;
+  int next_launch_result = kSuccess;
+
+  // The tests use one thread, so these need not be thread-local.
+  int current = 0;  // -1 for no CUDA context
+  int capture_mode = 0;
+
+  bool initialised = false;
+  std::map<int, int> retained;
+  std::list<Module> modules;
+  std::list<Function> functions;
+  std::list<Stream> streams;
+  std::map<void*, std::vector<char>> memory;
+  std::vector<Launch> launches;
+  int graphs = 0;
+  int replays = 0;
+  std::vector<std::string> breaches;
+
+  // Records a breach unless `holds`.
+  int require(bool holds, const std::string& rule);
+  int check_device(int device);
+  // For calls that are prohibited during a capture unless the thread's mode is relaxed.
+  int unsafe_call(const std::string& name);
+
+  int load(void** module, const void* image);
+  int unload(void* module);
+  int get_function(void** function, void* module, const char* name);
+  int launch(void* function, const std::vector<unsigned>& grid, const std::vector<unsigned>& block,
+             unsigned shared_bytes, void* stream, void** parameters, void** extra);
+  int allocate(void** pointer, size_t size);
+  int release(void* pointer);
+  int copy(void* to, const void* from, size_t size, const void* on_device);
+  int create_stream(void** stream);
+  int begin_capture(void* stream);
+  int end_capture(void* stream, void** graph);
+  int make_graph(void** graph);
+  int destroy_graph();
+  int replay();
+  int exchange_capture_mode(int* mode);
+};
+
+Driver& driver();
+
+}  // namespace wavecast::standin
+
+extern "C" wavecast::standin::Driver* standin_driver();

@@ -1,0 +1,49 @@
+// The compilers that the tests run.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "jit/builder.h"
+#include "jit/libraries.h"
+#include "runtime/spec.h"
+#include "tests/support/support.h"
+
+namespace wavecast::test {
+
+struct TestCompiler {
+  const char* name;
+  jit::CompilerKind kind;
+  const char* hiprtc = "";
+  int major_version = 0;
+
+  [[nodiscard]] jit::BuilderSettings settings(const std::filesystem::path& cache_dir = {}) const {
+    return {.toolchain = {.only = kind,
+                          .paths = {.hiprtc = hiprtc, .worker_dir = jit::default_worker_dir()},
+                          .jobs = 2},
+            .cache_dir = cache_dir};
+  }
+
+  // If it is not, the test has been skipped or failed.
+  [[nodiscard]] bool is_installed() const {
+    const jit::Compiler found = jit::Compiler::find(kind, settings().toolchain.paths);
+    if (found.usable() && (major_version == 0 || found.major_version == major_version)) return true;
+    missing(std::string(name) + " (" + found.problem + ")");
+    return false;
+  }
+};
+
+inline constexpr TestCompiler kHiprtc5{"hiprtc5", jit::CompilerKind::hiprtc, WAVECAST_TEST_HIPRTC5,
+                                       5};
+inline constexpr TestCompiler kHiprtc6{"hiprtc6", jit::CompilerKind::hiprtc, WAVECAST_TEST_HIPRTC6,
+                                       6};
+inline constexpr TestCompiler kClang{"clang", jit::CompilerKind::clang};
+inline constexpr TestCompiler kNvrtc{"nvrtc", jit::CompilerKind::nvrtc};
+
+inline jit::Program cast_program(const std::string& words, const jit::Target& target,
+                                 size_t variant = 0) {
+  const runtime::Spec spec = runtime::parse_spec(runtime::split_words("cast " + words), target);
+  return spec.op().program(spec, variant, target);
+}
+
+}  // namespace wavecast::test

@@ -1,0 +1,57 @@
+import os
+import re
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def pack(build, tmp_path):
+    subprocess.run([build.parent / "tools/dev/pack.sh", build, tmp_path / "made"], check=True)
+    return (tmp_path / "made").rename(tmp_path / "moved here")
+
+
+def check(pack, *arguments, **variables):
+    env = os.environ | {"WAVECAST_HIP_RUNTIME": "/none", "WAVECAST_CUDA_DRIVER": "/none"}
+    command = [pack / "check", *arguments]
+    return subprocess.run(command, env=env | variables, capture_output=True, text=True)
+
+
+def test_the_folder_is_small_and_needs_only_the_c_and_cpp_runtimes(pack):
+    assert sum(path.stat().st_size for path in pack.rglob("*")) < 50e6
+    for name in ["bin/wavecast", "lib/libwavecast.so", "libexec/wavecast/wavecast-rtc-worker"]:
+        listing = subprocess.check_output(["ldd", pack / name], text=True)
+        found = re.findall(r"(\S+)\.so\S* => (.*)", listing)
+        outside = {library for library, path in found if not path.startswith(str(pack))}
+        assert "libc" in outside
+        assert outside <= {"libc", "libm", "libstdc++", "libgcc_s"}
+
+
+def test_check_compiles_and_launches_with_the_vendors_compiler_alone(pack, build, standin):
+    bundled = build / "libexec/wavecast/cuda"
+    result = check(
+        pack, "cast", "to=f16", WAVECAST_CUDA_DRIVER=standin("cuda"), CUDA_PATH=str(bundled)
+    )
+    assert re.search(r"clang +none", result.stdout)
+    # The stand-in computes nothing, so getting as far as wrong results is the success here.
+    assert "0 passed, 2 failed" in result.stdout
+    assert result.returncode == 1
+
+
+def test_check_fails_without_a_gpu(pack):
+    result = check(pack)
+    assert result.returncode == 1
+    assert "no usable GPU" in result.stderr
+
+
+def test_packing_spares_a_folder_with_other_files(build, tmp_path):
+    (tmp_path / "LICENSE").write_text("mine")
+    assert subprocess.run([build.parent / "tools/dev/pack.sh", build, tmp_path]).returncode == 1
+    assert (tmp_path / "LICENSE").read_text() == "mine"
+
+
+def test_the_library_exports_the_c_api_and_nothing_else(build):
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", build / "lib/libwavecast.so"])
+    header = (build.parent / "include/wavecast/wavecast.h").read_text()
+    declared = set(re.findall(r"WAVECAST_API [^(\n]*\b(wavecast_\w+)\(", header))
+    assert {line.split()[-1] for line in listing.decode().splitlines()} == declared

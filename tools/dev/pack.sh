@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# pack.sh BUILD DIR: a folder that needs only a GPU driver, its run-time compiler, glibc and libstdc++.
+set -euo pipefail
+build=$1
+folder=$(realpath -m -- "$2")
+here=$(dirname "$(readlink -f "$0")")
+
+if [[ -n $(ls -A "$folder" 2>/dev/null) && ! -e $folder/.wavecast-pack ]]; then
+  echo "pack: '$folder' exists and is not an earlier pack: name an empty or new folder" >&2
+  exit 1
+fi
+mkdir -p "$folder"/{bin,lib,libexec/wavecast,include/wavecast,licenses}
+touch "$folder/.wavecast-pack"
+install -s "$build/bin/wavecast" "$folder/bin/"
+install -s "$build/libexec/wavecast/wavecast-rtc-worker" "$folder/libexec/wavecast/"
+cp -a "$build"/lib/libwavecast.so* "$folder/lib/"
+cp "$here"/../../include/wavecast/* "$folder/include/wavecast/"
+cp "$here/../../LICENSE" "$folder/"
+install "$here/check.sh" "$folder/check"
+
+# The vendor's libraries may need a newer libstdc++ than ours, so the machine's own is used.
+ldd "$build/bin/wavecast" | awk '$1 ~ /^lib(fmt|spdlog|pthreadpool)\./ { print $3 }' |
+  while read -r library; do install -m 644 "$library" "$folder/lib/"; done
+for package in libcli11-dev libfmt-dev libpthreadpool-dev libspdlog-dev libxxhash-dev nlohmann-json3-dev; do
+  [[ ! -e /usr/share/doc/$package/copyright ]] || cp "/usr/share/doc/$package/copyright" "$folder/licenses/${package%-dev}"
+done
+
+find "$folder/lib" -type f -exec patchelf --set-rpath "\$ORIGIN" {} \;
+patchelf --set-rpath "\$ORIGIN/../lib" "$folder/bin/wavecast"
+patchelf --set-rpath "\$ORIGIN/../../lib" "$folder/libexec/wavecast/wavecast-rtc-worker"
+echo "Packed $(du -sh "$folder" | cut -f1) into $folder. Copy it to a GPU machine and run ./check there."

@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# What ./dev installs. Debian packages go to the system; all else stays under build/.
+
+venv=build/venv
+# The library looks for ROCm and CUDA here after the usual places.
+beside_workers=build/libexec/wavecast
+llvm=
+
+step() { printf '\n== %s\n' "$*" >&2; }
+
+show() {
+  printf '\n$ %s\n' "$*"
+  "$@"
+}
+
+die() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+installed() { [[ $(dpkg-query -W -f '${Status}' "$1" 2>/dev/null) == "install ok installed" ]]; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "run this as root first: $*"
+  fi
+}
+
+update_package_lists() {
+  command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; docs/building.md says how to build elsewhere"
+  [[ -n ${lists_updated:-} ]] || as_root apt-get update -qq
+  lists_updated=1
+}
+
+install_packages() {
+  local package missing=()
+  for package in "$@"; do installed "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  step "Installing ${missing[*]}"
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# The newest supported LLVM that is installed, or else the newest that the distribution has.
+choose_llvm() {
+  for llvm in 22 21 20 19; do installed "liblld-$llvm-dev" && return; done
+  update_package_lists
+  for llvm in 22 21 20 19; do
+    [[ $(LC_ALL=C apt-cache policy "liblld-$llvm-dev") == *"Candidate: "[0-9]* ]] && return
+  done
+  die "this distribution has no LLVM 19 to 22: add apt.llvm.org, or see docs/building.md"
+}
+
+install_hiprtc() {
+  [[ -n ${ROCM_PATH:-} || -d /opt/rocm/lib ]] && return
+  if ! command -v micromamba >/dev/null; then
+    install_packages libamdhip64-dev
+  elif [[ ! -e $beside_workers/rocm/lib/libhiprtc.so.6 ]]; then
+    step "Installing hipRTC 6.3 from conda-forge"
+    mkdir -p "$beside_workers"
+    micromamba create -q -y -p "$PWD/build/rocm" --override-channels -c conda-forge hip-runtime-amd=6.3.3 ||
+      die "micromamba could not install hipRTC 6.3; without it on the PATH, Debian's hipRTC is used"
+    ln -sfn ../../rocm "$beside_workers/rocm"
+  fi
+}
+
+install_for_building() {
+  choose_llvm
+  install_packages g++ cmake ninja-build python3 libcli11-dev libfmt-dev libpthreadpool-dev \
+    libspdlog-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev \
+    "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "liblld-$llvm-dev" "llvm-$llvm-dev"
+  install_hiprtc
+}
+
+install_python_packages() {
+  cmp -s tools/dev/requirements.txt "$venv/requirements.txt" && return
+  install_packages python3-venv ca-certificates
+  step "Installing Python packages"
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install -q --disable-pip-version-check -r tools/dev/requirements.txt
+  cp tools/dev/requirements.txt "$venv/"
+}
+
+# NVRTC, and the header that the stand-in CUDA driver is built against.
+install_nvrtc() {
+  [[ -e /usr/local/cuda/include/cuda.h || -e $beside_workers/cuda/include/cuda.h ]] && return
+  step "Installing NVRTC from PyPI"
+  "$venv/bin/pip" install -q --disable-pip-version-check --no-deps --upgrade --target build/cuda \
+    "nvidia-cuda-nvrtc==13.0.*" "nvidia-cuda-runtime==13.0.*"
+  mkdir -p "$beside_workers"
+  ln -sfn ../../cuda/nvidia/cu13 "$beside_workers/cuda"
+}
+
+install_for_testing() {
+  install_packages libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev patchelf
+  # The distribution's HIP would conflict with the packages of an installed ROCm.
+  [[ -d /opt/rocm/lib ]] || install_packages libamdhip64-dev
+  install_python_packages
+  install_nvrtc
+}
+
+install_for_linting() {
+  choose_llvm
+  install_packages "clang-format-$llvm" "clang-tidy-$llvm" shellcheck
+  install_python_packages
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# tidy.sh CLANG_TIDY: lints all host code, and the device headers for each kind of target.
+set -euo pipefail
+tidy=$1
+
+python3 -c 'import json; print(*(e["file"] for e in json.load(open("build/compile_commands.json"))), sep="\n")' |
+  grep -vF "$PWD/build/" | sort -u |
+  xargs -d '\n' -n 1 -P "$(nproc)" "$tidy" -p build --quiet --extra-arg=-Wno-unknown-warning-option
+
+device() {
+  local header=$1
+  shift
+  "$tidy" --quiet kernels_src/lint.cu -- -std=c++17 -Wall -Wextra -Wno-psabi -Ikernels_src \
+    -include "wavecast/target/$header" "$@"
+}
+device cpu_lanes.h -x c++
+device x86_f16c.h -x c++ --target=x86_64-linux-gnu -march=x86-64-v3
+for gpu in gfx942 gfx950 gfx1250; do
+  device "$gpu.h" -x hip --cuda-device-only "--offload-arch=$gpu" -nogpuinc -nogpulib
+done
