@@ -20,8 +20,9 @@ cache::Digest cache_key(const cache::Digest& source, const Target& target,
 std::vector<int> loadable_versions(const Destination& destination) {
   if (destination.target.family() != Family::amd) return {0};
   std::vector<int> versions;
-  for (int v = destination.newest_code_object_version; v >= kOldestCodeObjectVersion; --v)
+  for (int v = destination.newest_code_object_version; v >= kOldestCodeObjectVersion; --v) {
     versions.push_back(v);
+  }
   return versions;
 }
 

@@ -30,8 +30,9 @@ fs::path find_vendor_library(Vendor vendor, const CompilerPaths& paths) {
   const auto folders =
       given.empty() ? library_folders(vendor, paths.worker_dir) : std::vector{given, given / "lib"};
   for (const fs::path& folder : folders) {
-    if (fs::path library = amd ? hiprtc_in(folder) : nvrtc_in(folder); !library.empty())
+    if (fs::path library = amd ? hiprtc_in(folder) : nvrtc_in(folder); !library.empty()) {
       return library;
+    }
   }
   if (!given.empty()) fail(WAVECAST_UNAVAILABLE, "its library is not in '{}'", given.string());
   fail(WAVECAST_UNAVAILABLE, "not found: install {}, or set {} to its library",
@@ -71,8 +72,9 @@ void locate(Compiler& compiler, const CompilerPaths& paths) {
                   compiler.kind == CompilerKind::hiprtc ? Vendor::amd : Vendor::nvidia, paths);
   if (compiler.library.empty()) fail(WAVECAST_UNAVAILABLE, "this wavecast was built without LLVM");
   compiler.worker = paths.worker_dir / (clang ? "wavecast-clang-worker" : "wavecast-rtc-worker");
-  if (access(compiler.worker.c_str(), X_OK) != 0)
+  if (access(compiler.worker.c_str(), X_OK) != 0) {
     cache::throw_errno("cannot run its worker", compiler.worker);
+  }
   compiler.major_version = major_version_of(compiler.library);
   cache::Fields identities;
   for (const fs::path& part : parts_of(compiler.kind, compiler.library)) {

@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -34,7 +32,7 @@ class ElfFile {
   template <class T>
   static T read(std::string_view bytes, uint64_t offset) {
     T value;
-    std::memcpy(&value, slice(bytes, offset, sizeof(T)).data(), sizeof(T));
+    slice(bytes, offset, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
 

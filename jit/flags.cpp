@@ -15,15 +15,17 @@ Flags hiprtc_flags(const Compiler& compiler, const Target& target, int code_obje
   Flags flags{"--offload-arch=" + target.id(), "-nogpulib"};
   if (target.warp_size != target.chip->warp_size) flags.emplace_back("-mwavefrontsize64");
   // HIP 5 makes version 4 only.
-  if (compiler.major_version >= 6)
+  if (compiler.major_version >= 6) {
     flags.push_back(fmt::format("-mcode-object-version={}", code_object_version));
+  }
   return flags;
 }
 
 Flags clang_flags(const Target& target, int code_object_version) {
   Flags flags{"-triple", llvm_triple(target), "-target-cpu", llvm_cpu(target)};
-  for (const std::string& feature : llvm_features(target))
+  for (const std::string& feature : llvm_features(target)) {
     append(flags, {"-target-feature", feature});
+  }
   append(flags, {"-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2", "-nostdsysteminc",
                  "-nobuiltininc", "-fno-rtti", "-discard-value-names", "-disable-llvm-verifier"});
   if (target.family() == Family::amd) {
@@ -73,10 +75,12 @@ std::string llvm_cpu(const Target& target) {
 
 Flags llvm_features(const Target& target) {
   Flags features;
-  if (target.sramecc != Feature::any)
+  if (target.sramecc != Feature::any) {
     features.emplace_back(target.sramecc == Feature::on ? "+sramecc" : "-sramecc");
-  if (target.xnack != Feature::any)
+  }
+  if (target.xnack != Feature::any) {
     features.emplace_back(target.xnack == Feature::on ? "+xnack" : "-xnack");
+  }
   if (target.family() == Family::amd && target.warp_size != target.chip->warp_size) {
     features.emplace_back("+wavefrontsize64");
   }

@@ -6,7 +6,7 @@
 #include "wavecast/wavecast.h"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming)
 }
 
 namespace wavecast::jit {

@@ -79,8 +79,9 @@ bool send_message(int socket, const Fields& fields, Deadline deadline) {
 
 std::optional<Fields> receive_message(int socket, Deadline deadline) {
   uint64_t size = 0;
-  if (!receive_exactly(socket, &size, sizeof(size), deadline) || size > kMaxMessageSize)
+  if (!receive_exactly(socket, &size, sizeof(size), deadline) || size > kMaxMessageSize) {
     return std::nullopt;
+  }
   std::string body(size, '\0');
   if (!receive_exactly(socket, body.data(), size, deadline)) return std::nullopt;
   return cache::split_fields(body);

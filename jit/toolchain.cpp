@@ -16,8 +16,9 @@ namespace {
 // A compiler may ignore an option that it does not know, so the result is checked, not trusted.
 void check_built_for(const CodeObjectInfo& info, const Target& target, Reply& reply) {
   if (target.family() != Family::amd) return;
-  if (Target::of_device(info.target).id() == target.id() && info.warp_size == target.warp_size)
+  if (Target::of_device(info.target).id() == target.id() && info.warp_size == target.warp_size) {
     return;
+  }
   reply.outcome = Outcome::unavailable;
   reply.log = fmt::format("it built for {} with warps of {} instead", info.target, info.warp_size);
 }
@@ -97,8 +98,9 @@ Compiled Toolchain::compile(const Program& program, const Target& target, int co
           std::chrono::steady_clock::now() - start;
       log_.info(fmt::format("compiled {} for {} with {} in {:.0f} ms", program.label,
                             target.description(), name_of(kind), elapsed.count()));
-      if (status != WAVECAST_UNAVAILABLE)
+      if (status != WAVECAST_UNAVAILABLE) {
         log_.warn(fmt::format("{} stood in after a failure of {}", name_of(kind), reasons.back()));
+      }
       return {.bytes = std::move(reply.output),
               .producer = compiler(kind).identity,
               .code_object_version = info.version};

@@ -127,8 +127,9 @@ std::string Worker::stop() {
     reaped = TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
   }
   if (reaped != pid) return "ended";
-  if (WIFSIGNALED(status))
+  if (WIFSIGNALED(status)) {
     return fmt::format("died of signal {} ({})", WTERMSIG(status), sigdescr_np(WTERMSIG(status)));
+  }
   return fmt::format("exited with status {}", WEXITSTATUS(status));
 }
 

@@ -58,8 +58,9 @@ Options read_options(const Options* given, std::string_view type) {
   Options options{};
   if (given == nullptr) return options;
   const size_t size = given->struct_size;
-  if (size < sizeof(size) || size > 4096)
+  if (size < sizeof(size) || size > 4096) {
     reject("struct_size is {}: set it to sizeof({})", size, type);
+  }
   const std::span bytes(reinterpret_cast<const char*>(given), size);
   const size_t known = std::min(size, sizeof(Options));
   if (std::ranges::any_of(bytes.subspan(known), [](char byte) { return byte != 0; })) {
@@ -72,14 +73,17 @@ Options read_options(const Options* given, std::string_view type) {
 Spec cast_spec(const wavecast_tensor& input, const wavecast_tensor& output,
                const wavecast_cast_options& options) {
   try {
-    if (options.round < 0 || options.round > kRoundCount)
+    if (options.round < 0 || options.round > kRoundCount) {
       reject("{} is no wavecast_round", options.round);
-    if (options.saturate < 0 || options.saturate > WAVECAST_SATURATE_OFF)
+    }
+    if (options.saturate < 0 || options.saturate > WAVECAST_SATURATE_OFF) {
       reject("{} is no wavecast_saturate", options.saturate);
+    }
     Spec spec = cast::spec_for(TensorView(input, "input"), TensorView(output, "output"));
     if (options.round != WAVECAST_ROUND_DEFAULT) spec.set(cast::kRound, options.round - 1);
-    if (options.saturate != WAVECAST_SATURATE_DEFAULT)
+    if (options.saturate != WAVECAST_SATURATE_DEFAULT) {
       spec.set(cast::kSaturate, options.saturate == WAVECAST_SATURATE_ON);
+    }
     spec.set(cast::kPortable, options.portable != 0);
     return complete(spec);
   } catch (const Error& error) {

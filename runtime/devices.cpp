@@ -15,8 +15,9 @@ std::optional<wavecast_device> parse_gpu_name(std::string_view name) {
   const std::vector<std::string> words = split(lowercase(trim(name)), ":");
   if (words.empty() || (words[0] != "hip" && words[0] != "cuda")) return std::nullopt;
   const auto index = words.size() == 1 ? 0 : parse_integer<int32_t>(words[1]);
-  if (!index || words.size() > 2)
+  if (!index || words.size() > 2) {
     reject("'{}' is no device: write {}:N, with a number from 0", name, words[0]);
+  }
   return wavecast_device{words[0] == "hip" ? WAVECAST_DEVICE_HIP : WAVECAST_DEVICE_CUDA, *index};
 }
 
@@ -35,8 +36,9 @@ const GpuDriver& Devices::driver(int32_t device_type) {
 
 Device& Devices::get(wavecast_device id) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = devices_.find({id.type, id.index}); found != devices_.end())
+  if (const auto found = devices_.find({id.type, id.index}); found != devices_.end()) {
     return *found->second;
+  }
   std::unique_ptr<Device> device;
   if (id.type == WAVECAST_DEVICE_HIP || id.type == WAVECAST_DEVICE_CUDA) {
     try {
@@ -81,8 +83,9 @@ std::vector<Device*> Devices::gpus(int32_t device_type, std::vector<std::string>
 Device& Devices::first_gpu_or_cpu() {
   std::vector<std::string> problems;
   for (const int32_t type : {WAVECAST_DEVICE_HIP, WAVECAST_DEVICE_CUDA}) {
-    if (const std::vector<Device*> found = gpus(type, problems); !found.empty())
+    if (const std::vector<Device*> found = gpus(type, problems); !found.empty()) {
       return *found.front();
+    }
   }
   settings_.log.info(fmt::format("using the CPU: {}", fmt::join(problems, "; ")));
   return get(kCpu);
@@ -90,9 +93,10 @@ Device& Devices::first_gpu_or_cpu() {
 
 Device& Devices::find_by_target(const jit::Target& target) {
   if (target.family() == jit::Family::cpu) {
-    if (target != settings_.cpu)
+    if (target != settings_.cpu) {
       reject("this context's CPU level is {}: set cpu_isa to use {}", settings_.cpu.processor,
              target.processor);
+    }
     return get(kCpu);
   }
   std::vector<std::string> problems;

@@ -108,8 +108,9 @@ Dtype parse_format(std::string_view name, const jit::Target* target) {
 
 Dtype format_from_dlpack(int code, int bits) {
   for (size_t i = 0; i < kSpellings.size(); ++i) {
-    if (kSpellings.at(i).dlpack_code == code && kFormats[i].bits == bits)
+    if (kSpellings.at(i).dlpack_code == code && kFormats[i].bits == bits) {
       return static_cast<Dtype>(i);
+    }
   }
   reject("no format has DLPack code {} and {} bits", code, bits);
 }
@@ -123,8 +124,9 @@ std::string_view name_of(Round round) { return kRoundNames.at(static_cast<size_t
 Round parse_round(std::string_view name) {
   const std::string word = lowercase(trim(name));
   for (size_t i = 0; i < kRoundNames.size(); ++i) {
-    if (word == kRoundNames.at(i) || has_word(kRoundAliases.at(i), word))
+    if (word == kRoundNames.at(i) || has_word(kRoundAliases.at(i), word)) {
       return static_cast<Round>(i);
+    }
   }
   reject("unknown rounding mode '{}': choose {}", name,
          list_choices({kRoundNames.begin(), kRoundNames.end()}));
@@ -138,10 +140,11 @@ bool holds_all_of(Dtype to, Dtype from) {
   const Format& source = format_of(from);
   const Format& result = format_of(to);
   int precision = source.mantissa_bits + 1;
-  if (!is_float(from))
+  if (!is_float(from)) {
     precision = from == Dtype::boolean
                     ? 1
                     : source.bits - (source.encoding == Encoding::signed_integer ? 1 : 0);
+  }
   return precision <= result.mantissa_bits + 1 &&
          smallest_exponent(source) >= smallest_exponent(result) &&
          largest_magnitude(from) <= largest_magnitude(to);

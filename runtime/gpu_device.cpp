@@ -53,8 +53,9 @@ class GpuDevice final : public Device {
     });
     const GpuDriver::Current before = driver_.current();
     if (before != handle_) {
-      if (const int result = driver_.make_current(handle_); result != 0)
+      if (const int result = driver_.make_current(handle_); result != 0) {
         driver_.report("switching device", result);
+      }
     }
     return AtExit([this, before] {
       if (before != handle_) static_cast<void>(driver_.make_current(before));

@@ -71,8 +71,9 @@ class GpuDriver {
   template <class... Args>
   void call(const DriverCall<Args...>& what, std::type_identity_t<Args>... args) const {
     const int result = what.function(args...);
-    if (result != 0)
+    if (result != 0) {
       report(device_type_ == WAVECAST_DEVICE_HIP ? what.hip_name : what.cuda_name, result);
+    }
   }
 
   [[nodiscard]] virtual std::string version() const = 0;

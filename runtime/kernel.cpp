@@ -10,8 +10,9 @@ namespace {
 
 void check_tensors(const wavecast_tensor* tensors, size_t count, size_t expected,
                    std::string_view role, wavecast_device device) {
-  if (count != expected || tensors == nullptr)
+  if (count != expected || tensors == nullptr) {
     reject("expected {} {} tensor, but got {}", expected, role, tensors == nullptr ? 0 : count);
+  }
   for (const wavecast_tensor& tensor : std::span(tensors, count)) {
     if (!same_device(tensor.device, device)) {
       reject("the {} is on {}, but the kernel runs on {}", role, device_name(tensor.device),
@@ -26,8 +27,9 @@ void check_scalar(const wavecast_scalar& scalar, const Op& op) {
     reject("unknown scalar '{}': choose {}", name,
            list_choices({op.counters.begin(), op.counters.end()}));
   }
-  if (scalar.type != WAVECAST_SCALAR_COUNTER)
+  if (scalar.type != WAVECAST_SCALAR_COUNTER) {
     reject("the scalar '{}' must have type WAVECAST_SCALAR_COUNTER", name);
+  }
   if (reinterpret_cast<uintptr_t>(scalar.as.counter.pointer) % alignof(uint64_t) != 0) {
     reject("the pointer of '{}' must be aligned to 8 bytes", name);
   }
@@ -54,10 +56,12 @@ void Kernel::check(const wavecast_launch_args& args) const {
   const Op& op = spec_.op();
   check_tensors(args.inputs, args.input_count, op.input_count, "input", device_.id());
   check_tensors(args.outputs, args.output_count, op.output_count, "output", device_.id());
-  if (args.scalar_count > 0 && args.scalars == nullptr)
+  if (args.scalar_count > 0 && args.scalars == nullptr) {
     reject("scalar_count is {} but scalars is null", args.scalar_count);
-  for (const wavecast_scalar& scalar : std::span(args.scalars, args.scalar_count))
+  }
+  for (const wavecast_scalar& scalar : std::span(args.scalars, args.scalar_count)) {
     check_scalar(scalar, op);
+  }
 }
 
 void Kernel::launch(const wavecast_launch_args& args) {

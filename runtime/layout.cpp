@@ -31,8 +31,9 @@ IndexMap<2> map_elements(const TensorView& input, const TensorView& output, Orde
     axes.at(rank++) = {.size = 1, .stride = {{1, 1}}};
   }
   for (size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] > 1)
+    if (shape[axis] > 1) {
       axes.at(rank++) = {.size = shape[axis], .stride = {{in.at(axis), out.at(axis)}}};
+    }
   }
   if (order == Order::any) {
     std::ranges::sort(std::span(axes).first(rank), {},

@@ -54,8 +54,9 @@ void check_packed_rows(const TensorView& output, const Strides& strides) {
 }  // namespace
 
 void check_writable(const TensorView& output) {
-  if (output.skip() != 0)
+  if (output.skip() != 0) {
     reject("a packed {} must start on a byte, but its offset is inside one", output.role());
+  }
   if (output.is_contiguous()) return;
   const Strides strides = output.strides();
   if (output.is_packed()) check_packed_rows(output, strides);

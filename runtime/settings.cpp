@@ -19,22 +19,26 @@ fs::path path_setting(const char* option, const char* variable) {
 }
 
 fs::path default_cache_dir() {
-  if (const fs::path xdg = environment("XDG_CACHE_HOME"); xdg.is_absolute())
+  if (const fs::path xdg = environment("XDG_CACHE_HOME"); xdg.is_absolute()) {
     return xdg / "wavecast";
-  if (const fs::path home = environment("HOME"); home.is_absolute())
+  }
+  if (const fs::path home = environment("HOME"); home.is_absolute()) {
     return home / ".cache/wavecast";
+  }
   return {};
 }
 
 int thread_count(int32_t option, std::string_view name) {
-  if (option < 0 || option > kMaxThreads)
+  if (option < 0 || option > kMaxThreads) {
     reject("{} is {}, but the range is 0 to {}", name, option, kMaxThreads);
+  }
   return option == 0 ? available_cpus() : option;
 }
 
 int log_level(const wavecast_context_options& options) {
-  if (options.log_level < 0 || options.log_level > WAVECAST_LOG_OFF)
+  if (options.log_level < 0 || options.log_level > WAVECAST_LOG_OFF) {
     reject("{} is no log level", options.log_level);
+  }
   if (options.log_level != 0) return static_cast<int>(options.log_level);
   const std::string name = lowercase(trim(environment("WAVECAST_LOG")));
   if (name.empty()) return options.log_sink != nullptr ? WAVECAST_LOG_WARNING : WAVECAST_LOG_OFF;

@@ -52,8 +52,9 @@ size_t find_key(const Op& op, const std::string& name) {
 void apply_word(std::vector<Spec>& specs, std::string_view word, const jit::Target& target) {
   const Op& op = specs.front().op();
   const size_t equals = word.find('=');
-  if (equals == std::string_view::npos)
+  if (equals == std::string_view::npos) {
     reject("expected key=value, with no spaces, but got '{}'", word);
+  }
   const size_t key = find_key(op, lowercase(word.substr(0, equals)));
   if (specs.front().has(key)) reject("{}= is given twice", op.keys[key].name);
   const std::set<int> values = parse_values(op.keys[key], word.substr(equals + 1), target);
@@ -72,8 +73,9 @@ void apply_word(std::vector<Spec>& specs, std::string_view word, const jit::Targ
 std::string Spec::text() const {
   std::string text(op_->name);
   for (size_t key = 0; key < op_->keys.size(); ++key) {
-    if (has(key))
+    if (has(key)) {
       text += fmt::format(" {}={}", op_->keys[key].name, value_text(op_->keys[key], get<int>(key)));
+    }
   }
   return text;
 }

@@ -28,19 +28,24 @@ TensorView::TensorView(const wavecast_tensor& tensor, std::string_view role)
       dtype_(checked_dtype(tensor, role)),
       bits_(width_of(dtype_, (tensor.flags & WAVECAST_TENSOR_UNPACKED) == 0)),
       strides_(tensor.strides) {
-  if ((tensor.flags & ~uint64_t{WAVECAST_TENSOR_UNPACKED}) != 0)
+  if ((tensor.flags & ~uint64_t{WAVECAST_TENSOR_UNPACKED}) != 0) {
     reject("the {} has unknown flags {:#x}", role, tensor.flags);
-  if (tensor.ndim < 0 || tensor.ndim > kMaxRank)
+  }
+  if (tensor.ndim < 0 || tensor.ndim > kMaxRank) {
     reject("the {} has {} axes, but the range is 0 to {}", role, tensor.ndim, kMaxRank);
-  if (tensor.ndim > 0 && tensor.shape == nullptr)
+  }
+  if (tensor.ndim > 0 && tensor.shape == nullptr) {
     reject("the {} has {} axes but a null shape", role, tensor.ndim);
+  }
   shape_ = {tensor.shape, static_cast<size_t>(tensor.ndim)};
   count_elements();
   if (count_ == 0) return;
-  if (tensor.data == nullptr)
+  if (tensor.data == nullptr) {
     reject("the {} has {} elements but a null data pointer", role, count_);
-  if (magnitude(tensor.offset) > kMaxReach)
+  }
+  if (magnitude(tensor.offset) > kMaxReach) {
     reject("the {}'s offset {} is beyond any memory", role, tensor.offset);
+  }
   if (strides_ != nullptr) check_strides();
   skip_ = static_cast<int>(tensor.offset & (unit_lanes(bits_) - 1));
   data_ = static_cast<u8*>(tensor.data) + (tensor.offset - skip_) * bits_ / 8;
@@ -54,8 +59,9 @@ void TensorView::count_elements() {
     too_large |= __builtin_mul_overflow(count_, size, &count_) || count_ > kMaxReach;
     empty |= size == 0;
   }
-  if (too_large && !empty)
+  if (too_large && !empty) {
     reject("the {}'s shape {} is larger than any memory", role_, shape_text());
+  }
 }
 
 void TensorView::check_strides() {

@@ -48,8 +48,9 @@ std::vector<WarmJob> plan_warm(const Words& words, const jit::Destination& desti
   std::vector<WarmJob> jobs;
   for (const Spec& spec : specs) {
     for (size_t variant = 0; variant < op.variants.size(); ++variant) {
-      if (chosen.empty() || chosen.contains(variant))
+      if (chosen.empty() || chosen.contains(variant)) {
         jobs.push_back({.spec = spec, .variant = variant, .destination = destination});
+      }
     }
   }
   return jobs;

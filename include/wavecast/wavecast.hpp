@@ -143,8 +143,9 @@ class Context {
   void cast(const wavecast_tensor& input, const wavecast_tensor& output,
             const CastOptions& options = {}, void* stream = nullptr) const {
     wavecast_saturate saturate = WAVECAST_SATURATE_DEFAULT;
-    if (options.saturate)
+    if (options.saturate) {
       saturate = *options.saturate ? WAVECAST_SATURATE_ON : WAVECAST_SATURATE_OFF;
+    }
     const wavecast_cast_options raw{sizeof(raw),  options.round,  saturate,
                                     options.seed, options.offset, options.portable ? 1 : 0};
     throw_if_failed(wavecast_cast(get(), &input, &output, &raw, stream));

@@ -4,7 +4,7 @@
 
 // NVRTC compiles every function for the device (-default-device), and has no attribute syntax for
 // lambdas, which it inlines unasked.
-#if defined(__CUDACC_RTC__)
+#ifdef __CUDACC_RTC__
 #define WAVECAST_INLINE
 #define WAVECAST_FN __forceinline__
 #elif defined(__HIP__)
@@ -47,7 +47,7 @@ constexpr Word<Bits> kLowMask = static_cast<Word<Bits>>(Bits == 0 ? 0 : ~0ULL >>
 template <class To, class From>
 WAVECAST_FN To bit_cast(From from) {
   static_assert(sizeof(To) == sizeof(From));
-#if defined(__CUDACC_RTC__)
+#ifdef __CUDACC_RTC__
   To to;
   memcpy(&to, &from, sizeof(To));
   return to;
@@ -68,7 +68,7 @@ WAVECAST_FN T greater(T a, T b) {
 
 // `x` must not be zero.
 WAVECAST_FN u32 leading_zeros(u64 x) {
-#if defined(__CUDACC_RTC__)
+#ifdef __CUDACC_RTC__
   return __clzll(x);
 #else
   return static_cast<u32>(__builtin_clzll(x));
@@ -76,7 +76,7 @@ WAVECAST_FN u32 leading_zeros(u64 x) {
 }
 
 WAVECAST_FN u64 multiply_high(u64 a, u64 b) {
-#if defined(__CUDACC_RTC__)
+#ifdef __CUDACC_RTC__
   return __umul64hi(a, b);
 #else
   return static_cast<u64>((static_cast<__uint128_t>(a) * b) >> 64);

@@ -44,8 +44,9 @@ TEST_F(DiskCacheTest, WritesTheDocumentedLayout) {
 
 TEST_F(DiskCacheTest, EveryTruncationAndFlippedBitIsAMiss) {
   const std::string whole = serialize(key_, entry_);
-  for (size_t size = 0; size < whole.size(); ++size)
+  for (size_t size = 0; size < whole.size(); ++size) {
     EXPECT_EQ(deserialize(key_, whole.substr(0, size)), std::nullopt) << size;
+  }
   for (size_t bit = 0; bit < whole.size() * 8; ++bit) {
     std::string damaged = whole;
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << (bit % 8)));

@@ -87,8 +87,7 @@ struct Pairing {
   Gpu gpu;
 };
 
-void PrintTo(const Pairing& pairing,
-             std::ostream* stream) {  // NOLINT(readability-identifier-naming)
+void PrintTo(const Pairing& pairing, std::ostream* stream) {
   *stream << pairing.compiler.name << "_" << pairing.gpu.name;
 }
 
@@ -97,8 +96,9 @@ class CodeObject : public testing::TestWithParam<Pairing> {
   void SetUp() override {
     if (!GetParam().compiler.is_installed() || !kClang.is_installed()) return;
     const auto known = toolchain_.describe(GetParam().compiler.kind).processors;
-    if (std::ranges::find(known, GetParam().gpu.name) == known.end())
+    if (std::ranges::find(known, GetParam().gpu.name) == known.end()) {
       missing("a compiler new enough for this target");
+    }
   }
 
   // Checks the code object, and returns its assembly.
@@ -125,8 +125,9 @@ TEST_P(CodeObject, HasWideLoadsAndNativeConversions) {
   const std::string gpu = GetParam().gpu.name;
   for (const Expected& expected : is_amd() ? expected_on_amd(gpu) : expected_on_nvidia(gpu)) {
     const std::string assembly = checked(cast_program(expected.words, target_));
-    for (const char* instruction : expected.instructions)
+    for (const char* instruction : expected.instructions) {
       EXPECT_THAT(assembly, HasSubstr(instruction)) << expected.words;
+    }
   }
 }
 
@@ -174,8 +175,9 @@ std::vector<Pairing> pairings() {
     all.insert(all.end(), {{kHiprtc6, gpu}, {kClang, gpu}});
   }
   all.insert(all.end(), {{kClang, kGfx950}, {kClang, kGfx1250}});
-  for (const char* name : {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"})
+  for (const char* name : {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}) {
     all.push_back({kNvrtc, {name, 32, 0}});
+  }
   return all;
 }
 

@@ -41,9 +41,7 @@ struct Hiprtc {
   const char* lacks;
 };
 
-void PrintTo(const Hiprtc& hiprtc, std::ostream* stream) {
-  *stream << hiprtc.compiler.name;
-}  // NOLINT(readability-identifier-naming)
+void PrintTo(const Hiprtc& hiprtc, std::ostream* stream) { *stream << hiprtc.compiler.name; }
 
 class WithHiprtc : public testing::TestWithParam<Hiprtc> {
  protected:

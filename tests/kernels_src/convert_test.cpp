@@ -14,8 +14,9 @@ void expect_exact(const Context& context, const Type& from, const Type& to,
   std::vector<uint64_t> codes = test_inputs(from, to);
   // Each code passes through a whole pack, and 31 pass through the scalar tail.
   const size_t distinct = codes.size();
-  while (codes.size() < distinct + 32 || codes.size() % 32 != 31)
+  while (codes.size() < distinct + 32 || codes.size() % 32 != 31) {
     codes.push_back(codes[codes.size() * 7919 % distinct]);
+  }
   std::vector<Rounding> oracle;
   oracle.reserve(codes.size());
   for (const uint64_t code : codes) oracle.emplace_back(from.value(code), to);
@@ -43,8 +44,9 @@ class GpuFormFromType : public FromType {};
 
 TEST_P(FromType, RoundsOnceToEveryTypeInEveryMode) {
   const Context context;
-  for (const Type& to : all_types())
+  for (const Type& to : all_types()) {
     expect_exact(context, type_named(GetParam()), to, all_modes(), false);
+  }
 }
 
 // In other modes the native path is the portable one, except to f16.

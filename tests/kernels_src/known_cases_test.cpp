@@ -28,8 +28,9 @@ testing::AssertionResult gives(const char* from, uint64_t code, const char* to,
         const bool same = std::isnan(expected)
                               ? std::isnan(value)
                               : value == expected && std::signbit(value) == std::signbit(expected);
-        if (!same)
+        if (!same) {
           return testing::AssertionFailure() << "got " << value << ", portable " << portable;
+        }
       }
     }
   }

@@ -21,18 +21,19 @@ struct Vendor {
   const char* out_of_memory;
 };
 
-void PrintTo(const Vendor& vendor, std::ostream* stream) {
-  *stream << vendor.name;
-}  // NOLINT(readability-identifier-naming)
+void PrintTo(const Vendor& vendor, std::ostream* stream) { *stream << vendor.name; }
 
 class Gpu : public testing::TestWithParam<Vendor> {
  protected:
   void SetUp() override {
-    if (!std::filesystem::exists(library_)) return missing("the header for the stand-in driver");
+    if (!std::filesystem::exists(library_)) {
+      missing("the header for the stand-in driver");
+      return;
+    }
     if (!is_hip() && !kNvrtc.is_installed()) return;
     driver_ = jit::SharedLibrary(library_).get<standin::Driver*()>("standin_driver")();
     fresh_ = *driver_;
-    context_.emplace(options());
+    context_ = std::make_unique<Context>(options());
   }
 
   void TearDown() override {
@@ -65,7 +66,7 @@ class Gpu : public testing::TestWithParam<Vendor> {
       std::string(WAVECAST_TEST_STANDINS) + "/libstandin_" + GetParam().name + ".so";
   standin::Driver* driver_ = nullptr;
   standin::Driver fresh_;
-  std::optional<Context> context_;
+  std::unique_ptr<Context> context_;
   std::vector<float> x_ = std::vector(5003, 1.5F);
   std::vector<uint16_t> y_ = std::vector<uint16_t>(5003);
 };

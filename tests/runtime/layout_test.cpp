@@ -48,8 +48,9 @@ struct View {
 
   [[nodiscard]] int64_t place(const Sizes& shape, int64_t index) const {
     int64_t at = offset;
-    for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
       at += index % shape[axis] * strides[axis];
+    }
     return at;
   }
 };
@@ -91,9 +92,10 @@ void check_random_layout(const Context& context, const Pair& pair, std::mt19937&
   const int in_bits = pair.packed ? from.bits : std::max(from.bits, 8);
   const int out_bits = pair.packed ? to.bits : std::max(to.bits, 8);
   Sizes shape(random() % 5);
-  for (int64_t& size : shape)
+  for (int64_t& size : shape) {
     size = 1 +
            static_cast<int64_t>(random() % (&size == &shape.back() && random() % 4 != 0 ? 100 : 4));
+  }
   const View in =
       random_view(shape, random() % 4 == 0 ? Freedom::contiguous : Freedom::broadcast, random);
   const View out = random_view(shape,

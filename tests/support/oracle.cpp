@@ -90,8 +90,9 @@ uint64_t code_near(const Type& type, long double value) {
 // Values of `to`, each with the distance to the next one away from zero.
 std::vector<std::pair<long double, long double>> steps_of(const Type& to, std::mt19937_64& random) {
   std::vector<long double> values{0, to.max};
-  for (uint64_t code = 0; to.bits <= 16 && code <= to.mask(); ++code)
+  for (uint64_t code = 0; to.bits <= 16 && code <= to.mask(); ++code) {
     values.push_back(to.value(code));
+  }
   for (int exponent = to.is_float() ? -160 : 0; exponent <= (to.is_float() ? 130 : 66);
        ++exponent) {
     for (int i = 0; i < (to.bits <= 16 ? 2 : 12); ++i) {
@@ -195,8 +196,9 @@ long double Rounding::result(Mode mode, uint32_t random) const {
   const bool toward_zero = mode.round == WAVECAST_ROUND_TOWARD_ZERO ||
                            mode.round == WAVECAST_ROUND_ODD ||
                            mode.round == (x < 0 ? WAVECAST_ROUND_UP : WAVECAST_ROUND_DOWN);
-  if (mode.saturate || kind == Kind::finite || (toward_zero && std::isfinite(x)))
+  if (mode.saturate || kind == Kind::finite || (toward_zero && std::isfinite(x))) {
     return std::copysign(to_->max, x);
+  }
   return kind == Kind::ieee ? std::copysign(INFINITY, x) : NAN;
 }
 
@@ -235,8 +237,9 @@ std::vector<uint64_t> test_inputs(const Type& from, const Type& to) {
   }
   std::mt19937_64 random(from.format * 100 + to.format);
   const auto add_around = [&](long double value) {
-    for (const int step : {-1, 0, 1})
+    for (const int step : {-1, 0, 1}) {
       codes.push_back((code_near(from, value) + step) & from.mask());
+    }
   };
   for (const auto& [value, step] : steps_of(to, random)) {
     for (const long double boundary : {value, value + step / 2}) {
@@ -244,10 +247,12 @@ std::vector<uint64_t> test_inputs(const Type& from, const Type& to) {
       add_around(-boundary);
     }
   }
-  for (const long double special : {from.max, -from.max, 1.0L * INFINITY, -1.0L * INFINITY})
+  for (const long double special : {from.max, -from.max, 1.0L * INFINITY, -1.0L * INFINITY}) {
     add_around(special);
-  for (int i = 0; i < 4000; ++i)
+  }
+  for (int i = 0; i < 4000; ++i) {
     codes.push_back((random() & from.mask()) >> (i % 2 == 0 ? 0 : random() % from.bits));
+  }
   return codes;
 }
 

@@ -39,11 +39,13 @@ testing::AssertionResult fails(wavecast_status status, const std::vector<std::st
     action();
   } catch (const Error& error) {
     const std::string message = error.what();
-    if (error.status() != status)
+    if (error.status() != status) {
       return testing::AssertionFailure() << "status " << error.status() << ": " << message;
+    }
     for (const std::string& word : words) {
-      if (message.find(word) == std::string::npos)
+      if (message.find(word) == std::string::npos) {
         return testing::AssertionFailure() << "no '" << word << "' in: " << message;
+      }
     }
     return testing::AssertionSuccess();
   }

@@ -49,11 +49,13 @@ std::string normal_values(Dtype dtype, int bits, int64_t count) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   std::normal_distribution<float> normal(0, 2);
   std::vector<uint64_t> codes(4096);
-  for (uint64_t& code : codes)
+  for (uint64_t& code : codes) {
     code = verify::round_to(dtype, normal(random), Round::nearest_even, true);
+  }
   std::string bytes(verify::bytes_for(count, bits), '\0');
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i) {
     verify::write_code(bytes, bits, i, codes[random() % codes.size()]);
+  }
   return bytes;
 }
 

@@ -25,8 +25,9 @@ class ValueReader {
     if (bits > 16) return;
     static std::map<std::pair<Dtype, int>, std::vector<float>> tables;
     std::vector<float>& table = tables[{dtype, bits}];
-    while (table.size() < (size_t{1} << bits))
+    while (table.size() < (size_t{1} << bits)) {
       table.push_back(static_cast<float>(verify::value_of(dtype, table.size())));
+    }
     table_ = table.data();
   }
 
@@ -82,8 +83,9 @@ void print_table(const std::vector<CastRow>& rows, const CastStatistics& total, 
           row.statistics);
   }
   if (rows.size() > 1) print("total", "", total);
-  if (copied > 0)
+  if (copied > 0) {
     fmt::print("{} other tensor{} copied unchanged\n", copied, copied == 1 ? "" : "s");
+  }
 }
 
 }  // namespace

@@ -19,8 +19,9 @@ Json describe_compiler(jit::Toolchain& toolchain, jit::CompilerKind kind) {
     if (kind == jit::CompilerKind::clang) targets.emplace_back("cpu");
     for (const std::string& name :
          kind == jit::CompilerKind::nvrtc ? report.processors : jit::amd_processors()) {
-      if (std::ranges::find(report.processors, name) != report.processors.end())
+      if (std::ranges::find(report.processors, name) != report.processors.end()) {
         targets.push_back(name);
+      }
     }
     return {{"found", true},
             {"version", report.version},
@@ -54,8 +55,9 @@ Json gather(runtime::Context& context) {
       const runtime::GpuDriver& driver = context.devices().driver(type);
       report["drivers"][name] = {
           {"found", true}, {"version", driver.version()}, {"library", driver.path()}};
-      for (int index = 0; index < driver.device_count(); ++index)
+      for (int index = 0; index < driver.device_count(); ++index) {
         devices.push_back(describe_device(context.devices(), {type, index}));
+      }
     } catch (const Error& error) {
       report["drivers"][name] = {{"found", false}, {"problem", error.what()}};
     }
@@ -68,8 +70,9 @@ Json gather(runtime::Context& context) {
   }
   for (const runtime::Op* op : runtime::all_ops()) report["ops"].push_back(op->name);
   for (const Format& format : kFormats) report["formats"].push_back(format.name);
-  for (int round = 0; round < runtime::kRoundCount; ++round)
+  for (int round = 0; round < runtime::kRoundCount; ++round) {
     report["rounding"].push_back(runtime::name_of(static_cast<Round>(round)));
+  }
   return report;
 }
 
@@ -81,8 +84,9 @@ void print_list(std::string_view label, const Json& names) {
   constexpr size_t kWidth = 86;
   std::string line;
   for (const std::string name : names) {
-    if (line.size() + name.size() > kWidth)
+    if (line.size() + name.size() > kWidth) {
       print_row(std::exchange(label, ""), std::exchange(line, ""));
+    }
     line += (line.empty() ? "" : " ") + name;
   }
   print_row(label, line);

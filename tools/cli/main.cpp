@@ -28,8 +28,9 @@ std::string ops_help() {
   std::string text = "Ops and their keys:\n";
   for (const runtime::Op* op : runtime::all_ops()) {
     text += fmt::format("  {}: {}\n", op->name, op->help);
-    for (const runtime::Key& key : op->keys)
+    for (const runtime::Key& key : op->keys) {
       text += fmt::format("    {:<14}{}\n", fmt::format("{}=", key.name), key.help);
+    }
   }
   return text + "\n'wavecast info' lists the formats, rounding modes and targets.";
 }
@@ -108,10 +109,12 @@ void log_to_stderr(void* /*user_data*/, int32_t level, const char* message) {
 
 int execute(const CommandLine& line) {
   const Arguments& arguments = line.arguments;
-  if (line.command != warm && arguments.targets.size() > 1)
+  if (line.command != warm && arguments.targets.size() > 1) {
     reject("give one --target here; only warm takes several");
-  if (line.command != warm && arguments.variants.size() > 1)
+  }
+  if (line.command != warm && arguments.variants.size() > 1) {
     reject("give one --variant here; only warm takes several");
+  }
   // To run at an ISA level, the context's CPU has to be opened at it.
   const std::string target = lowercase(trim(arguments.target()));
   const bool has_level = line.command != warm && target.starts_with("cpu:");
@@ -136,9 +139,10 @@ int parse_and_execute(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    if (!app.get_subcommands().empty())
+    if (!app.get_subcommands().empty()) {
       reject("{} (see 'wavecast {} --help')", error.what(),
              app.get_subcommands().front()->get_name());
+    }
     reject("unknown command '{}': choose info, warm, show, run or verify", argv[1]);
   }
   if (line.command != nullptr) return execute(line);

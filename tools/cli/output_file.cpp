@@ -28,8 +28,9 @@ fs::path resolve(const fs::path& path) {
   std::error_code error;
   if (!fs::exists(path, error)) return path;
   // The rename would replace a device such as /dev/null, or a file that is meant to be read-only.
-  if (!fs::is_regular_file(path))
+  if (!fs::is_regular_file(path)) {
     fail(WAVECAST_IO_ERROR, "cannot write '{}': it is not a regular file", path.string());
+  }
   if (access(path.c_str(), W_OK) != 0) cache::throw_errno("cannot write", path);
   return fs::canonical(path);
 }

@@ -76,8 +76,9 @@ Step plan_step(StoredTensor tensor, const Spec& words, Container in, Container o
   Step step{.input = tensor, .output = tensor};
   if (!tensor.dtype) return step;
   if (words.has(cast::kFrom) ? *tensor.dtype != words.get<Dtype>(cast::kFrom)
-                             : !runtime::is_float(*tensor.dtype))
+                             : !runtime::is_float(*tensor.dtype)) {
     return step;
+  }
   Spec spec = words;
   spec.set(cast::kFrom, *tensor.dtype);
   spec.set(cast::kFromPacked, tensor.bits < 8);
@@ -136,10 +137,12 @@ int run(runtime::Context& context, const Arguments& arguments) {
 
   const files::TensorFile input(arguments.input);
   std::vector<Step> steps;
-  for (const StoredTensor& tensor : input.contents().tensors)
+  for (const StoredTensor& tensor : input.contents().tensors) {
     steps.push_back(plan_step(tensor, given, input.container(), container));
-  if (std::ranges::none_of(steps, [](const Step& step) { return step.spec.has_value(); }))
+  }
+  if (std::ranges::none_of(steps, [](const Step& step) { return step.spec.has_value(); })) {
     nothing_to_cast(arguments.input, input, given);
+  }
   // The widest elements come first, so that every tensor is aligned for those who map the file.
   std::ranges::stable_sort(steps, std::greater{},
                            [](const Step& step) { return step.output.bits; });

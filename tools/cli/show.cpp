@@ -31,8 +31,9 @@ void print(const Json& report) {
     std::string label = key;
     std::ranges::replace(label, '_', ' ');
     std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    if (key == "occupancy")
+    if (key == "occupancy") {
       text += fmt::format(" of {} waves per SIMD", report["max_occupancy"].dump());
+    }
     fmt::print("{:<21}{}\n", label, text);
   }
 }

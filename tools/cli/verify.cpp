@@ -19,9 +19,10 @@ void compile_ahead(runtime::Context& context, const runtime::Device& device,
   std::vector<runtime::WarmJob> jobs;
   for (const wavecast::verify::Check& check : checks) {
     for (const size_t variant : check.variants) {
-      if (seen.emplace(check.spec, variant).second)
+      if (seen.emplace(check.spec, variant).second) {
         jobs.push_back(
             {.spec = check.spec, .variant = variant, .destination = device.destination()});
+      }
     }
   }
   Progress progress("compiling", jobs.size());

@@ -41,10 +41,12 @@ int warm(runtime::Context& context, const Arguments& arguments) {
   }();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
-  for (size_t i = 0; i < std::min(report.errors.size(), kErrorsShown); ++i)
+  for (size_t i = 0; i < std::min(report.errors.size(), kErrorsShown); ++i) {
     fmt::print(stderr, "wavecast: {}\n", report.errors[i].what());
-  if (report.errors.size() > kErrorsShown)
+  }
+  if (report.errors.size() > kErrorsShown) {
     fmt::print(stderr, "wavecast: and {} more errors\n", report.errors.size() - kErrorsShown);
+  }
   if (arguments.json) {
     fmt::print("{{\"compiled\": {}, \"cached\": {}, \"failed\": {}, \"seconds\": {:.3f}}}\n",
                report.compiled, report.cached, report.failed, elapsed.count());

@@ -52,8 +52,9 @@ class Header {
 
   [[nodiscard]] bool fortran_order() const {
     const std::string_view value = after("fortran_order");
-    if (!value.starts_with("True") && !value.starts_with("False"))
+    if (!value.starts_with("True") && !value.starts_with("False")) {
       bad("the header's fortran_order is not True or False");
+    }
     return value.starts_with("True");
   }
 
@@ -64,8 +65,9 @@ class Header {
       sizes.push_back(parse_integer<int64_t>(word).value_or(-1));
       if (sizes.back() < 0) bad(fmt::format("the header's shape has the size '{}'", word));
     }
-    if (sizes.size() > runtime::kMaxRank)
+    if (sizes.size() > runtime::kMaxRank) {
       bad(fmt::format("the header's shape has more than {} axes", runtime::kMaxRank));
+    }
     return sizes;
   }
 
@@ -82,8 +84,9 @@ class Header {
   static std::string_view enclosed(std::string_view value, std::string_view pair,
                                    std::string_view key) {
     const size_t end = value.find(pair[1], 1);
-    if (!value.starts_with(pair[0]) || end == std::string_view::npos)
+    if (!value.starts_with(pair[0]) || end == std::string_view::npos) {
       bad(fmt::format("the header's {} is malformed", key));
+    }
     return value.substr(1, end - 1);
   }
 
@@ -93,19 +96,22 @@ class Header {
 // Takes the header off the front of `file`.
 Header take_header(std::string_view& file) {
   constexpr size_t kLengthAt = kNpyMagic.size() + 2;
-  if (file.size() < kLengthAt + 4)
+  if (file.size() < kLengthAt + 4) {
     bad(fmt::format("the file is truncated: it has only {} bytes", file.size()));
+  }
   if (!file.starts_with(kNpyMagic)) bad("not an .npy file: it does not start with the NUMPY magic");
   const int version = static_cast<unsigned char>(file[kNpyMagic.size()]);
-  if (version < 1 || version > 3)
+  if (version < 1 || version > 3) {
     bad(fmt::format("it has .npy version {}, but the known ones are 1 to 3", version));
+  }
   const size_t length_size = version == 1 ? 2 : 4;
   uint32_t length = 0;
   std::memcpy(&length, &file[kLengthAt], length_size);
   file.remove_prefix(kLengthAt + length_size);
-  if (length > file.size())
+  if (length > file.size()) {
     bad(fmt::format("the file is truncated: its header should have {} bytes, but {} remain", length,
                     file.size()));
+  }
   const Header header(file.substr(0, length));
   file.remove_prefix(length);
   return header;
@@ -163,8 +169,9 @@ std::string npy_header(const StoredTensor& tensor) {
       kTypes, tensor.dtype == Dtype::tf32 ? Dtype::f32 : tensor.dtype, &NumpyType::dtype);
   std::string descr = fmt::format("|V{}", tensor.bits / 8);
   if (tensor.bits < 8) descr = "|u1";
-  if (type != kTypes.end() && type->dtype != Dtype::e5m2)
+  if (type != kTypes.end() && type->dtype != Dtype::e5m2) {
     descr = fmt::format("{}{}", tensor.bits == 8 ? '|' : '<', type->code);
+  }
   const std::vector<int64_t> shape = tensor.bits < 8 ? tensor.shape_as_bytes() : tensor.shape;
   if (shape.size() > runtime::kMaxRank) reject("an .npy file cannot hold {} axes", shape.size());
   std::string dict = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",

@@ -84,8 +84,9 @@ std::vector<int64_t> read_sizes(const json& entry, const char* field, const std:
 }
 
 StoredTensor read_entry(const std::string& name, const json& entry, std::string_view data) {
-  if (!entry.contains("dtype") || !entry["dtype"].is_string())
+  if (!entry.contains("dtype") || !entry["dtype"].is_string()) {
     bad("tensor '{}' has no \"dtype\"", name);
+  }
   StoredTensor tensor{
       .name = name, .foreign_type = entry["dtype"], .shape = read_sizes(entry, "shape", name)};
   for (int i = 0; i < runtime::kFormatCount && !tensor.foreign_type.empty(); ++i) {
@@ -97,8 +98,9 @@ StoredTensor read_entry(const std::string& name, const json& entry, std::string_
   if (tensor.bits == 0) bad("tensor '{}' has the unknown dtype '{}'", name, tensor.foreign_type);
 
   const std::vector<int64_t> offsets = read_sizes(entry, "data_offsets", name);
-  if (offsets.size() != 2 || offsets[0] > offsets[1])
+  if (offsets.size() != 2 || offsets[0] > offsets[1]) {
     bad("tensor '{}' needs \"data_offsets\" [begin, end]", name);
+  }
   if (offsets[1] > std::ssize(data)) {
     bad("the file is truncated: tensor '{}' ends at byte {} of the data, but there are {}", name,
         offsets[1], data.size());
@@ -117,12 +119,14 @@ void check_tiling(std::vector<StoredTensor>& tensors, std::string_view data) {
   const char* next = data.data();
   for (const StoredTensor& tensor : tensors) {
     if (tensor.bytes.data() < next) bad("tensor '{}' overlaps the one before it", tensor.name);
-    if (tensor.bytes.data() > next)
+    if (tensor.bytes.data() > next) {
       bad("there is a gap in the data before tensor '{}'", tensor.name);
+    }
     next += tensor.bytes.size();
   }
-  if (next != data.data() + data.size())
+  if (next != data.data() + data.size()) {
     bad("{} bytes at the end belong to no tensor", data.data() + data.size() - next);
+  }
 }
 
 void apply_note(StoredTensor& tensor, const std::string& text) {
@@ -132,8 +136,9 @@ void apply_note(StoredTensor& tensor, const std::string& text) {
   tensor.dtype = dtype;
   tensor.bits = runtime::width_of(dtype, note.value("packed", true));
   tensor.shape = read_sizes(note, "shape", tensor.name);
-  if (!is_bytes || tensor.byte_count() != tensor.bytes.size())
+  if (!is_bytes || tensor.byte_count() != tensor.bytes.size()) {
     bad("it does not match the tensor's bytes");
+  }
 }
 
 void read_metadata(const json& metadata, Contents& contents) {
@@ -156,8 +161,9 @@ void read_metadata(const json& metadata, Contents& contents) {
 std::string_view stored_type(const StoredTensor& tensor) {
   if (!tensor.dtype) return tensor.foreign_type;
   if (tensor.bits != runtime::format_of(*tensor.dtype).bits ||
-      tensor.count() * tensor.bits % 8 != 0)
+      tensor.count() * tensor.bits % 8 != 0) {
     return {};
+  }
   return runtime::safetensors_name(*tensor.dtype == Dtype::tf32 ? Dtype::f32 : *tensor.dtype);
 }
 
@@ -168,10 +174,12 @@ Contents read_safetensors(std::string_view file) {
   if (file.size() < sizeof(size)) bad("the file is truncated: it has only {} bytes", file.size());
   std::memcpy(&size, file.data(), sizeof(size));
   file.remove_prefix(sizeof(size));
-  if (size > kMaxHeaderSize)
+  if (size > kMaxHeaderSize) {
     bad("not a .safetensors or .npy file: its header would have {} bytes", size);
-  if (size > file.size())
+  }
+  if (size > file.size()) {
     bad("the file is truncated: its header should have {} bytes, but {} remain", size, file.size());
+  }
 
   const json header = parse_object(file.substr(0, size));
   Contents contents;

@@ -23,8 +23,9 @@ uint64_t StoredTensor::count() const {
 
 std::vector<int64_t> StoredTensor::shape_as_bytes() const {
   if (bits == 8) return shape;
-  if (shape.empty() || shape.back() % 8 * bits % 8 != 0)
+  if (shape.empty() || shape.back() % 8 * bits % 8 != 0) {
     return {static_cast<int64_t>(byte_count())};
+  }
   std::vector<int64_t> shrunk = shape;
   shrunk.back() = shape.back() / 8 * bits + shape.back() % 8 * bits / 8;
   return shrunk;

@@ -86,13 +86,16 @@ void check_layout(runtime::Kernel& kernel, Layout layout, const std::vector<uint
     const uint64_t at = place(layout.output, i);
     compare(tally, conversion, code, conversion(code, random_bits(kSeed, kOffset + i)),
             read_code(std::string_view(result).substr(layout.output.byte_offset), out_bits, at));
-    for (uint64_t byte = at * out_bits / 8; byte < bytes_for(at + 1, out_bits); ++byte)
+    for (uint64_t byte = at * out_bits / 8; byte < bytes_for(at + 1, out_bits); ++byte) {
       rest[layout.output.byte_offset + byte] = kGuard;
+    }
   }
-  if (rest != guarded_buffer(out_bits) && tally.wrong++ == 0)
+  if (rest != guarded_buffer(out_bits) && tally.wrong++ == 0) {
     tally.first_wrong = "a byte outside the output changed";
-  if (wrong_before == 0 && tally.wrong > 0)
+  }
+  if (wrong_before == 0 && tally.wrong > 0) {
     tally.first_wrong += fmt::format(", in the layout '{}'", layout.name);
+  }
 }
 
 }  // namespace
@@ -102,8 +105,9 @@ Tally check_layouts(runtime::Kernel& kernel) {
   const std::vector<uint64_t> samples = sample_codes(conversion.from, conversion.to);
   Tally tally;
   for (const Layout& layout : layouts()) {
-    if (layout.suits_packed_output || cast::output_bits(kernel.spec()) >= 8)
+    if (layout.suits_packed_output || cast::output_bits(kernel.spec()) >= 8) {
       check_layout(kernel, layout, samples, tally);
+    }
   }
   return tally;
 }
@@ -130,8 +134,9 @@ Tally check_graph(runtime::Kernel& kernel) {
   kernel.device().with_graph(record, [&](const std::function<void()>& replay) {
     for (uint64_t round = 1; round <= 2; ++round) {
       std::vector<uint64_t> codes(kCount);
-      for (size_t i = 0; i < codes.size(); ++i)
+      for (size_t i = 0; i < codes.size(); ++i) {
         codes[i] = samples[(i * 7919 + round) % samples.size()];
+      }
       input.upload(pack_codes(codes, in_bits));
       counters.upload(pack_codes(std::array{kSeed + round, round * kCount}, 64));
       replay();

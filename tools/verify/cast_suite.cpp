@@ -42,8 +42,9 @@ std::set<Spec> expand(std::span<const char* const> lines, const jit::Target& tar
   std::set<Spec> specs;
   for (const char* line : lines) {
     for (const Spec& spec :
-         runtime::expand_specs(runtime::split_words(std::string("cast ") + line), target))
+         runtime::expand_specs(runtime::split_words(std::string("cast ") + line), target)) {
       specs.insert(spec);
+    }
   }
   return specs;
 }
@@ -74,6 +75,7 @@ Check every_input(const Spec& spec) {
 
 std::vector<Check> cast_checks(const runtime::Words& words, const jit::Target& target,
                                bool exhaustive) {
+  runtime::find_op(words.front());
   std::vector<Check> checks;
   if (exhaustive || words.size() > 1) {
     for (const Spec& spec : chosen_specs(words, target)) {

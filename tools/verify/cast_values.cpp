@@ -32,9 +32,10 @@ std::vector<uint64_t> some_codes(Dtype dtype, int all_up_to_bits, std::mt19937_6
     const uint64_t code = round_to(dtype, anchor, Round::toward_zero, true);
     for (int step = -4; step <= 4; ++step) codes.push_back((code + step) & code_mask(dtype));
   }
-  for (int i = 0; i < 512; ++i)
+  for (int i = 0; i < 512; ++i) {
     codes.push_back((random() & code_mask(dtype)) >>
                     (i % 2 == 0 ? 0 : random() % format_of(dtype).bits));
+  }
   return codes;
 }
 
@@ -141,8 +142,9 @@ Tally check_values(runtime::Kernel& kernel) {
   const Conversion conversion = conversion_of(kernel.spec());
   std::vector<uint64_t> codes = sample_codes(conversion.from, conversion.to);
   // Every code passes through a whole pack, and a few through the tail after the packs.
-  for (size_t i = 0, count = codes.size() + 67; codes.size() < count; ++i)
+  for (size_t i = 0, count = codes.size() + 67; codes.size() < count; ++i) {
     codes.push_back(codes[i]);
+  }
   PieceCaster caster(kernel, codes.size());
   const std::string_view results =
       caster(pack_codes(codes, cast::input_bits(kernel.spec())), codes.size(), kSeed, kOffset);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace wavecast::verify {
 namespace {
@@ -53,8 +54,9 @@ bool overflow_gives_max(long double value, Round round, bool saturate) {
 
 uint64_t to_integer(Dtype to, long double value, Round round, bool saturate, uint32_t random) {
   if (std::isnan(value) || (std::isinf(value) && !saturate)) return 0;
-  if (std::isfinite(value))
+  if (std::isfinite(value)) {
     value = std::copysign(round_magnitude(std::fabs(value), value < 0, round, random), value);
+  }
   if (saturate) value = std::clamp(value, lowest(to), largest(to));
   const auto low_bits = static_cast<uint64_t>(std::fmod(std::fabs(value), 0x1p64L));
   return (value < 0 ? 0 - low_bits : low_bits) & ones(format_of(to).bits);
@@ -74,7 +76,7 @@ uint64_t to_power_of_two(const Format& format, long double value, Round round, b
                 : 0;
   }
   if (code < 0) return saturate ? 0 : nan;
-  if (code < static_cast<int>(nan)) return code;
+  if (std::cmp_less(code, nan)) return code;
   return overflow_gives_max(value, round, saturate) ? nan - 1 : nan;
 }
 
@@ -140,8 +142,9 @@ long double float_value(const Format& format, uint64_t code) {
 long double find_largest(Dtype dtype) {
   const Format& format = format_of(dtype);
   if (dtype == Dtype::boolean) return 1;
-  if (!is_float(dtype))
+  if (!is_float(dtype)) {
     return ones(format.bits - (format.encoding == Encoding::signed_integer ? 1 : 0));
+  }
   uint64_t code = ones(format.exponent_bits + format.mantissa_bits);
   if (format.encoding == Encoding::ieee) code -= ones(format.mantissa_bits);
   if (format.encoding == Encoding::exponent) return value_of(dtype, code - 1);
@@ -188,8 +191,9 @@ long double lowest(Dtype dtype) {
 uint64_t round_to(Dtype to, long double value, Round round, bool saturate, uint32_t random) {
   if (to == Dtype::boolean) return value != 0 ? 1 : 0;
   if (!is_float(to)) return to_integer(to, value, round, saturate, random);
-  if (format_of(to).encoding == Encoding::exponent)
+  if (format_of(to).encoding == Encoding::exponent) {
     return to_power_of_two(format_of(to), value, round, saturate, random);
+  }
   return to_float(to, value, round, saturate, random);
 }
 

@@ -25,7 +25,9 @@ constexpr const char* kLibrary = "kernel.so";
 // The compiler sees these files and no others.
 auto source_files(const jit::Request& request) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  files->setCurrentWorkingDirectory("/");
+  if (const std::error_code error = files->setCurrentWorkingDirectory("/")) {
+    throw std::system_error(error);
+  }
   files->addFile("/kernel.cu", 0, llvm::MemoryBuffer::getMemBuffer(request.source));
   for (size_t i = 0; i < request.header_names.size(); ++i) {
     files->addFile("/include/" + request.header_names[i], 0,
@@ -67,8 +69,9 @@ bool link(llvm::raw_ostream& log) {
 jit::Reply clang_compile(const jit::Request& request) {
   std::string text;
   llvm::raw_string_ostream log(text);
-  if (!compile_object(request, log) || !link(log))
+  if (!compile_object(request, log) || !link(log)) {
     return {.outcome = jit::Outcome::failed, .log = text};
+  }
   return {.log = text, .output = cache::read_file(kLibrary)};
 }
 

@@ -22,8 +22,9 @@ jit::Reply disassemble(const jit::Request& request) {
       LLVMCreateDisasmCPUFeatures(request.flags.at(0).c_str(), request.processor.c_str(),
                                   request.flags.at(1).c_str(), nullptr, 0, nullptr, nullptr),
       LLVMDisasmDispose);
-  if (!disassembler)
+  if (!disassembler) {
     return {.outcome = jit::Outcome::unavailable, .log = "LLVM has no such disassembler"};
+  }
   std::vector<uint8_t> code(request.source.begin(), request.source.end());
   std::string text;
   for (size_t at = 0; at < code.size();) {

@@ -29,8 +29,9 @@ std::vector<std::string> hiprtc_processors() {
   for (size_t i = 0; i < count; ++i) {
     const char* isa = "";
     comgr.get<int(size_t, const char**)>("amd_comgr_get_isa_name")(i, &isa);
-    if (const std::string name = isa; name.find("gfx") != std::string::npos)
+    if (const std::string name = isa; name.find("gfx") != std::string::npos) {
       processors.push_back(name.substr(name.find("gfx")));
+    }
   }
   return processors;
 }

@@ -7,8 +7,9 @@
 // A kernel links no C library, but the compiler may call these two for a large pack.
 extern "C" __attribute__((visibility("hidden"), minsize, no_builtin)) void* memcpy(
     void* to, const void* from, __SIZE_TYPE__ size) {
-  for (__SIZE_TYPE__ i = 0; i < size; ++i)
+  for (__SIZE_TYPE__ i = 0; i < size; ++i) {
     static_cast<char*>(to)[i] = static_cast<const char*>(from)[i];
+  }
   return to;
 }
 

@@ -72,8 +72,9 @@ int Driver::unload(void* module) {
 int Driver::get_function(void** function, void* module, const char* name) {
   const auto* owner = static_cast<Module*>(module);
   if (require(owner->image.find(std::string(name) + '\0') != std::string::npos,
-              "the function is in the module") != 0)
+              "the function is in the module") != 0) {
     return kNotFound;
+  }
   *function = &functions.emplace_back(Function{.module = owner, .name = name});
   return unsafe_call("getting a function");
 }
@@ -115,8 +116,9 @@ int Driver::release(void* pointer) {
 int Driver::copy(void* to, const void* from, size_t size, const void* on_device) {
   const auto found = memory.find(const_cast<void*>(on_device));
   if (require(found != memory.end() && size <= found->second.size(),
-              "a copy stays in its allocation") != 0)
+              "a copy stays in its allocation") != 0) {
     return kInvalidValue;
+  }
   std::memcpy(to, from, size);
   return check_device(current) | unsafe_call("copying");
 }
@@ -133,8 +135,9 @@ int Driver::begin_capture(void* stream) {
 
 int Driver::end_capture(void* stream, void** graph) {
   auto& captured = *static_cast<Stream*>(stream);
-  if (require(std::exchange(captured.capturing, false), "a capture has begun") != 0)
+  if (require(std::exchange(captured.capturing, false), "a capture has begun") != 0) {
     return kInvalidValue;
+  }
   return captured.invalidated ? kCaptureInvalidated : make_graph(graph);
 }
 
