@@ -18,6 +18,7 @@ namespace wavecast {
 // Without this, hipRTC gives pointers in a large argument struct the slower flat instructions.
 template <class T>
 WAVECAST_FN T* in_global_memory(T* pointer) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return (T*)(__attribute__((address_space(1))) T*)reinterpret_cast<u64>(pointer);
 }
 
