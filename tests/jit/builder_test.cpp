@@ -62,8 +62,8 @@ TEST_F(BuilderTest, AHitNeedsNoCompilerAndSurvivesAMove) {
   settings.cache_dir = elsewhere.path();
   fs::copy(folder_.path(), elsewhere.path(), fs::copy_options::recursive);
   EXPECT_TRUE(build(settings, named("gfx942")).from_cache);
-  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"gfx950", "hiprtc:", "clang:"},
-                    [&] { build(settings, named("gfx950")); }));
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"gfx908", "hiprtc:", "clang:"},
+                    [&] { build(settings, named("gfx908")); }));
 }
 
 TEST_F(BuilderTest, ADamagedEntryIsCompiledAgainAndHealed) {
@@ -139,8 +139,8 @@ TEST_F(BuilderTest, WithCompilingOffAMissNamesTheKernel) {
   build(clang_, named("gfx942"));
   clang_.no_compile = true;
   EXPECT_TRUE(build(clang_, named("gfx942")).from_cache);
-  EXPECT_TRUE(fails(WAVECAST_NOT_CACHED, {"cast from=f32 to=bf16", "gfx950"},
-                    [&] { build(clang_, named("gfx950")); }));
+  EXPECT_TRUE(fails(WAVECAST_NOT_CACHED, {"cast from=f32 to=bf16", "gfx908"},
+                    [&] { build(clang_, named("gfx908")); }));
 }
 
 TEST_F(BuilderTest, ACacheThatCannotBeWrittenCostsOneWarning) {

@@ -46,7 +46,7 @@ void PrintTo(const Hiprtc& hiprtc, std::ostream* stream) { *stream << hiprtc.com
 class WithHiprtc : public testing::TestWithParam<Hiprtc> {
  protected:
   void SetUp() override {
-    static_cast<void>(GetParam().compiler.is_installed() && kClang.is_installed());
+    static_cast<void>(GetParam().compiler.is_installed() && kClang.knows(GetParam().lacks));
   }
 };
 

@@ -1,6 +1,7 @@
 // The compilers that the tests run.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 
@@ -29,6 +30,15 @@ struct TestCompiler {
     const jit::Compiler found = jit::Compiler::find(kind, settings().toolchain.paths);
     if (found.usable() && (major_version == 0 || found.major_version == major_version)) return true;
     missing(std::string(name) + " (" + found.problem + ")");
+    return false;
+  }
+
+  // The same, for a version that is new enough.
+  [[nodiscard]] bool knows(const std::string& processor) const {
+    if (!is_installed()) return false;
+    const auto known = jit::Toolchain(settings().toolchain, jit::Log()).describe(kind).processors;
+    if (std::ranges::find(known, processor) != known.end()) return true;
+    missing(std::string(name) + " for " + processor);
     return false;
   }
 };
