@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <fstream>
+#include <mutex>
+#include <set>
 
 #include "cache/file.h"
 #include "jit/elf_file.h"
@@ -67,23 +69,49 @@ Paths system_folders() {
   return folders;
 }
 
+Paths loaded_libraries(std::string_view stem) {
+  Paths loaded;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* paths) {
+        static_cast<Paths*>(paths)->emplace_back(info->dlpi_name);
+        return 0;
+      },
+      &loaded);
+  std::erase_if(loaded,
+                [&](const fs::path& path) { return !path.filename().string().starts_with(stem); });
+  return loaded;
+}
+
+// Loaded libraries belong to the process, so this record does too.
+struct OurLibraries {
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+OurLibraries& our_libraries() {
+  static OurLibraries record;
+  return record;
+}
+
 }  // namespace
 
 fs::path loaded_library(std::string_view stem) {
-  struct Search {
-    std::string_view stem;
-    const char* found;
-  } search{.stem = stem, .found = ""};
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
-        auto& search = *static_cast<Search*>(data);
-        const std::string_view path = info->dlpi_name;
-        if (!path.substr(path.rfind('/') + 1).starts_with(search.stem)) return 0;
-        search.found = info->dlpi_name;
-        return 1;
-      },
-      &search);
-  return search.found;
+  const Paths loaded = loaded_libraries(stem);
+  return loaded.empty() ? fs::path() : loaded.front();
+}
+
+fs::path hosts_hip_runtime() {
+  const Paths loaded = loaded_libraries("libamdhip64");
+  const std::scoped_lock lock(our_libraries().mutex);
+  for (const fs::path& path : loaded) {
+    if (!our_libraries().paths.contains(path)) return path;
+  }
+  return {};
+}
+
+void note_loaded_by_us(const fs::path& path) {
+  const std::scoped_lock lock(our_libraries().mutex);
+  our_libraries().paths.insert(path);
 }
 
 fs::path library_in(const fs::path& folder, std::string_view stem) {
@@ -105,7 +133,7 @@ Paths library_folders(Vendor vendor, const fs::path& worker_dir) {
     folders.push_back(root / "lib");
     folders.push_back(root / "lib64");
   };
-  if (const fs::path loaded = loaded_library(amd ? "libamdhip64" : "libnvrtc.so");
+  if (const fs::path loaded = amd ? hosts_hip_runtime() : loaded_library("libnvrtc.so");
       !loaded.empty()) {
     folders.push_back(loaded.parent_path());
   }

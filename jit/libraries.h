@@ -14,6 +14,11 @@ enum class Vendor : uint8_t { amd, nvidia };
 // The file of a library that the process has loaded, whose name starts with `stem`, or empty.
 std::filesystem::path loaded_library(std::string_view stem);
 
+// The HIP runtime that the host program has loaded, or empty. One that we loaded only to look for
+// a GPU does not count, or that search would change which compiler is found.
+std::filesystem::path hosts_hip_runtime();
+void note_loaded_by_us(const std::filesystem::path& path);
+
 // The newest file in `folder` named `stem` or `stem`.N, or empty.
 std::filesystem::path library_in(const std::filesystem::path& folder, std::string_view stem);
 

@@ -66,12 +66,14 @@ class HipDriver final : public GpuDriver {
 // The first that loads: one from another environment may need a newer C++ library than we have.
 fs::path find_runtime(const fs::path& worker_dir) {
   // The caller's streams and memory belong to the copy that it has loaded, so that one comes first.
-  if (fs::path loaded = jit::loaded_library("libamdhip64"); !loaded.empty()) return loaded;
+  if (fs::path loaded = jit::hosts_hip_runtime(); !loaded.empty()) return loaded;
   std::string problem = "libamdhip64 not found: install ROCm, or set WAVECAST_HIP_RUNTIME";
   for (const fs::path& folder : jit::library_folders(jit::Vendor::amd, worker_dir)) {
     const fs::path found = jit::library_in(folder, "libamdhip64.so");
+    if (found.empty()) continue;
+    jit::note_loaded_by_us(found);
     try {
-      if (!found.empty()) return jit::SharedLibrary(found).path();
+      return jit::SharedLibrary(found).path();
     } catch (const Error& error) {
       problem = error.what();
     }

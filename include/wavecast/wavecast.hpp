@@ -86,11 +86,17 @@ class Tensor {
   uint64_t flags_ = 0;
 };
 
+// See wavecast_counter.
+struct CounterValue {
+  uint64_t value = 0;
+  const uint64_t* pointer = nullptr;
+};
+
 struct CastOptions {
   wavecast_round round = WAVECAST_ROUND_DEFAULT;
   std::optional<bool> saturate = std::nullopt;
-  wavecast_counter seed = {};
-  wavecast_counter offset = {};
+  CounterValue seed = {};
+  CounterValue offset = {};
   bool portable = false;
 };
 
@@ -146,8 +152,12 @@ class Context {
     if (options.saturate) {
       saturate = *options.saturate ? WAVECAST_SATURATE_ON : WAVECAST_SATURATE_OFF;
     }
-    const wavecast_cast_options raw{sizeof(raw),  options.round,  saturate,
-                                    options.seed, options.offset, options.portable ? 1 : 0};
+    const wavecast_cast_options raw{sizeof(raw),
+                                    options.round,
+                                    saturate,
+                                    {options.seed.value, options.seed.pointer},
+                                    {options.offset.value, options.offset.pointer},
+                                    options.portable ? 1 : 0};
     throw_if_failed(wavecast_cast(get(), &input, &output, &raw, stream));
   }
 

@@ -81,6 +81,17 @@ INSTANTIATE_TEST_SUITE_P(Versions, WithHiprtc,
                                          Hiprtc{kHiprtc6, "gfx942", "gfx950"}),
                          testing::PrintToStringParamName());
 
+TEST(Toolchain, LookingForAGpuDoesNotChangeWhichHiprtcIsFound) {
+  if (!kHiprtc5.is_installed() || !kHiprtc6.is_installed()) return;
+  const auto found = [] {
+    return jit::Compiler::find(jit::CompilerKind::hiprtc, {.worker_dir = jit::default_worker_dir()})
+        .library;
+  };
+  const std::filesystem::path before = found();
+  static_cast<void>(Context().find_device());
+  EXPECT_EQ(found(), before);
+}
+
 TEST(Toolchain, Hiprtc6RunsWithoutItsBuiltInHeader) {
   if (!kHiprtc6.is_installed()) return;
   jit::Toolchain toolchain(kHiprtc6.settings().toolchain, jit::Log());

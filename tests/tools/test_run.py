@@ -42,6 +42,14 @@ def test_every_code_that_ml_dtypes_saved_has_its_value(wavecast, tmp_path, name)
     np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), codes.astype(np.float32))
 
 
+@pytest.mark.parametrize("container", [np.int16, np.uint16])
+def test_codes_saved_as_integers_are_read_with_from(wavecast, tmp_path, container):
+    codes = VALUES.astype(ml_dtypes.bfloat16)
+    np.save(tmp_path / "a.npy", codes.view(container))
+    wavecast("run cast from=bf16 to=f32 --in a.npy --out b.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "b.npy"), codes.astype(np.float32))
+
+
 def test_npy_results_are_one_per_byte_unless_packing_is_asked_for(wavecast, tmp_path):
     codes = VALUES.astype(ml_dtypes.float4_e2m1fn)
     np.save(tmp_path / "a.npy", VALUES)
@@ -50,6 +58,8 @@ def test_npy_results_are_one_per_byte_unless_packing_is_asked_for(wavecast, tmp_
     wavecast("run cast to=e2m1 to_packed=true --in a.npy --out b.npy")
     assert np.load(tmp_path / "b.npy").shape == (6, 10)
     assert np.load(tmp_path / "b.npy").tobytes() == packed(codes, 4)
+    error = wavecast("run cast from=e2m1 to=f32 --in b.npy --out c.npy", status=1).stderr
+    assert "from_packed=true or from_packed=false" in error
     wavecast("run cast from=e2m1 from_packed=true to=f32 --in b.npy --out c.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "c.npy"), codes.astype(np.float32))
 
@@ -97,6 +107,8 @@ def test_the_report_counts_what_was_lost(wavecast, tmp_path):
     assert total["relative_error"] == pytest.approx(np.hypot(552, 52) / np.hypot(1000, 500), 1e-5)
     text = wavecast("run cast to=e4m3fn saturate=false --in a.npy --out b.npy").stdout
     assert text.splitlines()[1].split()[-3:] == ["0", "2", "1"]
+    text = wavecast("run cast to=bool --in a.npy --out b.npy").stdout
+    assert text.splitlines()[1].split()[-3:] == ["0", "0", "0"]
 
 
 def test_stochastic_bits_run_on_across_pieces_and_tensors(wavecast, tmp_path):

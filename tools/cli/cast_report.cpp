@@ -95,8 +95,10 @@ void CastStatistics::add(const runtime::Spec& spec, std::string_view input, std:
   const auto to = spec.get<Dtype>(cast::kTo);
   const ValueReader before(spec.get<Dtype>(cast::kFrom), cast::input_bits(spec));
   const ValueReader after(to, cast::output_bits(spec));
-  const long double highest = verify::largest(to);
-  const long double lowest = verify::lowest(to);
+  // A bool has no range to leave.
+  const bool is_bool = to == Dtype::boolean;
+  const long double highest = is_bool ? INFINITY : verify::largest(to);
+  const long double lowest = is_bool ? -INFINITY : verify::lowest(to);
   elements += count;
   for (uint64_t i = 0; i < count; ++i) {
     const long double x = before(input, i);

@@ -45,13 +45,15 @@ uint64_t take_counter(runtime::Words& words, const std::string& name) {
 void reinterpret(StoredTensor& tensor, const Spec& words, Container container) {
   const auto from = words.get<Dtype>(cast::kFrom);
   if (from == Dtype::tf32 && tensor.dtype == Dtype::f32) tensor.dtype = from;
-  const bool is_raw = container == Container::npy
-                          ? !tensor.dtype || tensor.dtype == Dtype::u8 || tensor.dtype == Dtype::u16
-                          : tensor.dtype == Dtype::u8 && words.has(cast::kFromPacked);
-  // NumPy has these itself, so from= only selects them.
-  const bool in_numpy =
-      !runtime::is_packable(from) && (!runtime::is_float(from) || from == Dtype::f16);
-  if (!is_raw || in_numpy || tensor.bits != runtime::width_of(from, false)) return;
+  // Integers may hold packed elements or not, and only the user knows which.
+  const bool is_integer =
+      tensor.dtype && !runtime::is_float(*tensor.dtype) && tensor.dtype != Dtype::boolean;
+  const bool is_raw =
+      container == Container::npy && !runtime::is_packable(from)
+          ? is_integer && runtime::is_float(from) && from != Dtype::f16 && tensor.bits <= 16
+          : tensor.dtype == Dtype::u8 && words.has(cast::kFromPacked);
+  const bool is_untyped = container == Container::npy && !tensor.dtype;
+  if ((!is_raw && !is_untyped) || tensor.bits != runtime::width_of(from, false)) return;
   tensor.dtype = from;
   tensor.bits = runtime::width_of(from, words.get(cast::kFromPacked, false));
   if (tensor.bits >= 8) return;
@@ -97,12 +99,16 @@ Step plan_step(StoredTensor tensor, const Spec& words, Container in, Container o
                               : fmt::format("type {}", tensor.foreign_type));
   }
   if (types.empty()) fail(WAVECAST_IO_ERROR, "{} holds no tensor", path);
-  const bool may_be_bytes =
-      file.container() == Container::safetensors && types.contains("u8") && words.has(cast::kFrom);
-  fail(WAVECAST_IO_ERROR, "{} has no {} tensor, only {}: say with from= what to cast{}", path,
-       words.has(cast::kFrom) ? runtime::name_of(words.get<Dtype>(cast::kFrom)) : "floating-point",
-       fmt::join(types, ", "),
-       may_be_bytes ? ", or add from_packed=true or false to read u8 tensors as that format" : "");
+  if (!words.has(cast::kFrom)) {
+    fail(WAVECAST_IO_ERROR, "{} has no floating-point tensor, only {}: say with from= what to cast",
+         path, fmt::join(types, ", "));
+  }
+  const auto from = words.get<Dtype>(cast::kFrom);
+  const bool may_be_bytes = types.contains("u8") && runtime::format_of(from).bits <= 8;
+  fail(
+      WAVECAST_IO_ERROR, "{} has no {} tensor, only {}{}", path, runtime::name_of(from),
+      fmt::join(types, ", "),
+      may_be_bytes ? ": to read u8 as that format, add from_packed=true or from_packed=false" : "");
 }
 
 CastStatistics cast_tensor(runtime::Kernel& kernel, const StoredTensor& input, uint64_t seed,
