@@ -4,7 +4,6 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 
 # LLVM is optional. Its own CMake package insists on files that distributions split off, so the few
 # that the worker needs are looked for directly.

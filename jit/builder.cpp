@@ -18,9 +18,12 @@ cache::Digest cache_key(const cache::Digest& source, const Target& target,
 }
 
 std::vector<int> loadable_versions(const Destination& destination) {
-  if (destination.target.family() != Family::amd) return {0};
+  if (destination.target.family() == Family::cpu) return {0};
+  const bool amd = destination.target.family() == Family::amd;
+  const int newest =
+      std::min(destination.newest_code_object_version, amd ? kAmdCodeObjectVersion : kAnyVersion);
   std::vector<int> versions;
-  for (int v = destination.newest_code_object_version; v >= kOldestCodeObjectVersion; --v) {
+  for (int v = newest; v >= (amd ? kHip5CodeObjectVersion : kOldestCudaVersion); --v) {
     versions.push_back(v);
   }
   return versions;
@@ -85,13 +88,37 @@ Binary Builder::compile_and_store(const Program& program, const Destination& des
   return binary;
 }
 
+// For a GPU that is newer than its compiler.
+std::optional<Binary> Builder::compile_for_ancestor(const Program& program,
+                                                    Destination destination) {
+  for (const Target& ancestor : destination.target.ancestors()) {
+    destination.target = ancestor;
+    try {
+      return compile_and_store(program, destination);
+    } catch (const Error& error) {
+      if (error.status() != WAVECAST_UNAVAILABLE) throw;
+    }
+  }
+  return std::nullopt;
+}
+
 Binary Builder::build(const Program& program, const Destination& destination) {
   Found found = look_up(program, destination);
   if (!found.is_current && !no_compile_) {
     try {
       return compile_and_store(program, destination);
-    } catch (const Error& error) {
-      if (!found.entry || error.status() != WAVECAST_UNAVAILABLE) throw;
+    } catch (const std::exception& error) {
+      const auto* ours = dynamic_cast<const Error*>(&error);
+      const bool no_compiler = ours != nullptr && ours->status() == WAVECAST_UNAVAILABLE;
+      if (!found.entry) {
+        if (no_compiler && destination.is_device) {
+          if (auto binary = compile_for_ancestor(program, destination)) return *std::move(binary);
+        }
+        throw;
+      }
+      if (!no_compiler) {
+        log_.warn(fmt::format("using an older cache entry, since {}", error.what()));
+      }
     }
   }
   const std::string what =

@@ -10,16 +10,13 @@
 
 namespace wavecast::jit {
 
-// HIP 5 loads AMD's code object version 4. Later ones load 5 as well, and nothing here needs 6.
-constexpr int kOldestCodeObjectVersion = 4;
-constexpr int kNewestCodeObjectVersion = 5;
-
 // Where a binary is to run.
 struct Destination {
   Target target;
   // A device takes any code that runs on it. A target that the user named gets its own.
   bool is_device = false;
-  int newest_code_object_version = kNewestCodeObjectVersion;
+  // The newest that its driver loads, where that is known.
+  int newest_code_object_version = kAnyVersion;
 };
 
 struct Binary {
@@ -51,6 +48,7 @@ class Builder {
   };
   Found look_up(const Program& program, const Destination& destination);
   Binary compile_and_store(const Program& program, const Destination& destination);
+  std::optional<Binary> compile_for_ancestor(const Program& program, Destination destination);
 
   Log log_;
   cache::DiskCache cache_;

@@ -17,14 +17,9 @@ class SharedLibrary {
   }
 
   template <class Function>
-  bool try_bind(Function*& pointer, const std::string& symbol) const {
-    pointer = reinterpret_cast<Function*>(dlsym(handle_, symbol.c_str()));
-    return pointer != nullptr;
-  }
-
-  template <class Function>
   void bind(Function*& pointer, const std::string& symbol) const {
-    if (!try_bind(pointer, symbol)) fail(WAVECAST_UNAVAILABLE, "'{}' has no {}", path_, symbol);
+    pointer = reinterpret_cast<Function*>(dlsym(handle_, symbol.c_str()));
+    if (pointer == nullptr) fail(WAVECAST_UNAVAILABLE, "'{}' has no {}", path_, symbol);
   }
 
   template <class Function>

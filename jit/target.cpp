@@ -62,6 +62,7 @@ constexpr std::array kChips = {
     wave32("gfx1030", "gfx.h", 1024),
     wave32("gfx1031", "gfx.h", 1024),
     wave32("gfx1032", "gfx.h", 1024),
+    wave32("gfx1033", "gfx.h", 1024),
     wave32("gfx1034", "gfx.h", 1024),
     wave32("gfx1035", "gfx.h", 1024),
     wave32("gfx1036", "gfx.h", 1024),
@@ -201,9 +202,9 @@ std::vector<Target> Target::ancestors() const {
     }
   } else if (family() == Family::nvidia) {
     // A cubin runs on later minor versions of its major version.
-    for (int capability = compute_capability(processor); capability % 10 != 0;) {
-      targets.push_back(parse(fmt::format("sm_{}", --capability)));
-    }
+    const int capability = compute_capability(processor);
+    if (capability == 89) targets.push_back(parse("sm_86"));
+    if (capability % 10 != 0) targets.push_back(parse(fmt::format("sm_{}", capability / 10 * 10)));
   }
   return targets;
 }

@@ -81,13 +81,21 @@ std::string Toolchain::advice(const Target& target) {
   return "install a compiler that knows it, or use a cache that was warmed on another machine";
 }
 
-Compiled Toolchain::compile(const Program& program, const Target& target, int code_object_version) {
+Compiled Toolchain::compile(const Program& program, const Target& target, int newest_version) {
+  const int cuda_version =
+      target.family() == Family::nvidia ? compiler(CompilerKind::nvrtc).major_version : 0;
+  if (cuda_version > newest_version) {
+    fail(WAVECAST_UNAVAILABLE,
+         "a driver for CUDA {0} cannot load code from NVRTC {1}: update the driver, or set "
+         "WAVECAST_NVRTC to NVRTC {0}",
+         newest_version, cuda_version);
+  }
   std::vector<std::string> reasons;
   wavecast_status status = WAVECAST_UNAVAILABLE;
   for (const CompilerKind kind : candidates(target)) {
     const auto start = std::chrono::steady_clock::now();
-    Reply reply =
-        call(kind, request_for(Verb::compile, kind, program, target, code_object_version));
+    Reply reply = call(kind, request_for(Verb::compile, kind, program, target,
+                                         std::min(newest_version, kAmdCodeObjectVersion)));
     CodeObjectInfo info;
     if (reply.outcome == Outcome::done) {
       info = inspect(reply.output, program.entry);
@@ -103,7 +111,7 @@ Compiled Toolchain::compile(const Program& program, const Target& target, int co
       }
       return {.bytes = std::move(reply.output),
               .producer = compiler(kind).identity,
-              .code_object_version = info.version};
+              .code_object_version = target.family() == Family::amd ? info.version : cuda_version};
     }
     reasons.push_back(fmt::format("{}: {}", name_of(kind), trim(reply.log)));
     if (reply.outcome != Outcome::unavailable) status = WAVECAST_COMPILE_FAILED;

@@ -14,6 +14,13 @@
 
 namespace wavecast::jit {
 
+// A binary's code object version is AMD's, or for a cubin the major version of CUDA. A driver loads
+// its own and older ones. HIP 5 loads AMD's version 4, later ones 5 too, and nothing here needs 6.
+constexpr int kHip5CodeObjectVersion = 4;
+constexpr int kAmdCodeObjectVersion = 5;
+constexpr int kOldestCudaVersion = 11;
+constexpr int kAnyVersion = 20;
+
 struct ToolchainSettings {
   std::optional<CompilerKind> only;  // for GPU targets; the CPU has one compiler
   CompilerPaths paths;
@@ -43,7 +50,7 @@ class Toolchain {
   [[nodiscard]] std::vector<CompilerKind> candidates(const Target& target) const;
 
   // Uses the first candidate that knows the target. If none does, the status is UNAVAILABLE.
-  Compiled compile(const Program& program, const Target& target, int code_object_version);
+  Compiled compile(const Program& program, const Target& target, int newest_version = kAnyVersion);
 
   // Machine code as text, or PTX for NVIDIA.
   std::string assembly(const Program& program, const Target& target, std::string_view binary);

@@ -7,7 +7,7 @@ add_library(wavecast_runtime STATIC
   context.cpp cpu_device.cpp cuda_driver.cpp device.cpp devices.cpp formats.cpp gpu_device.cpp
   gpu_driver.cpp hip_driver.cpp kernel.cpp layout.cpp op.cpp overlap.cpp settings.cpp spec.cpp
   tensor.cpp thread_pool.cpp warm.cpp ops/cast.cpp $<TARGET_OBJECTS:wavecast_c_api>)
-target_link_libraries(wavecast_runtime PUBLIC wavecast_jit PRIVATE ${PTHREADPOOL_LIBRARY})
+target_link_libraries(wavecast_runtime PUBLIC wavecast_jit)
 
 add_library(wavecast SHARED $<TARGET_OBJECTS:wavecast_c_api>)
 add_library(wavecast::wavecast ALIAS wavecast)

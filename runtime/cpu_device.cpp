@@ -83,7 +83,7 @@ class CpuDevice final : public Device {
     if (function == nullptr) fail(WAVECAST_DEVICE_ERROR, "cannot load {}: {}", entry, dlerror());
     const std::scoped_lock lock(mutex_);
     libraries_.push_back(library);
-    threads_.start();
+    if (!pool_) pool_ = std::make_unique<ThreadPool>(threads_);
     return function;
   }
 
@@ -95,7 +95,7 @@ class CpuDevice final : public Device {
       reinterpret_cast<void (*)(const void*, Range)>(function)(
           launch.args, {.first = first, .end = std::min(first + items_per_task, launch.items)});
     };
-    threads_.for_each((launch.items + items_per_task - 1) / items_per_task, task);
+    pool_->for_each((launch.items + items_per_task - 1) / items_per_task, task);
   }
 
   void* allocate(size_t bytes) override { return operator new(bytes, kAlignment); }
@@ -110,7 +110,8 @@ class CpuDevice final : public Device {
  private:
   static constexpr std::align_val_t kAlignment{64};
 
-  ThreadPool threads_;
+  int threads_;
+  std::unique_ptr<ThreadPool> pool_;  // started with the first kernel
   std::mutex mutex_;
   std::vector<void*> libraries_;
 };

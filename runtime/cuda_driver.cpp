@@ -10,12 +10,11 @@ class CudaDriver final : public GpuDriver {
     [this](auto&... each) { (bind(each), ...); }(get_version_, get_attribute_, retain_, release_,
                                                  get_current_, set_current_, error_name_);
     initialise();
+    call(get_version_, &version_);
   }
 
   [[nodiscard]] std::string version() const override {
-    int version = 0;
-    call(get_version_, &version);
-    return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+    return fmt::format("{}.{}", version_ / 1000, version_ % 1000 / 10);
   }
 
   [[nodiscard]] jit::Destination destination(int index, int warp_size) const override {
@@ -26,7 +25,8 @@ class CudaDriver final : public GpuDriver {
     call(get_attribute_, &major, kComputeCapabilityMajor, device(index));
     call(get_attribute_, &minor, kComputeCapabilityMinor, device(index));
     return {.target = jit::Target::of_device(fmt::format("sm_{}{}", major, minor), warp_size),
-            .is_device = true};
+            .is_device = true,
+            .newest_code_object_version = version_ / 1000};
   }
 
   [[nodiscard]] Current retain(int index) const override {
@@ -71,6 +71,7 @@ class CudaDriver final : public GpuDriver {
   DriverCall<Current*> get_current_{nullptr, "cuCtxGetCurrent"};
   DriverCall<Current> set_current_{nullptr, "cuCtxSetCurrent"};
   DriverCall<int, const char**> error_name_{nullptr, "cuGetErrorName"};
+  int version_ = 0;
 };
 
 }  // namespace

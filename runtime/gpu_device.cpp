@@ -84,9 +84,7 @@ class GpuDevice final : public Device {
   ~GpuDevice() override {
     if (!in_use_) return;
     clean_up([&] {
-      for (const Module& module : modules_) {
-        if (module.handle != nullptr) calls_.unload.function(module.handle);
-      }
+      for (const Module& module : modules_) calls_.unload.function(module.handle);
     });
     driver_.release(id().index);
   }
@@ -94,11 +92,18 @@ class GpuDevice final : public Device {
   void* load(std::string binary, const std::string& entry) override {
     const auto entered = enter();
     const auto relaxed = relax_capture(driver_);
-    const std::scoped_lock lock(mutex_);
-    Module& module = modules_.emplace_back(Module{.image = std::move(binary)});
+    // In a list of its own until it is known to be good, so that the image never moves.
+    std::list<Module> loading(1);
+    Module& module = loading.front();
+    module.image = std::move(binary);
     driver_.call(calls_.load, &module.handle, module.image.data());
+    const AtExit unload_on_failure([&] {
+      if (!loading.empty()) calls_.unload.function(module.handle);
+    });
     void* function = nullptr;
     driver_.call(calls_.get_function, &function, module.handle, entry.c_str());
+    const std::scoped_lock lock(mutex_);
+    modules_.splice(modules_.end(), loading);
     return function;
   }
 

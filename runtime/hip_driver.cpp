@@ -33,7 +33,7 @@ class HipDriver final : public GpuDriver {
     return {.target = jit::Target::of_device(&properties.at(gcn_arch_name), warp_size),
             .is_device = true,
             .newest_code_object_version =
-                major() >= 6 ? jit::kNewestCodeObjectVersion : jit::kOldestCodeObjectVersion};
+                major() >= 6 ? jit::kAnyVersion : jit::kHip5CodeObjectVersion};
   }
 
   [[nodiscard]] Current retain(int index) const override { return index; }

@@ -1,11 +1,15 @@
 #include "runtime/thread_pool.h"
 
-#include <pthreadpool.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
 #include <thread>
+#include <tuple>
+#include <vector>
 
 namespace wavecast::runtime {
 
@@ -15,23 +19,88 @@ int available_cpus() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
+// The threads sleep between loops rather than spin, since the host program has its own.
+class ThreadPool::Helpers {
+ public:
+  explicit Helpers(int count) {
+    threads_.reserve(count);
+    try {
+      while (std::ssize(threads_) < count) threads_.emplace_back([this] { serve(); });
+    } catch (const std::system_error&) {
+      return;
+    }
+  }
+  Helpers(const Helpers&) = delete;
+  Helpers& operator=(const Helpers&) = delete;
+
+  ~Helpers() {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+    invited_.notify_all();
+  }
+
+  void run(const Loop& loop) {
+    const uint64_t wanted = std::min<uint64_t>(loop.count - 1, threads_.size());
+    std::unique_lock lock(mutex_);
+    loop_ = loop;
+    next_ = 0;
+    invitations_ = wanted;
+    lock.unlock();
+    for (uint64_t i = 0; i < wanted; ++i) invited_.notify_one();
+    take_tasks();
+    lock.lock();
+    // A thread that has not woken yet would find nothing to do.
+    invitations_ = 0;
+    finished_.wait(lock, [&] { return working_ == 0; });
+  }
+
+ private:
+  void take_tasks() {
+    for (uint64_t index = next_++; index < loop_.count; index = next_++) {
+      loop_.task(loop_.context, index);
+    }
+  }
+
+  void serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      invited_.wait(lock, [&] { return stopping_ || invitations_ > 0; });
+      if (stopping_) return;
+      --invitations_;
+      ++working_;
+      lock.unlock();
+      take_tasks();
+      lock.lock();
+      if (--working_ == 0) finished_.notify_one();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable invited_;
+  std::condition_variable finished_;
+  Loop loop_{};
+  std::atomic<uint64_t> next_ = 0;
+  uint64_t invitations_ = 0;
+  int working_ = 0;
+  bool stopping_ = false;
+  // Last, so that they are joined before the rest is destroyed.
+  std::vector<std::jthread> threads_;
+};
+
+ThreadPool::ThreadPool(int threads)
+    : owner_(getpid()), helpers_(std::make_unique<Helpers>(threads - 1)) {}
+
 ThreadPool::~ThreadPool() {
-  if (pool_ != nullptr && getpid() == owner_) pthreadpool_destroy(pool_);
+  // A forked child has no threads to join, and its copy of their mutex may be locked.
+  if (getpid() != owner_) std::ignore = helpers_.release();
 }
 
-void ThreadPool::start() {
-  if (threads_ == 1 || pool_ != nullptr) return;
-  owner_ = getpid();
-  pool_ = pthreadpool_create(threads_);
-}
-
-void ThreadPool::run(uint64_t count, void (*task)(void*, size_t), void* context) {
-  if (count > 1 && pool_ != nullptr && getpid() == owner_ && !busy_.test_and_set()) {
-    // The threads sleep afterwards rather than spin, since the host program has its own.
-    pthreadpool_parallelize_1d(pool_, task, context, count, PTHREADPOOL_FLAG_YIELD_WORKERS);
+void ThreadPool::run(const Loop& loop) {
+  if (loop.count > 1 && getpid() == owner_ && !busy_.test_and_set()) {
+    helpers_->run(loop);
     busy_.clear();
   } else {
-    for (uint64_t index = 0; index < count; ++index) task(context, index);
+    for (uint64_t index = 0; index < loop.count; ++index) loop.task(loop.context, index);
   }
 }
 

@@ -3,10 +3,8 @@
 #include <sys/types.h>
 
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
-
-struct pthreadpool;
+#include <memory>
 
 namespace wavecast::runtime {
 
@@ -17,28 +15,33 @@ int available_cpus();
 // finds the threads busy, or lost to a fork, runs its loop alone.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads) : threads_(threads) {}
+  // The caller counts as one. If the system refuses some threads, the others do the work.
+  explicit ThreadPool(int threads);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  // Starts the threads if they are not running yet. One caller at a time.
-  void start();
-
   // Calls task(0) to task(count - 1), which must not throw.
   template <class Task>
   void for_each(uint64_t count, const Task& task) {
-    run(
-        count, [](void* context, size_t index) { (*static_cast<const Task*>(context))(index); },
-        const_cast<Task*>(&task));
+    run({.count = count,
+         .task = [](const void* context,
+                    uint64_t index) { (*static_cast<const Task*>(context))(index); },
+         .context = &task});
   }
 
  private:
-  void run(uint64_t count, void (*task)(void*, size_t), void* context);
+  struct Loop {
+    uint64_t count;
+    void (*task)(const void*, uint64_t);
+    const void* context;
+  };
+  class Helpers;
 
-  int threads_;
-  pid_t owner_ = 0;
-  std::atomic<pthreadpool*> pool_ = nullptr;
+  void run(const Loop& loop);
+
+  pid_t owner_;
+  std::unique_ptr<Helpers> helpers_;
   std::atomic_flag busy_;
 };
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <optional>
 #include <set>
+#include <system_error>
 #include <thread>
 #include <variant>
 
@@ -71,7 +71,11 @@ WarmReport warm(Context& context, const std::vector<WarmJob>& jobs,
   };
   std::vector<std::jthread> helpers;
   const size_t threads = std::min<size_t>(context.settings().builder.toolchain.jobs, jobs.size());
-  for (size_t i = 1; i < threads; ++i) helpers.emplace_back(work);
+  try {
+    while (helpers.size() + 1 < threads) helpers.emplace_back(work);
+  } catch (const std::system_error& error) {
+    context.settings().log.warn(std::string("running fewer jobs than asked for: ") + error.what());
+  }
   work();
   helpers.clear();
   return report;

@@ -225,6 +225,7 @@ typedef struct wavecast_scalar {
   int64_t type;
   union {
     wavecast_counter counter;
+    uint64_t room_for_other_types[4];
   } as;
 } wavecast_scalar;
 

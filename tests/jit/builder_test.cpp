@@ -118,6 +118,33 @@ TEST_F(BuilderTest, CodeForAnOlderCpuServesOnlyWhenNothingCanCompile) {
   EXPECT_FALSE(build(clang_, device("cpu:x86-64-v4")).from_cache);
 }
 
+TEST_F(BuilderTest, AnOlderEntryServesWhenTheCompilerIsBroken) {
+  build(clang_, named("cpu:x86-64-v2"));
+  const TemporaryFolder workers;
+  write_file(workers.path() / "wavecast-clang-worker", "#!/bin/sh\nexit 127");
+  fs::permissions(workers.path() / "wavecast-clang-worker", fs::perms::owner_all);
+  clang_.toolchain.paths.worker_dir = workers.path();
+  EXPECT_TRUE(build(clang_, device("cpu:x86-64-v3")).from_cache);
+}
+
+TEST_F(BuilderTest, ACubinIsNotGivenToADriverOlderThanItsCompiler) {
+  if (!kNvrtc.is_installed()) return;
+  build(automatic(kNvrtc), named("sm_80"));
+  Destination old_driver = device("sm_80");
+  EXPECT_TRUE(build(automatic(kNvrtc), old_driver).from_cache);
+  old_driver.newest_code_object_version = 11;
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"CUDA 11", "WAVECAST_NVRTC"},
+                    [&] { build(automatic(kNvrtc), old_driver); }));
+}
+
+TEST_F(BuilderTest, AGpuThatNvrtcDoesNotKnowGetsCodeForItsGeneration) {
+  if (!kNvrtc.is_installed()) return;
+  EXPECT_THAT(build(automatic(kNvrtc), device("sm_99")).bytes, testing::HasSubstr("-arch sm_90 "));
+  EXPECT_TRUE(build(automatic(kNvrtc), device("sm_99")).from_cache);
+  EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"does not know sm_99"},
+                    [&] { build(automatic(kNvrtc), named("sm_99")); }));
+}
+
 TEST_F(BuilderTest, AnExplicitCompilerTakesOnlyItsOwnEntries) {
   if (!kHiprtc6.is_installed()) return;
   build(clang_, named("gfx942"));

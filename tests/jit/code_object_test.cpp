@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <regex>
+
 #include "jit/elf_file.h"
 #include "tests/support/compilers.h"
 
@@ -80,6 +82,23 @@ std::vector<Expected> expected_on_nvidia(const std::string& gpu) {
           {"from=bf8 to=f32", {"ld.global.v4", has_fp8 ? "cvt.rn.f16x2.e5m2x2" : "st.global.v4"}}};
 }
 
+// These take several passes, and would overwrite an input that they have yet to read.
+void expect_separate_registers(const std::string& assembly) {
+  static const std::regex kMultiPass(R"(v_cvt_scale\w*pk(?:8|16|32)_\w+ ([^\n]*))");
+  static const std::regex kRegisters(R"(v\[?(\d+)(?::(\d+))?)");
+  for (std::sregex_iterator line(assembly.begin(), assembly.end(), kMultiPass), end; line != end;
+       ++line) {
+    const std::string operands = (*line)[1];
+    std::vector<std::pair<int, int>> ranges;
+    for (std::sregex_iterator it(operands.begin(), operands.end(), kRegisters); it != end; ++it) {
+      ranges.emplace_back(std::stoi((*it)[1]), std::stoi((*it)[(*it)[2].matched ? 2 : 1]));
+    }
+    for (const auto& [first, last] : std::span(ranges).subspan(1)) {
+      EXPECT_TRUE(last < ranges[0].first || first > ranges[0].second) << line->str();
+    }
+  }
+}
+
 struct Pairing {
   TestCompiler compiler;
   Gpu gpu;
@@ -97,7 +116,7 @@ class CodeObject : public testing::TestWithParam<Pairing> {
 
   // Checks the code object, and returns its assembly.
   std::string checked(const jit::Program& program) {
-    const std::string binary = toolchain_.compile(program, target_, 5).bytes;
+    const std::string binary = toolchain_.compile(program, target_).bytes;
     const jit::CodeObjectInfo info = jit::inspect(binary, program.entry);
     EXPECT_EQ(info.target, GetParam().gpu.name);
     EXPECT_EQ(info.warp_size, GetParam().gpu.warp_size);
@@ -119,6 +138,7 @@ TEST_P(CodeObject, HasWideLoadsAndNativeConversions) {
   const std::string gpu = GetParam().gpu.name;
   for (const Expected& expected : is_amd() ? expected_on_amd(gpu) : expected_on_nvidia(gpu)) {
     const std::string assembly = checked(cast_program(expected.words, target_));
+    expect_separate_registers(assembly);
     for (const char* instruction : expected.instructions) {
       EXPECT_THAT(assembly, HasSubstr(instruction)) << expected.words;
     }
@@ -179,7 +199,7 @@ INSTANTIATE_TEST_SUITE_P(Gpus, CodeObject, testing::ValuesIn(pairings()),
                          testing::PrintToStringParamName());
 
 jit::Compiled compile(const TestCompiler& compiler, const Target& target,
-                      const jit::Program& program, int version = 5) {
+                      const jit::Program& program, int version = jit::kAnyVersion) {
   return jit::Toolchain(compiler.settings().toolchain, jit::Log())
       .compile(program, target, version);
 }
@@ -251,7 +271,7 @@ TEST(CpuCode, IsVectorised) {
     for (const char* words : {"from=f32 to=e4m3fn", "from=f32 to=bf16 round=sr",
                               "from=bf16 to=e2m3 round=up", "from=e2m1 to=f32"}) {
       const jit::Program program = cast_program(words, target);
-      EXPECT_THAT(toolchain.assembly(program, target, toolchain.compile(program, target, 0).bytes),
+      EXPECT_THAT(toolchain.assembly(program, target, toolchain.compile(program, target).bytes),
                   testing::ContainsRegex(vector))
           << name << " " << words;
     }

@@ -13,7 +13,7 @@ using testing::StartsWith;
 
 jit::Compiled compile(jit::Toolchain& toolchain, const char* name) {
   const Target target = Target::parse(name);
-  return toolchain.compile(cast_program("from=f32 to=bf16", target), target, 5);
+  return toolchain.compile(cast_program("from=f32 to=bf16", target), target);
 }
 
 jit::ToolchainSettings automatic(const TestCompiler& compiler) {
@@ -96,7 +96,7 @@ TEST(Toolchain, Hiprtc6RunsWithoutItsBuiltInHeader) {
   if (!kHiprtc6.is_installed()) return;
   jit::Toolchain toolchain(kHiprtc6.settings().toolchain, jit::Log());
   EXPECT_TRUE(fails(WAVECAST_COMPILE_FAILED, {"unknown type name 'dim3'"}, [&] {
-    toolchain.compile({.entry = "k", .body = "dim3 d;"}, Target::parse("gfx942"), 5);
+    toolchain.compile({.entry = "k", .body = "dim3 d;"}, Target::parse("gfx942"));
   }));
 }
 
@@ -107,7 +107,7 @@ TEST(Toolchain, AnErrorInTheSourceComesWithTheLogAndSparesTheNextCompile) {
     jit::Toolchain toolchain(compiler.settings().toolchain, jit::Log());
     const Target target = Target::parse(name);
     EXPECT_TRUE(fails(WAVECAST_COMPILE_FAILED, {"my label", "nonsense"}, [&] {
-      toolchain.compile({.label = "my label", .body = "nonsense x;"}, target, 5);
+      toolchain.compile({.label = "my label", .body = "nonsense x;"}, target);
     }));
     EXPECT_THAT(compile(toolchain, name).bytes, StartsWith("\177ELF"));
   }
@@ -119,7 +119,7 @@ TEST(Toolchain, CpuCodeCannotCallTheCLibrary) {
       .entry = "k",
       .body = R"(extern "C" float sinf(float); extern "C" float k(float x) { return sinf(x); })"};
   EXPECT_TRUE(fails(WAVECAST_COMPILE_FAILED, {"undefined symbol: sinf"},
-                    [&] { toolchain.compile(program, Target::parse("cpu"), 0); }));
+                    [&] { toolchain.compile(program, Target::parse("cpu")); }));
 }
 
 TEST(Toolchain, ACompilerOfAnotherFamilyIsRefused) {

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -171,6 +172,23 @@ TEST_F(Api, ManyThreadsShareOneCompileAndOnePool) {
   }
   EXPECT_EQ(compiles, 1);
   EXPECT_THAT(results, Each(std::vector<uint64_t>(400'000, 0x4000)));
+}
+
+TEST_F(Api, WorkGoesOnIfThreadsCannotBeCreated) {
+  const std::vector<uint64_t> twos(400'000, 2);
+  const auto expected = cast_codes(context_, type_named("u8"), type_named("f16"), twos);
+  // No address space has room for such a stack.
+  pthread_attr_t usual;
+  pthread_attr_t impossible;
+  pthread_getattr_default_np(&usual);
+  pthread_getattr_default_np(&impossible);
+  pthread_attr_setstacksize(&impossible, size_t{1} << 60);
+  ASSERT_EQ(pthread_setattr_default_np(&impossible), 0);
+  const auto result =
+      cast_codes(Context({.cpu_threads = 8}), type_named("u8"), type_named("f16"), twos);
+  pthread_setattr_default_np(&usual);
+  EXPECT_EQ(result, expected);
+  EXPECT_EQ(result.back(), 0x4000);
 }
 
 TEST_F(Api, AForkedChildCompilesAndRunsOnItsOwn) {

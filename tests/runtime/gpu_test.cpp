@@ -157,6 +157,18 @@ TEST_P(Gpu, ADriversErrorIsNamedAndTheNextLaunchWorks) {
   EXPECT_NO_THROW(cast(1));
 }
 
+TEST_P(Gpu, AModuleWithoutTheFunctionIsUnloadedAtOnce) {
+  runtime::Context context(options());
+  runtime::Device& device = context.devices().get(gpu(0));
+  const jit::Binary binary = context.builder().build(
+      cast_program("from=f32 to=f16", device.target()), device.destination());
+  EXPECT_TRUE(fails(WAVECAST_DEVICE_ERROR, {"ModuleGetFunction"},
+                    [&] { device.load(binary.bytes, "absent"); }));
+  EXPECT_FALSE(driver_->modules.front().loaded);
+  EXPECT_THAT(std::exchange(driver_->breaches, {}),
+              testing::ElementsAre("the function is in the module"));
+}
+
 TEST_P(Gpu, TheToolsCopyAndReplayGraphsByTheRules) {
   runtime::Context context(options());
   runtime::Device& device = context.devices().get(gpu(1));

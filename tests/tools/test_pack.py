@@ -24,7 +24,7 @@ def test_the_folder_is_small_and_needs_only_the_c_and_cpp_runtimes(pack):
         found = re.findall(r"(\S+)\.so\S* => (.*)", listing)
         outside = {library for library, path in found if not path.startswith(str(pack))}
         assert "libc" in outside
-        assert outside <= {"libc", "libm", "libpthread", "libstdc++", "libgcc_s"}
+        assert outside <= {"libc", "libm", "libstdc++", "libgcc_s"}
 
 
 def test_check_compiles_and_launches_with_the_vendors_compiler_alone(pack, build, standin):

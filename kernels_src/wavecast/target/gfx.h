@@ -46,6 +46,14 @@ WAVECAST_FN P from_words(Vector<u32, P::kWords> words) {
   return pack;
 }
 
+// A conversion of many elements takes several passes, so its result must not share registers with
+// an input. LLVM 22 knows that for some only. This keeps the input alive until the result exists.
+template <class Result, class Input>
+WAVECAST_FN Result apart_from(Input input, Result result) {
+  asm("" : "+v"(result) : "v"(input));
+  return result;
+}
+
 template <class Half>
 struct PairNarrow {
   static constexpr int kLanes = 2;

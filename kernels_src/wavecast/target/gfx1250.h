@@ -29,8 +29,9 @@ template <>
 struct Widen<Dtype::e2m1> {
   static constexpr int kLanes = 8;
   static WAVECAST_FN Pack<32, 8> run(Pack<4, 8> x) {
+    const u32 word = x.words[0];
     return bit_cast<Pack<32, 8>>(
-        __builtin_amdgcn_cvt_scale_pk8_f32_fp4(x.words[0], kUnitScales, 0));
+        apart_from(word, __builtin_amdgcn_cvt_scale_pk8_f32_fp4(word, kUnitScales, 0)));
   }
 };
 

@@ -57,11 +57,13 @@ struct Fp6Narrow {
       even[i] = float_lane(x, 2 * i);
       odd[i] = float_lane(x, 2 * i + 1);
     });
+    Vector<u32, 6> words;
     if constexpr (To == Dtype::e2m3) {
-      return from_words<Pack<6, 32>>(__builtin_amdgcn_cvt_scalef32_2xpk16_fp6_f32(even, odd, 1.0F));
+      words = __builtin_amdgcn_cvt_scalef32_2xpk16_fp6_f32(even, odd, 1.0F);
     } else {
-      return from_words<Pack<6, 32>>(__builtin_amdgcn_cvt_scalef32_2xpk16_bf6_f32(even, odd, 1.0F));
+      words = __builtin_amdgcn_cvt_scalef32_2xpk16_bf6_f32(even, odd, 1.0F);
     }
+    return from_words<Pack<6, 32>>(apart_from(even, apart_from(odd, words)));
   }
 };
 

@@ -4,6 +4,9 @@
 
 #include "wavecast/target/sm80.h"
 
+// On sm_89 itself, they need PTX 8.1, which came with CUDA 12.1.
+#if __CUDA_ARCH__ >= 900 || __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+
 namespace wavecast {
 
 #define WAVECAST_FP8(format, ptx_type)                                           \
@@ -50,4 +53,5 @@ WAVECAST_FP8(e5m2, "e5m2x2");
 
 }  // namespace wavecast
 
+#endif
 #endif

@@ -40,7 +40,7 @@ CUresult cuInit(unsigned flags) {
   return status(driver().require(flags == 0, "cuInit's flags are 0"));
 }
 CUresult cuDriverGetVersion(int* version) {
-  *version = 12080;
+  *version = driver().cuda_version;
   return CUDA_SUCCESS;
 }
 CUresult cuGetErrorName(CUresult error, const char** name) {

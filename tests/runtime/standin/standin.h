@@ -45,6 +45,7 @@ struct Launch {
 struct Driver {
   std::vector<std::string> targets;  // one per device
   int newest_code_object_version = 0;
+  int cuda_version = 19'000;
   std::function<void(const Launch&)> on_launch;
   int next_launch_result = kSuccess;
 
