@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <regex>
 
 #include "jit/elf_file.h"
@@ -26,23 +27,18 @@ struct Gpu {
   unsigned machine;  // EF_AMDGPU_MACH in LLVM's AMDGPU usage guide
 };
 
-constexpr Gpu kGfx908{"gfx908", 64, 0x30};
-constexpr Gpu kGfx90a{"gfx90a", 64, 0x3F};
-constexpr Gpu kGfx942{"gfx942", 64, 0x4C};
-constexpr Gpu kGfx950{"gfx950", 64, 0x4F};
-constexpr Gpu kGfx1030{"gfx1030", 32, 0x36};
-constexpr Gpu kGfx1100{"gfx1100", 32, 0x41};
-constexpr Gpu kGfx1101{"gfx1101", 32, 0x46};
-constexpr Gpu kGfx1102{"gfx1102", 32, 0x47};
-constexpr Gpu kGfx1103{"gfx1103", 32, 0x44};
-constexpr Gpu kGfx1150{"gfx1150", 32, 0x43};
-constexpr Gpu kGfx1151{"gfx1151", 32, 0x4A};
-constexpr Gpu kGfx1200{"gfx1200", 32, 0x48};
-constexpr Gpu kGfx1201{"gfx1201", 32, 0x4E};
-constexpr Gpu kGfx1250{"gfx1250", 32, 0x49};
+// hipRTC 5.2 is tested on the first 3, and 6.3 on the first 13.
+constexpr std::array<Gpu, 22> kAmdGpus{{
+    {"gfx908", 64, 0x30},  {"gfx90a", 64, 0x3F},  {"gfx1030", 32, 0x36}, {"gfx942", 64, 0x4C},
+    {"gfx1100", 32, 0x41}, {"gfx1101", 32, 0x46}, {"gfx1102", 32, 0x47}, {"gfx1103", 32, 0x44},
+    {"gfx1150", 32, 0x43}, {"gfx1151", 32, 0x4A}, {"gfx1152", 32, 0x55}, {"gfx1200", 32, 0x48},
+    {"gfx1201", 32, 0x4E}, {"gfx950", 64, 0x4F},  {"gfx1153", 32, 0x58}, {"gfx1250", 32, 0x49},
+    {"gfx1031", 32, 0x37}, {"gfx1032", 32, 0x38}, {"gfx1033", 32, 0x39}, {"gfx1034", 32, 0x3E},
+    {"gfx1035", 32, 0x3D}, {"gfx1036", 32, 0x45},
+}};
 
 std::vector<Expected> expected_on_amd(const std::string& gpu) {
-  const bool older_names = gpu.starts_with("gfx9") || gpu == "gfx1030";
+  const bool older_names = gpu.starts_with("gfx9") || gpu.starts_with("gfx10");
   const char* load = older_names ? "global_load_dwordx4" : "global_load_b128";
   const char* store = older_names ? "global_store_dwordx4" : "global_store_b128";
   const bool has_bf16 = gpu == "gfx950" || gpu == "gfx1250";
@@ -183,12 +179,9 @@ TEST_P(CodeObject, DoesNotFoldAProductIntoItsNarrowing) {
 
 std::vector<Pairing> pairings() {
   std::vector<Pairing> all;
-  for (const Gpu& gpu : {kGfx908, kGfx90a, kGfx1030}) all.push_back({kHiprtc5, gpu});
-  for (const Gpu& gpu : {kGfx908, kGfx90a, kGfx942, kGfx1030, kGfx1100, kGfx1101, kGfx1102,
-                         kGfx1103, kGfx1150, kGfx1151, kGfx1200, kGfx1201}) {
-    all.insert(all.end(), {{kHiprtc6, gpu}, {kClang, gpu}});
-  }
-  all.insert(all.end(), {{kClang, kGfx950}, {kClang, kGfx1250}});
+  for (const Gpu& gpu : std::span(kAmdGpus).first(3)) all.push_back({kHiprtc5, gpu});
+  for (const Gpu& gpu : std::span(kAmdGpus).first(13)) all.push_back({kHiprtc6, gpu});
+  for (const Gpu& gpu : kAmdGpus) all.push_back({kClang, gpu});
   for (const char* name : {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}) {
     all.push_back({kNvrtc, {name, 32, 0}});
   }

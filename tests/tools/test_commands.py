@@ -99,8 +99,9 @@ def test_verify_fails_on_a_device_that_computes_nothing(wavecast, standin, name)
 
 def test_the_exhaustive_check_notices_wrong_results(wavecast, standin):
     env = {"WAVECAST_HIP_RUNTIME": standin("hip6")}
-    report = wavecast("verify cast from=bf16 to=e2m1 --exhaustive", status=1, env=env).stdout
-    assert "0 passed, 1 failed" in report
+    report = wavecast("verify cast to=e2m1 --exhaustive", status=1, env=env).stdout
+    # Zero is right up to 0.25.
+    assert re.search(r"wrong; 0x3e800001 \S+ gave 0x0 \(0\), not 0x1 \(0.5\)", report)
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,8 @@ Tally check_every_input(runtime::Kernel& kernel) {
   std::vector<uint32_t> codes(kPiece);
   Tally tally;
   RangeChecker checker(conversion, cast::output_bits(kernel.spec()), tally);
-  for (uint64_t base = 0; base <= UINT32_MAX; base += kPiece) {
+  // Wrong results are slow to count, so the first piece with any is the last.
+  for (uint64_t base = 0; base <= UINT32_MAX && tally.wrong == 0; base += kPiece) {
     for (uint32_t i = 0; i < kPiece; ++i) codes[i] = static_cast<uint32_t>(base) + i;
     checker.check(
         caster({reinterpret_cast<const char*>(codes.data()), kPiece * 4}, kPiece, kSeed, base),
