@@ -3,9 +3,10 @@
 set -euo pipefail
 tidy=$1
 
+# .clang-tidy, and not the build's -Werror, says which warnings are errors.
 python3 -c 'import json; print(*(e["file"] for e in json.load(open("build/compile_commands.json"))), sep="\n")' |
   grep -vF "$PWD/build/" | sort -u |
-  xargs -d '\n' -n 1 -P "$(nproc)" "$tidy" -p build --quiet --extra-arg=-Wno-unknown-warning-option
+  xargs -d '\n' -n 1 -P "$(nproc)" "$tidy" -p build --quiet --extra-arg=-Wno-error
 
 device() {
   local header=$1
