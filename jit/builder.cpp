@@ -1,6 +1,7 @@
 #include "jit/builder.h"
 
 #include <algorithm>
+#include <exception>
 #include <system_error>
 
 #include "cache/fields.h"
@@ -27,6 +28,10 @@ std::vector<int> loadable_versions(const Destination& destination) {
     versions.push_back(v);
   }
   return versions;
+}
+
+std::string describe(const Program& program, const Target& target) {
+  return fmt::format("{} for {}", program.label, target.description());
 }
 
 Binary from_entry(cache::Entry&& entry) {
@@ -74,10 +79,9 @@ Binary Builder::compile_and_store(const Program& program, const Destination& des
   Compiled compiled = toolchain_.compile(program, target, destination.newest_code_object_version);
   Binary binary{.bytes = std::move(compiled.bytes), .producer = std::move(compiled.producer)};
   try {
-    cache_.store(cache_key(Source(program, target).digest(), target, compiled.code_object_version),
-                 {.label = fmt::format("{} for {}", program.label, target.description()),
-                  .producer = binary.producer,
-                  .bytes = binary.bytes});
+    cache_.store(
+        cache_key(Source(program, target).digest(), target, compiled.code_object_version),
+        {.label = describe(program, target), .producer = binary.producer, .bytes = binary.bytes});
   } catch (const std::system_error& error) {
     binary.store_error =
         fmt::format("{}; set WAVECAST_CACHE_DIR to a writable folder", error.what());
@@ -88,48 +92,43 @@ Binary Builder::compile_and_store(const Program& program, const Destination& des
   return binary;
 }
 
-// For a GPU that is newer than its compiler.
-std::optional<Binary> Builder::compile_for_ancestor(const Program& program,
-                                                    Destination destination) {
-  for (const Target& ancestor : destination.target.ancestors()) {
-    destination.target = ancestor;
+// A device that is newer than its compiler gets code for an ancestor.
+Binary Builder::compile_closest(const Program& program, Destination destination) {
+  const auto ancestors =
+      destination.is_device ? destination.target.ancestors() : std::vector<Target>{};
+  std::exception_ptr first_refusal;
+  for (size_t next = 0;; ++next) {
     try {
       return compile_and_store(program, destination);
     } catch (const Error& error) {
       if (error.status() != WAVECAST_UNAVAILABLE) throw;
+      if (!first_refusal) first_refusal = std::current_exception();
     }
+    if (next == ancestors.size()) std::rethrow_exception(first_refusal);
+    destination.target = ancestors[next];
   }
-  return std::nullopt;
 }
 
 Binary Builder::build(const Program& program, const Destination& destination) {
   Found found = look_up(program, destination);
+  if (!found.entry) {
+    if (!no_compile_) return compile_closest(program, destination);
+    fail(WAVECAST_NOT_CACHED,
+         "{} is not in the cache, and WAVECAST_NO_COMPILE forbids compiling: run 'wavecast warm' "
+         "first",
+         describe(program, destination.target));
+  }
   if (!found.is_current && !no_compile_) {
     try {
       return compile_and_store(program, destination);
     } catch (const std::exception& error) {
       const auto* ours = dynamic_cast<const Error*>(&error);
-      const bool no_compiler = ours != nullptr && ours->status() == WAVECAST_UNAVAILABLE;
-      if (!found.entry) {
-        if (no_compiler && destination.is_device) {
-          if (auto binary = compile_for_ancestor(program, destination)) return *std::move(binary);
-        }
-        throw;
-      }
-      if (!no_compiler) {
+      if (ours == nullptr || ours->status() != WAVECAST_UNAVAILABLE) {
         log_.warn(fmt::format("using an older cache entry, since {}", error.what()));
       }
     }
   }
-  const std::string what =
-      fmt::format("{} for {}", program.label, destination.target.description());
-  if (!found.entry) {
-    fail(WAVECAST_NOT_CACHED,
-         "{} is not in the cache, and WAVECAST_NO_COMPILE forbids compiling: run 'wavecast warm' "
-         "first",
-         what);
-  }
-  log_.debug("found " + what + " in the cache");
+  log_.debug("found " + describe(program, destination.target) + " in the cache");
   return from_entry(*std::move(found.entry));
 }
 

@@ -48,7 +48,7 @@ class Builder {
   };
   Found look_up(const Program& program, const Destination& destination);
   Binary compile_and_store(const Program& program, const Destination& destination);
-  std::optional<Binary> compile_for_ancestor(const Program& program, Destination destination);
+  Binary compile_closest(const Program& program, Destination destination);
 
   Log log_;
   cache::DiskCache cache_;

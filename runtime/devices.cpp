@@ -111,22 +111,28 @@ Device& Devices::find_by_target(const jit::Target& target) {
        target.id(), fmt::join(problems, "; "));
 }
 
+Device* Devices::find_by_name(std::string_view name) {
+  if (name.empty()) return &first_gpu_or_cpu();
+  const auto id = parse_gpu_name(name);
+  return id ? &get(*id) : nullptr;
+}
+
+jit::Target Devices::parse_target(std::string_view name) const {
+  return lowercase(trim(name)) == "cpu" ? settings_.cpu
+                                        : jit::Target::parse(name, settings_.warp_size);
+}
+
 Device& Devices::find(std::string_view name) {
-  if (name.empty()) return first_gpu_or_cpu();
-  if (const auto id = parse_gpu_name(name)) return get(*id);
-  return find_by_target(destination(name).target);
+  Device* named = find_by_name(name);
+  return named != nullptr ? *named : find_by_target(parse_target(name));
 }
 
 jit::Destination Devices::destination(std::string_view name) {
-  if (name.empty() || parse_gpu_name(name)) {
-    jit::Destination of_device =
-        (name.empty() ? first_gpu_or_cpu() : get(parse_gpu_name(name).value_or(kCpu)))
-            .destination();
-    of_device.is_device = false;
-    return of_device;
-  }
-  return {.target = lowercase(trim(name)) == "cpu" ? settings_.cpu
-                                                   : jit::Target::parse(name, settings_.warp_size)};
+  const Device* named = find_by_name(name);
+  if (named == nullptr) return {.target = parse_target(name)};
+  jit::Destination of_device = named->destination();
+  of_device.is_device = false;
+  return of_device;
 }
 
 }  // namespace wavecast::runtime

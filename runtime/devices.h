@@ -34,7 +34,10 @@ class Devices {
   // Adds the reason for each driver or device that cannot be used to `problems`.
   std::vector<Device*> gpus(int32_t device_type, std::vector<std::string>& problems);
   Device& first_gpu_or_cpu();
+  // Null if the name is a target's and not a device's.
+  Device* find_by_name(std::string_view name);
   Device& find_by_target(const jit::Target& target);
+  [[nodiscard]] jit::Target parse_target(std::string_view name) const;
 
   const Settings& settings_;
   std::recursive_mutex mutex_;
