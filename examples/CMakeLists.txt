@@ -3,3 +3,6 @@ target_link_libraries(example-c PRIVATE wavecast::wavecast)
 
 add_executable(example-cpp cast.cpp)
 target_link_libraries(example-cpp PRIVATE wavecast::wavecast)
+
+add_executable(example-row-sum row_sum.cpp)
+target_link_libraries(example-row-sum PRIVATE wavecast::wavecast)

@@ -11,10 +11,10 @@
 namespace wavecast::jit {
 namespace {
 
-cache::Digest cache_key(const cache::Digest& source, const Target& target,
+cache::Digest cache_key(const cache::Digest& source, const Program& program, const Target& target,
                         int code_object_version) {
   return cache::Digest::of(cache::join_fields(
-      {std::string(source.view()), cache::join_fields(neutral_flags(target)), target.id(),
+      {std::string(source.view()), cache::join_fields(neutral_flags(program, target)), target.id(),
        std::to_string(target.warp_size), std::to_string(code_object_version)}));
 }
 
@@ -59,7 +59,7 @@ Builder::Found Builder::look_up(const Program& program, const Destination& desti
   for (const Target& target : targets) {
     const cache::Digest source = Source(program, target).digest();
     for (const int version : loadable_versions(destination)) {
-      std::optional<cache::Entry> entry = cache_.load(cache_key(source, target, version));
+      std::optional<cache::Entry> entry = cache_.load(cache_key(source, program, target, version));
       if (!entry) continue;
       const auto kind =
           std::ranges::find(kinds, entry->producer.substr(0, entry->producer.find(':')), name_of);
@@ -80,7 +80,7 @@ Binary Builder::compile_and_store(const Program& program, const Destination& des
   Binary binary{.bytes = std::move(compiled.bytes), .producer = std::move(compiled.producer)};
   try {
     cache_.store(
-        cache_key(Source(program, target).digest(), target, compiled.code_object_version),
+        cache_key(Source(program, target).digest(), program, target, compiled.code_object_version),
         {.label = describe(program, target), .producer = binary.producer, .bytes = binary.bytes});
   } catch (const std::system_error& error) {
     binary.store_error =

@@ -9,6 +9,10 @@
 namespace wavecast::jit {
 namespace {
 
+[[noreturn]] void not_a_kernel() {
+  fail(WAVECAST_COMPILE_FAILED, "the entry is not a kernel: mark it __global__");
+}
+
 // See "Code Object V3 and Above Note Records" in LLVM's AMDGPU usage guide.
 void read_amd_metadata(const ElfFile& elf, std::string_view entry, CodeObjectInfo& info) {
   constexpr uint32_t kMetadataNote = 32;
@@ -20,6 +24,7 @@ void read_amd_metadata(const ElfFile& elf, std::string_view entry, CodeObjectInf
     for (const auto& kernel : metadata.at("amdhsa.kernels")) {
       if (kernel.at(".name").get<std::string>() != entry) continue;
       info.warp_size = kernel.at(".wavefront_size");
+      info.max_threads = kernel.at(".max_flat_workgroup_size");
       info.registers = kernel.at(".vgpr_count");
       info.scalar_registers = kernel.at(".sgpr_count");
       info.scratch_bytes = kernel.at(".private_segment_fixed_size");
@@ -28,31 +33,44 @@ void read_amd_metadata(const ElfFile& elf, std::string_view entry, CodeObjectInf
   } catch (const nlohmann::json::exception& error) {
     fail(WAVECAST_COMPILE_FAILED, "the code object's metadata is unreadable: {}", error.what());
   }
+  if (info.warp_size == 0) not_a_kernel();
 }
 
-// .nv.info is a list of records. One of format 4 has a payload, here a symbol's index and a value.
-void read_cubin_attributes(const ElfFile& elf, std::string_view entry, CodeObjectInfo& info) {
+// A cubin's .nv.info sections are lists of records. Those of format 4 have a payload.
+template <class Use>
+void for_each_record(std::string_view records, Use use) {
   struct Record {
     uint8_t format;
     uint8_t attribute;
     uint16_t size;
   };
   constexpr uint8_t kWithPayload = 4;
-  constexpr uint8_t kFrameSize = 0x11;
-  constexpr uint8_t kRegisterCount = 0x2F;
-  const uint32_t symbol = elf.function(entry).index;
-  const std::string_view records = elf.section(".nv.info");
   for (uint64_t at = 0; at < records.size();) {
     const auto record = ElfFile::read<Record>(records, at);
     at += sizeof(record);
     if (record.format != kWithPayload) continue;
-    if (record.size == 8 && ElfFile::read<uint32_t>(records, at) == symbol) {
-      const auto value = ElfFile::read<int32_t>(records, at + 4);
-      if (record.attribute == kFrameSize) info.scratch_bytes = value;
-      if (record.attribute == kRegisterCount) info.registers = value;
-    }
+    use(record.attribute, records.substr(at, record.size));
     at += record.size;
   }
+}
+
+void read_cubin_attributes(const ElfFile& elf, std::string_view entry, CodeObjectInfo& info) {
+  constexpr uint8_t kFrameSize = 0x11;
+  constexpr uint8_t kRegisterCount = 0x2F;
+  const uint32_t symbol = elf.function(entry).index;
+  // These payloads are a symbol's index and a value.
+  for_each_record(elf.section(".nv.info"), [&](uint8_t attribute, std::string_view payload) {
+    if (payload.size() != 8 || ElfFile::read<uint32_t>(payload, 0) != symbol) return;
+    if (attribute == kFrameSize) info.scratch_bytes = ElfFile::read<int32_t>(payload, 4);
+    if (attribute == kRegisterCount) info.registers = ElfFile::read<int32_t>(payload, 4);
+  });
+  constexpr uint8_t kMaxThreads = 0x05;
+  for_each_record(elf.section(fmt::format(".nv.info.{}", entry)),
+                  [&](uint8_t attribute, std::string_view payload) {
+                    if (attribute == kMaxThreads) {
+                      info.max_threads = ElfFile::read<int32_t>(payload, 0);
+                    }
+                  });
   // The architecture moved up one byte of e_flags with version 8 of the ABI.
   const int shift = elf.header().e_ident[EI_ABIVERSION] >= 8 ? 8 : 0;
   info.target = fmt::format("sm_{}", (elf.header().e_flags >> shift) & 0xFF);

@@ -13,7 +13,8 @@ struct CodeObjectInfo {
   std::string target;  // as Target::id() spells it; a CPU object does not say
   int version = 0;     // AMD's code object version
   int warp_size = 0;
-  int registers = 0;  // vector registers per lane
+  int max_threads = 1024;  // per block
+  int registers = 0;       // vector registers per lane
   int scalar_registers = 0;
   int scratch_bytes = 0;  // per lane
   int shared_bytes = 0;   // per block

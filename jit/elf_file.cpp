@@ -81,20 +81,72 @@ std::vector<std::string_view> ElfFile::dynamic_strings(int64_t tag) const {
   return strings;
 }
 
-ElfFile::Symbol ElfFile::function(std::string_view name) const {
-  for (const Elf64_Shdr& table : sections_) {
-    if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
-    for (uint32_t i = 0; i < table.sh_size / sizeof(Elf64_Sym); ++i) {
-      const auto symbol = read<Elf64_Sym>(contents(table), i * sizeof(Elf64_Sym));
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
-          string_at(table.sh_link, symbol.st_name) == name) {
-        const Elf64_Shdr& code = section_at(symbol.st_shndx);
-        return {.index = i,
-                .bytes = slice(contents(code), symbol.st_value - code.sh_addr, symbol.st_size)};
+ElfFile::Symbol ElfFile::symbol_at(const Elf64_Shdr& table, uint64_t index) const {
+  const auto entry = read<Elf64_Sym>(contents(table), index * sizeof(Elf64_Sym));
+  return {.index = static_cast<uint32_t>(index),
+          .name = string_at(table.sh_link, entry.st_name),
+          .entry = entry};
+}
+
+std::vector<ElfFile::Symbol> ElfFile::symbols() const {
+  std::vector<Symbol> all;
+  for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+    for (const Elf64_Shdr& table : sections_) {
+      for (uint64_t i = 0; table.sh_type == type && i < table.sh_size / sizeof(Elf64_Sym); ++i) {
+        all.push_back(symbol_at(table, i));
       }
     }
   }
-  fail(WAVECAST_COMPILE_FAILED, "the code object has no function '{}'", name);
+  return all;
+}
+
+ElfFile::Symbol ElfFile::find_symbol(std::string_view name, int type) const {
+  for (const Symbol& symbol : symbols()) {
+    if (symbol.name == name &&
+        (ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC) == (type == STT_FUNC)) {
+      return symbol;
+    }
+  }
+  fail(WAVECAST_COMPILE_FAILED, "the code object has no {} '{}'",
+       type == STT_FUNC ? "function" : "variable", name);
+}
+
+std::string_view ElfFile::contents(const Elf64_Sym& symbol) const {
+  const Elf64_Shdr& section = section_at(symbol.st_shndx);
+  if (section.sh_type == SHT_NOBITS) return {};
+  return slice(contents(section), symbol.st_value - section.sh_addr, symbol.st_size);
+}
+
+ElfFile::Function ElfFile::function(std::string_view name) const {
+  const Symbol symbol = find_symbol(name, STT_FUNC);
+  return {.index = symbol.index, .bytes = contents(symbol.entry)};
+}
+
+std::string_view ElfFile::variable(std::string_view name) const {
+  return contents(find_symbol(name, STT_OBJECT).entry);
+}
+
+// A relocation names a symbol, or gives an address. In a cubin it counts from its section's start.
+std::string_view ElfFile::pointee(std::string_view variable) const {
+  const Elf64_Sym place = find_symbol(variable, STT_OBJECT).entry;
+  for (const Elf64_Shdr& table : sections_) {
+    if ((table.sh_type != SHT_REL && table.sh_type != SHT_RELA) || table.sh_entsize == 0 ||
+        (table.sh_info != 0 && table.sh_info != place.st_shndx)) {
+      continue;
+    }
+    for (uint64_t at = 0; at < table.sh_size; at += table.sh_entsize) {
+      const auto relocation = read<Elf64_Rel>(contents(table), at);
+      if (relocation.r_offset != place.st_value) continue;
+      if (const uint64_t index = ELF64_R_SYM(relocation.r_info); index != 0) {
+        return symbol_at(section_at(table.sh_link), index).name;
+      }
+      const auto address = read<uint64_t>(contents(table), at + sizeof(relocation));
+      for (const auto& [index, name, entry] : symbols()) {
+        if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_value == address) return name;
+      }
+    }
+  }
+  fail(WAVECAST_COMPILE_FAILED, "the entry is not a kernel: mark it __global__");
 }
 
 }  // namespace wavecast::jit

@@ -25,9 +25,22 @@ class ElfFile {
 
   struct Symbol {
     uint32_t index;
+    std::string_view name;
+    Elf64_Sym entry;
+  };
+  // Those of the static table, and then those of the dynamic one.
+  [[nodiscard]] std::vector<Symbol> symbols() const;
+
+  // These three throw if there is no such symbol.
+  struct Function {
+    uint32_t index;
     std::string_view bytes;
   };
-  [[nodiscard]] Symbol function(std::string_view name) const;
+  [[nodiscard]] Function function(std::string_view name) const;
+  // Empty if it starts as zeros.
+  [[nodiscard]] std::string_view variable(std::string_view name) const;
+  // The name of the function whose address is the variable's first value.
+  [[nodiscard]] std::string_view pointee(std::string_view variable) const;
 
   template <class T>
   static T read(std::string_view bytes, uint64_t offset) {
@@ -42,6 +55,10 @@ class ElfFile {
   [[nodiscard]] const Elf64_Shdr& section_at(uint64_t index) const;
   [[nodiscard]] std::string_view contents(const Elf64_Shdr& section) const;
   [[nodiscard]] std::string_view string_at(uint64_t table, uint64_t offset) const;
+
+  [[nodiscard]] Symbol symbol_at(const Elf64_Shdr& table, uint64_t index) const;
+  [[nodiscard]] Symbol find_symbol(std::string_view name, int type) const;
+  [[nodiscard]] std::string_view contents(const Elf64_Sym& symbol) const;
 
   std::string_view bytes_;
   Elf64_Ehdr header_;

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <string_view>
 #include <utility>
 
 #include "wavecast/wavecast.hpp"
@@ -19,6 +20,17 @@ template <class... Args>
 template <class... Args>
 [[noreturn]] void reject(fmt::format_string<Args...> message, Args&&... args) {
   fail(WAVECAST_INVALID_ARGUMENT, message, std::forward<Args>(args)...);
+}
+
+// Puts "context: " before a mistake that `body` reports.
+template <class Body>
+auto in_context(std::string_view context, Body body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    if (error.status() != WAVECAST_INVALID_ARGUMENT) throw;
+    reject("{}: {}", context, error.what());
+  }
 }
 
 }  // namespace wavecast

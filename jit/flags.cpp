@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace wavecast::jit {
 namespace {
 
@@ -11,8 +13,17 @@ void append(Flags& flags, const Flags& more) {
   flags.insert(flags.end(), more.begin(), more.end());
 }
 
-Flags hiprtc_flags(const Compiler& compiler, const Target& target, int code_object_version) {
-  Flags flags{"--offload-arch=" + target.id(), "-nogpulib"};
+// "std" for -std=c++20 and --std=c++20.
+std::string_view option_name(std::string_view option) {
+  option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
+  return option.substr(0, option.find('='));
+}
+
+Flags hiprtc_flags(const Compiler& compiler, const Program& program, const Target& target,
+                   int code_object_version) {
+  Flags flags{"--offload-arch=" + target.id()};
+  // The built-in header calls ROCm's device libraries.
+  if (!program.hip_header) flags.emplace_back("-nogpulib");
   if (target.warp_size != target.chip->warp_size) flags.emplace_back("-mwavefrontsize64");
   // HIP 5 makes version 4 only.
   if (compiler.major_version >= 6) {
@@ -33,26 +44,41 @@ Flags clang_flags(const Target& target, int code_object_version) {
                    "-fapply-global-visibility-to-externs",
                    fmt::format("-mcode-object-version={}", code_object_version)});
   } else {
-    append(flags, {"-x", "c++", "-vectorize-loops", "-Wno-psabi"});
+    append(flags, {"-x", "c++", "-vectorize-loops", "-Wno-psabi", "-fdeclspec",
+                   "-fno-threadsafe-statics"});
   }
   return flags;
 }
 
 }  // namespace
 
-Flags neutral_flags(const Target& target) {
-  if (target.family() == Family::nvidia) {
-    return {"--std=c++17",     "--fmad=false",     "--ftz=false",
-            "--prec-div=true", "--prec-sqrt=true", "--device-as-default-execution-space"};
+Flags neutral_flags(const Program& program, const Target& target) {
+  const bool nvidia = target.family() == Family::nvidia;
+  Flags flags =
+      nvidia ? Flags{"--std=c++17",     "--fmad=false",     "--ftz=false",
+                     "--prec-div=true", "--prec-sqrt=true", "--device-as-default-execution-space"}
+             : Flags{"-std=c++17", "-O2", "-ffp-contract=off"};
+  // NVRTC refuses an option that is given twice, and has no optimisation levels.
+  std::erase_if(flags, [&](const std::string& flag) {
+    return std::ranges::count(program.options, option_name(flag), option_name) > 0;
+  });
+  for (const std::string& option : program.options) {
+    if (!nvidia || option.size() != 3 || !option.starts_with("-O")) flags.push_back(option);
   }
-  return {"-std=c++17", "-O2", "-ffp-contract=off"};
+  return flags;
 }
 
-Flags compiler_flags(const Compiler& compiler, const Target& target, int code_object_version) {
-  Flags flags = neutral_flags(target);
+Flags compiler_flags(const Compiler& compiler, const Program& program, const Target& target,
+                     int code_object_version) {
+  Flags flags = neutral_flags(program, target);
+  // Users' kernels cast pointers freely, as kernels written for CUDA do.
+  if (program.entry.empty() && compiler.kind != CompilerKind::nvrtc) {
+    flags.emplace_back(compiler.kind == CompilerKind::clang ? "-relaxed-aliasing"
+                                                            : "-fno-strict-aliasing");
+  }
   switch (compiler.kind) {
     case CompilerKind::hiprtc:
-      append(flags, hiprtc_flags(compiler, target, code_object_version));
+      append(flags, hiprtc_flags(compiler, program, target, code_object_version));
       break;
     case CompilerKind::clang:
       append(flags, clang_flags(target, code_object_version));

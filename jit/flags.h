@@ -5,17 +5,17 @@
 #include <vector>
 
 #include "jit/compiler.h"
-#include "jit/target.h"
+#include "jit/program.h"
 
 namespace wavecast::jit {
 
 // What decides the code's meaning. Every compiler for the target gets these, and they are part of
 // the cache key.
-std::vector<std::string> neutral_flags(const Target& target);
+std::vector<std::string> neutral_flags(const Program& program, const Target& target);
 
 // Those, and how this compiler is told the target. Clang's are for `clang -cc1`.
-std::vector<std::string> compiler_flags(const Compiler& compiler, const Target& target,
-                                        int code_object_version);
+std::vector<std::string> compiler_flags(const Compiler& compiler, const Program& program,
+                                        const Target& target, int code_object_version);
 
 std::string llvm_triple(const Target& target);
 std::string llvm_cpu(const Target& target);

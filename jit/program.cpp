@@ -34,6 +34,10 @@ Source::Source(const Program& program, const Target& target)
     : text(fmt::format("#define WAVECAST_WARP_SIZE {}\n#include \"wavecast/target/{}\"\n{}",
                        target.warp_size, target.header(), program.body)) {
   collect_headers(text, headers);
+  for (const auto& [name, header] : program.headers) {
+    headers.push_back({.name = name, .text = header});
+    collect_headers(header, headers);
+  }
 }
 
 cache::Digest Source::digest() const {

@@ -49,17 +49,19 @@ Fields Request::to_fields() const {
           source,
           cache::join_fields(flags),
           cache::join_fields(header_names),
-          cache::join_fields(header_texts)};
+          cache::join_fields(header_texts),
+          to_field(needs_builtin_header)};
 }
 
 std::optional<Request> Request::from_fields(const Fields& fields) {
-  if (fields.size() != 6 || fields[0].size() != 1) return std::nullopt;
+  if (fields.size() != 7 || fields[0].size() != 1) return std::nullopt;
   return Request{.verb = static_cast<Verb>(fields[0][0]),
                  .processor = fields[1],
                  .source = fields[2],
                  .flags = nested(fields[3]),
                  .header_names = nested(fields[4]),
-                 .header_texts = nested(fields[5])};
+                 .header_texts = nested(fields[5]),
+                 .needs_builtin_header = fields[6] == to_field(true)};
 }
 
 Fields Reply::to_fields() const { return {to_field(outcome), log, output}; }

@@ -28,6 +28,7 @@ struct Request {
   std::vector<std::string> flags;
   std::vector<std::string> header_names;
   std::vector<std::string> header_texts;
+  bool needs_builtin_header = false;
 
   [[nodiscard]] cache::Fields to_fields() const;
   static std::optional<Request> from_fields(const cache::Fields& fields);

@@ -31,6 +31,13 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
   return pieces;
 }
 
+size_t identifier_length(std::string_view text) {
+  constexpr std::string_view kAllowed =
+      "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  if (text.find_first_of(kAllowed.substr(0, 10)) == 0) return 0;
+  return std::min(text.find_first_not_of(kAllowed), text.size());
+}
+
 std::string list_choices(const std::vector<std::string>& choices) {
   std::string text;
   for (size_t i = 0; i < choices.size(); ++i) {

@@ -16,6 +16,9 @@ std::string_view trim(std::string_view text);
 // The pieces between any of the separators, without the empty ones.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
+// The length of the C identifier that the text starts with, if any.
+size_t identifier_length(std::string_view text);
+
 // "a, b or c"
 std::string list_choices(const std::vector<std::string>& choices);
 

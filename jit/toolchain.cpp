@@ -6,6 +6,7 @@
 
 #include "jit/code_object.h"
 #include "jit/elf_file.h"
+#include "jit/entry_point.h"
 #include "jit/error.h"
 #include "jit/flags.h"
 #include "jit/text.h"
@@ -63,7 +64,8 @@ Request Toolchain::request_for(Verb verb, CompilerKind kind, const Program& prog
   Request request{.verb = verb,
                   .processor = target.processor,
                   .source = source.text,
-                  .flags = compiler_flags(compiler(kind), target, code_object_version)};
+                  .flags = compiler_flags(compiler(kind), program, target, code_object_version),
+                  .needs_builtin_header = program.hip_header};
   for (const Header& header : source.headers) {
     request.header_names.emplace_back(header.name);
     request.header_texts.emplace_back(header.text);
@@ -94,11 +96,17 @@ Compiled Toolchain::compile(const Program& program, const Target& target, int ne
   wavecast_status status = WAVECAST_UNAVAILABLE;
   for (const CompilerKind kind : candidates(target)) {
     const auto start = std::chrono::steady_clock::now();
+    if (program.hip_header && kind != CompilerKind::hiprtc) {
+      reasons.push_back(fmt::format(
+          "{}: only hipRTC has HIP's built-in header, for which wavecast/familiar.h can stand in",
+          name_of(kind)));
+      continue;
+    }
     Reply reply = call(kind, request_for(Verb::compile, kind, program, target,
                                          std::min(newest_version, kAmdCodeObjectVersion)));
     CodeObjectInfo info;
     if (reply.outcome == Outcome::done) {
-      info = inspect(reply.output, program.entry);
+      info = inspect(reply.output, entry_symbol(program, reply.output));
       check_built_for(info, target, reply);
     }
     if (reply.outcome == Outcome::done) {
@@ -116,8 +124,8 @@ Compiled Toolchain::compile(const Program& program, const Target& target, int ne
     reasons.push_back(fmt::format("{}: {}", name_of(kind), trim(reply.log)));
     if (reply.outcome != Outcome::unavailable) status = WAVECAST_COMPILE_FAILED;
     if (reply.outcome == Outcome::failed) {
-      fail(status, "{} does not compile for {} with {}", program.label, target.description(),
-           reasons.back());
+      fail(status, "{} does not compile for {} with {}:\n{}", program.label, target.description(),
+           name_of(kind), trim(reply.log));
     }
   }
   fail(status, "cannot compile for {} ({}): {}", target.description(), fmt::join(reasons, "; "),
@@ -133,7 +141,8 @@ std::string Toolchain::assembly(const Program& program, const Target& target,
           ? request_for(Verb::assembly, kind, program, target, 0)
           : Request{.verb = Verb::disassemble,
                     .processor = llvm_cpu(target),
-                    .source = std::string(ElfFile(binary).function(program.entry).bytes),
+                    .source =
+                        std::string(ElfFile(binary).function(entry_symbol(program, binary)).bytes),
                     .flags = {llvm_triple(target),
                               fmt::format("{}", fmt::join(llvm_features(target), ","))}};
   Reply reply = call(kind, request);

@@ -4,14 +4,17 @@ target_link_libraries(wavecast_c_api PRIVATE wavecast_headers)
 
 # For the tools and tests, which reach behind the C API.
 add_library(wavecast_runtime STATIC
-  context.cpp cpu_device.cpp cuda_driver.cpp device.cpp devices.cpp formats.cpp gpu_device.cpp
-  gpu_driver.cpp hip_driver.cpp kernel.cpp layout.cpp op.cpp overlap.cpp settings.cpp spec.cpp
-  tensor.cpp thread_pool.cpp warm.cpp ops/cast.cpp $<TARGET_OBJECTS:wavecast_c_api>)
-target_link_libraries(wavecast_runtime PUBLIC wavecast_jit)
+  block_runner.cpp context.cpp cpu_device.cpp cuda_driver.cpp device.cpp devices.cpp formats.cpp
+  function.cpp gpu_device.cpp gpu_driver.cpp grid_runner.cpp hip_driver.cpp kernel.cpp layout.cpp
+  op.cpp overlap.cpp parameters.cpp settings.cpp spec.cpp tensor.cpp thread_pool.cpp warm.cpp
+  ops/cast.cpp ops/elementwise.cpp ops/elementwise_launch.cpp ops/expression.cpp ops/map.cpp
+  ops/math.cpp $<TARGET_OBJECTS:wavecast_c_api>)
+target_link_libraries(wavecast_runtime PUBLIC wavecast_jit PRIVATE Boost::context)
 
 add_library(wavecast SHARED $<TARGET_OBJECTS:wavecast_c_api>)
 add_library(wavecast::wavecast ALIAS wavecast)
-target_include_directories(wavecast PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(wavecast PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kernels_src)
 target_link_libraries(wavecast PRIVATE wavecast_runtime)
 target_link_options(wavecast PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)

@@ -13,7 +13,8 @@
 namespace wavecast::runtime {
 namespace {
 
-static_assert(WAVECAST_BOOL == kFormatCount && WAVECAST_ROUND_STOCHASTIC == kRoundCount);
+static_assert(WAVECAST_BOOL == kFormatCount && WAVECAST_ROUND_STOCHASTIC == kRoundCount &&
+              WAVECAST_MAX_NDIM == kMaxRank);
 
 // A fixed buffer, so that reporting a failure cannot fail. A long compiler log is cut short.
 thread_local std::array<char, 4096> last_error;
@@ -70,9 +71,54 @@ Options read_options(const Options* given, std::string_view type) {
   return options;
 }
 
+template <class T>
+std::span<const T> array_of(const T* first, size_t count, std::string_view name) {
+  return {count == 0 ? nullptr : required(first, name), count};
+}
+
+struct UserKernel {
+  jit::UserSource source;
+  Words parameters;
+
+  explicit UserKernel(const wavecast_source* pointer) {
+    const wavecast_source given = read_options(required(pointer, "source"), "wavecast_source");
+    const auto optional = [](const char* text) { return text != nullptr ? text : ""; };
+    source = {.text = required(given.text, "source.text"),
+              .file_name = optional(given.file_name),
+              .entry = optional(given.entry),
+              .hip_header = given.hip_header != 0};
+    parameters = split_words(optional(given.parameters));
+    for (const auto& [name, text] : array_of(given.headers, given.header_count, "source.headers")) {
+      if (!source.headers
+               .emplace(required(name, "a header's name"), required(text, "a header's text"))
+               .second) {
+        reject("the header '{}' is given twice", name);
+      }
+    }
+    for (const char* folder :
+         array_of(given.include_dirs, given.include_dir_count, "source.include_dirs")) {
+      source.include_dirs.emplace_back(required(folder, "an include folder"));
+    }
+    for (const char* option : array_of(given.options, given.option_count, "source.options")) {
+      source.options.emplace_back(required(option, "an option"));
+    }
+  }
+};
+
+template <class Plan>
+void warm_for(wavecast_context* context, const char* target, size_t* compiled, size_t* cached,
+              Plan plan) {
+  const WarmReport report =
+      warm(unwrap(context),
+           plan(unwrap(context).devices().destination(target != nullptr ? target : "")));
+  if (compiled != nullptr) *compiled = report.compiled;
+  if (cached != nullptr) *cached = report.cached;
+  if (report.failed > 0) throw Error(report.errors.front());
+}
+
 Spec cast_spec(const wavecast_tensor& input, const wavecast_tensor& output,
                const wavecast_cast_options& options) {
-  try {
+  return in_context("cast", [&] {
     if (options.round < 0 || options.round > kRoundCount) {
       reject("{} is no wavecast_round", options.round);
     }
@@ -85,10 +131,8 @@ Spec cast_spec(const wavecast_tensor& input, const wavecast_tensor& output,
       spec.set(cast::kSaturate, options.saturate == WAVECAST_SATURATE_ON);
     }
     spec.set(cast::kPortable, options.portable != 0);
-    return complete(spec);
-  } catch (const Error& error) {
-    reject("cast: {}", error.what());
-  }
+    return spec;
+  });
 }
 
 }  // namespace
@@ -148,7 +192,8 @@ wavecast_status wavecast_cast(wavecast_context* context, const wavecast_tensor* 
                               void* stream) {
   return guarded([&] {
     const wavecast_cast_options chosen = read_options(options, "wavecast_cast_options");
-    const Spec spec = cast_spec(*required(input, "input"), *required(output, "output"), chosen);
+    const Spec spec =
+        complete(cast_spec(*required(input, "input"), *required(output, "output"), chosen));
     const std::array scalars{counter("seed", chosen.seed.value, chosen.seed.pointer),
                              counter("offset", chosen.offset.value, chosen.offset.pointer)};
     unwrap(context)
@@ -182,15 +227,64 @@ wavecast_status wavecast_launch(wavecast_kernel* kernel, const wavecast_launch_a
   });
 }
 
+const char* wavecast_input_name(const wavecast_kernel* kernel, size_t index) {
+  if (kernel == nullptr) return nullptr;
+  const std::vector<Port>& inputs =
+      reinterpret_cast<const runtime::Kernel*>(kernel)->signature().inputs;
+  return index < inputs.size() ? inputs[index].name.c_str() : nullptr;
+}
+
+wavecast_status wavecast_output_shape(const wavecast_kernel* kernel, const wavecast_tensor* inputs,
+                                      size_t input_count, size_t index, int64_t* shape,
+                                      int32_t* ndim) {
+  return guarded([&] {
+    const Shape result = reinterpret_cast<const runtime::Kernel*>(required(kernel, "kernel"))
+                             ->output_shape(inputs, input_count, index);
+    *required(ndim, "ndim") = static_cast<int32_t>(result.rank);
+    std::ranges::copy(result.span(), required(shape, "shape"));
+  });
+}
+
 wavecast_status wavecast_warm(wavecast_context* context, const char* specs, const char* target,
                               size_t* compiled, size_t* cached) {
   return guarded([&] {
-    const jit::Destination destination =
-        unwrap(context).devices().destination(target != nullptr ? target : "");
-    const WarmReport report =
-        warm(unwrap(context), plan_warm(split_words(required(specs, "specs")), destination));
-    if (compiled != nullptr) *compiled = report.compiled;
-    if (cached != nullptr) *cached = report.cached;
-    if (report.failed > 0) throw Error(report.errors.front());
+    warm_for(context, target, compiled, cached, [&](const jit::Destination& destination) {
+      return plan_warm(split_words(required(specs, "specs")), destination);
+    });
+  });
+}
+
+wavecast_status wavecast_compile(wavecast_context* context, const wavecast_source* source,
+                                 wavecast_device device, wavecast_function** function) {
+  return guarded([&] {
+    *required(function, "function") = nullptr;
+    const UserKernel kernel(source);
+    *function = reinterpret_cast<wavecast_function*>(
+        &unwrap(context).function(kernel.source, kernel.parameters, device));
+  });
+}
+
+wavecast_status wavecast_warm_source(wavecast_context* context, const wavecast_source* source,
+                                     const char* target, size_t* compiled, size_t* cached) {
+  return guarded([&] {
+    const UserKernel kernel(source);
+    warm_for(context, target, compiled, cached, [&](const jit::Destination& destination) {
+      return plan_warm(kernel.source, kernel.parameters, destination);
+    });
+  });
+}
+
+const wavecast_function_info* wavecast_describe_function(const wavecast_function* function) {
+  return function == nullptr ? nullptr
+                             : &reinterpret_cast<const runtime::Function*>(function)->info();
+}
+
+wavecast_status wavecast_launch_function(wavecast_function* function, const wavecast_grid* grid,
+                                         const wavecast_argument* arguments,
+                                         size_t argument_count) {
+  return guarded([&] {
+    reinterpret_cast<runtime::Function*>(required(function, "function"))
+        ->launch(read_options(required(grid, "grid"), "wavecast_grid"),
+                 array_of(arguments, argument_count, "arguments"));
   });
 }

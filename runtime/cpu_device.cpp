@@ -5,52 +5,23 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cfenv>
+
 #include <cstring>
 #include <mutex>
 #include <new>
 #include <vector>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 #include "cache/file.h"
 #include "jit/error.h"
+#include "runtime/float_environment.h"
+#include "runtime/grid_runner.h"
 #include "runtime/thread_pool.h"
-#include "wavecast/launch.h"
 
 namespace wavecast::runtime {
 namespace {
 
 // Enough work to be worth waking a thread for.
 constexpr uint64_t kElementsPerTask = 1 << 17;
-
-// Kernels get IEEE defaults, whatever the calling thread has set, and leave no flags behind.
-class DefaultFloatEnvironment {
- public:
-  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-#ifdef __x86_64__
-  // fesetenv would save the x87 state too, which is slow and which kernels never touch.
-  DefaultFloatEnvironment() : saved_(_mm_getcsr()) {
-    _mm_setcsr(_MM_MASK_MASK | (saved_ & _MM_EXCEPT_MASK));
-  }
-  ~DefaultFloatEnvironment() { _mm_setcsr(saved_); }
-
- private:
-  unsigned saved_;
-#else
-  DefaultFloatEnvironment() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-#endif
-};
 
 // dlopen takes a path that it has seen before for the library that it loaded then, and descriptor
 // numbers repeat. So the path spells the file's inode number too, in pieces that mean nothing.
@@ -88,6 +59,10 @@ class CpuDevice final : public Device {
   }
 
   void launch(void* function, const Launch& launch) override {
+    if (target().is_gpu_form()) {
+      for_each_grid(launch, [&](const GridLaunch& grid) { launch_grid(function, grid); });
+      return;
+    }
     const uint64_t items_per_task = kElementsPerTask / launch.elements_per_item;
     const auto task = [&](uint64_t index) {
       const DefaultFloatEnvironment environment;
@@ -96,6 +71,11 @@ class CpuDevice final : public Device {
           launch.args, {.first = first, .end = std::min(first + items_per_task, launch.items)});
     };
     pool_->for_each((launch.items + items_per_task - 1) / items_per_task, task);
+  }
+
+  void launch_grid(void* function, const GridLaunch& launch) override {
+    grids_.run(*pool_, reinterpret_cast<LaneEntry>(function), launch,
+               in_gpu_form(destination()).target.warp_size);
   }
 
   void* allocate(size_t bytes) override { return operator new(bytes, kAlignment); }
@@ -112,6 +92,7 @@ class CpuDevice final : public Device {
 
   int threads_;
   std::unique_ptr<ThreadPool> pool_;  // started with the first kernel
+  GridRunner grids_;
   std::mutex mutex_;
   std::vector<void*> libraries_;
 };

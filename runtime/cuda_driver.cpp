@@ -8,7 +8,8 @@ class CudaDriver final : public GpuDriver {
  public:
   explicit CudaDriver(const std::string& path) : GpuDriver(WAVECAST_DEVICE_CUDA, path) {
     [this](auto&... each) { (bind(each), ...); }(get_version_, get_attribute_, retain_, release_,
-                                                 get_current_, set_current_, error_name_);
+                                                 get_current_, set_current_, error_name_,
+                                                 get_function_attribute_, set_function_attribute_);
     initialise();
     call(get_version_, &version_);
   }
@@ -27,6 +28,17 @@ class CudaDriver final : public GpuDriver {
     return {.target = jit::Target::of_device(fmt::format("sm_{}{}", major, minor), warp_size),
             .is_device = true,
             .newest_code_object_version = version_ / 1000};
+  }
+
+  void allow_dynamic_shared(int index, void* function) const override {
+    constexpr int kMaxSharedMemoryPerBlockOptIn = 97;
+    constexpr int kSharedSizeBytes = 1;
+    constexpr int kMaxDynamicSharedSizeBytes = 8;
+    int limit = 0;
+    int used = 0;
+    call(get_attribute_, &limit, kMaxSharedMemoryPerBlockOptIn, device(index));
+    call(get_function_attribute_, &used, kSharedSizeBytes, function);
+    call(set_function_attribute_, function, kMaxDynamicSharedSizeBytes, limit - used);
   }
 
   [[nodiscard]] Current retain(int index) const override {
@@ -66,6 +78,8 @@ class CudaDriver final : public GpuDriver {
 
   DriverCall<int*> get_version_{nullptr, "cuDriverGetVersion"};
   DriverCall<int*, int, int> get_attribute_{nullptr, "cuDeviceGetAttribute"};
+  DriverCall<int*, int, void*> get_function_attribute_{nullptr, "cuFuncGetAttribute"};
+  DriverCall<void*, int, int> set_function_attribute_{nullptr, "cuFuncSetAttribute"};
   DriverCall<Current*, int> retain_{nullptr, "cuDevicePrimaryCtxRetain"};
   DriverCall<int> release_{nullptr, "cuDevicePrimaryCtxRelease_v2"};
   DriverCall<Current*> get_current_{nullptr, "cuCtxGetCurrent"};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -7,6 +9,7 @@
 #include <utility>
 
 #include "jit/builder.h"
+#include "wavecast/launch.h"
 #include "wavecast/wavecast.h"
 
 namespace wavecast::runtime {
@@ -17,6 +20,37 @@ struct Launch {
   int elements_per_item;
   void* stream;
 };
+
+// A launch of a user's kernel. No size is zero.
+struct GridLaunch {
+  Dim3 grid;
+  Dim3 block;
+  uint32_t shared_bytes;
+  void* const* arguments;  // points to each
+  void* stream;
+};
+
+// An op's launch in GPU form: one thread for each item.
+template <class Use>
+void for_each_grid(const Launch& launch, Use use) {
+  // HIP counts a grid's threads in 32 bits.
+  constexpr uint64_t kMaxItems = uint64_t{1} << 31;
+  for (uint64_t first = 0; first < launch.items; first += kMaxItems) {
+    Range range{.first = first, .end = std::min(first + kMaxItems, launch.items)};
+    const auto blocks = static_cast<u32>((range.end - range.first + kBlockSize - 1) / kBlockSize);
+    const std::array<void*, 2> arguments{const_cast<void*>(launch.args), &range};
+    use(GridLaunch{.grid = {blocks, 1, 1},
+                   .block = {kBlockSize, 1, 1},
+                   .arguments = arguments.data(),
+                   .stream = launch.stream});
+  }
+}
+
+// The target that users' kernels are compiled for: on the CPU they always run lane by lane.
+inline jit::Destination in_gpu_form(jit::Destination destination) {
+  if (!destination.target.is_gpu_form()) destination.target.warp_size = 32;
+  return destination;
+}
 
 // "cpu", "hip:0" or "cuda:0"
 std::string device_name(wavecast_device device);
@@ -42,6 +76,10 @@ class Device {
   // Returns the function to launch.
   virtual void* load(std::string binary, const std::string& entry) = 0;
   virtual void launch(void* function, const Launch& launch) = 0;
+
+  // For a user's kernel: lets it have all the dynamic shared memory that its own leaves.
+  virtual void allow_dynamic_shared(void* /*function*/) {}
+  virtual void launch_grid(void* function, const GridLaunch& launch) = 0;
 
   // The rest is for the tools, since the library's callers bring their own memory and streams.
   virtual void* allocate(size_t bytes) = 0;

@@ -19,7 +19,14 @@ constexpr int kRoundCount = static_cast<int>(Round::stochastic) + 1;
 inline const Format& format_of(Dtype dtype) { return kFormats[static_cast<int>(dtype)]; }
 inline std::string_view name_of(Dtype dtype) { return format_of(dtype).name; }
 inline bool is_float(Dtype dtype) { return format_of(dtype).exponent_bits > 0; }
+// The formats that math is done in.
+inline bool is_narrow(Dtype dtype) { return is_float(dtype) && format_of(dtype).bits <= 32; }
 inline bool is_packable(Dtype dtype) { return format_of(dtype).bits < 8; }
+
+// Its enumerator in Dtype.
+inline std::string_view identifier(Dtype dtype) {
+  return dtype == Dtype::boolean ? "boolean" : name_of(dtype);
+}
 
 // The bits that an element takes in memory.
 inline int width_of(Dtype dtype, bool packed) {

@@ -1,17 +1,11 @@
 #include "runtime/gpu_device.h"
 
-#include <algorithm>
 #include <array>
 #include <list>
 #include <mutex>
 
-#include "wavecast/launch.h"
-
 namespace wavecast::runtime {
 namespace {
-
-// HIP counts a grid's threads in 32 bits.
-constexpr uint64_t kMaxItemsPerLaunch = uint64_t{1} << 31;
 
 template <class Undo>
 class AtExit {
@@ -108,15 +102,20 @@ class GpuDevice final : public Device {
   }
 
   void launch(void* function, const Launch& launch) override {
+    for_each_grid(launch, [&](const GridLaunch& grid) { launch_grid(function, grid); });
+  }
+
+  void allow_dynamic_shared(void* function) override {
     const auto entered = enter();
-    for (uint64_t first = 0; first < launch.items; first += kMaxItemsPerLaunch) {
-      Range range{.first = first, .end = std::min(first + kMaxItemsPerLaunch, launch.items)};
-      const auto blocks =
-          static_cast<unsigned>((range.end - range.first + kBlockSize - 1) / kBlockSize);
-      std::array<void*, 2> parameters{const_cast<void*>(launch.args), &range};
-      driver_.call(calls_.launch, function, blocks, 1, 1, kBlockSize, 1, 1, 0, launch.stream,
-                   parameters.data(), nullptr);
-    }
+    const auto relaxed = relax_capture(driver_);
+    driver_.allow_dynamic_shared(id().index, function);
+  }
+
+  void launch_grid(void* function, const GridLaunch& launch) override {
+    const auto entered = enter();
+    driver_.call(calls_.launch, function, launch.grid.x, launch.grid.y, launch.grid.z,
+                 launch.block.x, launch.block.y, launch.block.z, launch.shared_bytes, launch.stream,
+                 const_cast<void**>(launch.arguments), nullptr);
   }
 
   void* allocate(size_t bytes) override {

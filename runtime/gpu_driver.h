@@ -79,6 +79,9 @@ class GpuDriver {
   [[nodiscard]] virtual std::string version() const = 0;
   [[nodiscard]] virtual jit::Destination destination(int index, int warp_size) const = 0;
 
+  // CUDA gives a function 48 KiB of shared memory unless it asks for more.
+  virtual void allow_dynamic_shared(int /*index*/, void* /*function*/) const {}
+
   // A thread's current HIP device or CUDA context.
   using Current = intptr_t;
   [[nodiscard]] virtual Current retain(int index) const = 0;

@@ -8,30 +8,41 @@
 namespace wavecast::runtime {
 namespace {
 
-void check_tensors(const wavecast_tensor* tensors, size_t count, size_t expected,
-                   std::string_view role, wavecast_device device) {
-  if (count != expected || tensors == nullptr) {
-    reject("expected {} {} tensor, but got {}", expected, role, tensors == nullptr ? 0 : count);
-  }
-  for (const wavecast_tensor& tensor : std::span(tensors, count)) {
-    if (!same_device(tensor.device, device)) {
-      reject("the {} is on {}, but the kernel runs on {}", role, device_name(tensor.device),
-             device_name(device));
+void check_count(const wavecast_tensor* tensors, size_t count, std::span<const Port> ports,
+                 std::string_view kind) {
+  if (count == ports.size() && tensors != nullptr) return;
+  std::string names;
+  for (const Port& port : ports) names += (names.empty() ? "s (" : ", ") + port.name;
+  reject("expected {} {} tensor{}, but got {}", ports.size(), kind,
+         ports.size() > 1 ? names + ")" : "", tensors == nullptr ? 0 : count);
+}
+
+void check_devices(const wavecast_tensor* tensors, std::span<const Port> ports,
+                   wavecast_device device) {
+  for (size_t i = 0; i < ports.size(); ++i) {
+    if (!same_device(tensors[i].device, device)) {
+      reject("the {} is on {}, but the kernel runs on {}", ports[i].role,
+             device_name(tensors[i].device), device_name(device));
     }
   }
 }
 
-void check_scalar(const wavecast_scalar& scalar, const Op& op) {
+void check_scalar(const wavecast_scalar& scalar, const Op& op, const Signature& signature) {
   const std::string_view name = scalar.name == nullptr ? "" : scalar.name;
-  if (std::ranges::find(op.counters, name) == op.counters.end()) {
-    reject("unknown scalar '{}': choose {}", name,
-           list_choices({op.counters.begin(), op.counters.end()}));
+  const bool is_real = std::ranges::find(signature.reals, name) != signature.reals.end();
+  if (!is_real && std::ranges::find(op.counters, name) == op.counters.end()) {
+    std::vector<std::string> names = signature.reals;
+    names.insert(names.end(), op.counters.begin(), op.counters.end());
+    reject("unknown scalar '{}': choose {}", name, list_choices(names));
   }
-  if (scalar.type != WAVECAST_SCALAR_COUNTER) {
-    reject("the scalar '{}' must have type WAVECAST_SCALAR_COUNTER", name);
+  if (scalar.type != (is_real ? WAVECAST_SCALAR_REAL : WAVECAST_SCALAR_COUNTER)) {
+    reject("the scalar '{}' must have type WAVECAST_SCALAR_{}", name, is_real ? "REAL" : "COUNTER");
   }
-  if (reinterpret_cast<uintptr_t>(scalar.as.counter.pointer) % alignof(uint64_t) != 0) {
-    reject("the pointer of '{}' must be aligned to 8 bytes", name);
+  const size_t alignment = is_real ? alignof(float) : alignof(uint64_t);
+  const auto address = is_real ? reinterpret_cast<uintptr_t>(scalar.as.real.pointer)
+                               : reinterpret_cast<uintptr_t>(scalar.as.counter.pointer);
+  if (address % alignment != 0) {
+    reject("the pointer of '{}' must be aligned to {} bytes", name, alignment);
   }
 }
 
@@ -53,25 +64,39 @@ void Kernel::load_all_variants() {
 }
 
 void Kernel::check(const wavecast_launch_args& args) const {
-  const Op& op = spec_.op();
-  check_tensors(args.inputs, args.input_count, op.input_count, "input", device_.id());
-  check_tensors(args.outputs, args.output_count, op.output_count, "output", device_.id());
+  check_count(args.inputs, args.input_count, signature_.inputs, "input");
+  check_count(args.outputs, args.output_count, signature_.outputs, "output");
+  check_devices(args.inputs, signature_.inputs, device_.id());
+  check_devices(args.outputs, signature_.outputs, device_.id());
   if (args.scalar_count > 0 && args.scalars == nullptr) {
     reject("scalar_count is {} but scalars is null", args.scalar_count);
   }
   for (const wavecast_scalar& scalar : std::span(args.scalars, args.scalar_count)) {
-    check_scalar(scalar, op);
+    check_scalar(scalar, spec_.op(), signature_);
+    if (find_scalar(args, scalar.name) != &scalar) {
+      reject("the scalar '{}' is given twice", scalar.name);
+    }
+  }
+  for (const std::string& name : signature_.reals) {
+    if (find_scalar(args, name) == nullptr) reject("the scalar '{}' is missing", name);
   }
 }
 
+Shape Kernel::output_shape(const wavecast_tensor* inputs, size_t count, size_t index) const {
+  return in_context(spec_.op().name, [&] {
+    check_count(inputs, count, signature_.inputs, "input");
+    if (index >= signature_.outputs.size()) {
+      reject("there is no output {}: they are 0 to {}", index, signature_.outputs.size() - 1);
+    }
+    return spec_.op().output_shape(*this, {inputs, count}, index);
+  });
+}
+
 void Kernel::launch(const wavecast_launch_args& args) {
-  try {
+  in_context(spec_.op().name, [&] {
     check(args);
     spec_.op().launch(*this, args);
-  } catch (const Error& error) {
-    if (error.status() != WAVECAST_INVALID_ARGUMENT) throw;
-    reject("{}: {}", spec_.op().name, error.what());
-  }
+  });
 }
 
 }  // namespace wavecast::runtime

@@ -13,13 +13,20 @@ namespace wavecast::runtime {
 class Kernel {
  public:
   Kernel(const Spec& spec, Device& device, jit::Builder& builder)
-      : spec_(spec), device_(device), builder_(builder), functions_(spec.op().variants.size()) {}
+      : spec_(spec),
+        signature_(spec.op().signature(spec)),
+        device_(device),
+        builder_(builder),
+        functions_(spec.op().variants.size()) {}
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
+  [[nodiscard]] const Signature& signature() const { return signature_; }
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const jit::Target& target() const { return device_.target(); }
 
   void load_all_variants();
+
+  [[nodiscard]] Shape output_shape(const wavecast_tensor* inputs, size_t count, size_t index) const;
 
   // Checks the call, and lets the op pick a variant.
   void launch(const wavecast_launch_args& args);
@@ -32,6 +39,7 @@ class Kernel {
   void* function(size_t variant);
 
   Spec spec_;
+  Signature signature_;
   Device& device_;
   jit::Builder& builder_;
   std::mutex loading_;

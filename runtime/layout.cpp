@@ -1,10 +1,6 @@
 #include "runtime/layout.h"
 
-#include <algorithm>
 #include <bit>
-#include <cstdlib>
-
-#include "jit/error.h"
 
 namespace wavecast::runtime {
 
@@ -15,53 +11,28 @@ Divisor make_divisor(uint64_t value) {
       .value = value, .multiplier = static_cast<u64>((power + value - 1) / value), .shift = shift};
 }
 
-IndexMap<2> map_elements(const TensorView& input, const TensorView& output, Order order) {
-  struct Axis {
-    int64_t size;
-    Offsets<2> stride;
-  };
-  const Strides in = input.strides();
-  const Strides out = output.strides();
-  const std::span<const int64_t> shape = output.shape();
-
-  std::array<Axis, kMaxRank + 1> axes{};
-  size_t rank = 0;
-  // A packed row of one element has its byte to itself, so it stays the innermost axis.
-  if (output.count() == 1 || (output.is_packed() && !output.is_contiguous() && shape.back() == 1)) {
-    axes.at(rank++) = {.size = 1, .stride = {{1, 1}}};
+Shape broadcast(std::span<const TensorView> tensors) {
+  Shape result;
+  for (const TensorView& tensor : tensors) {
+    result.rank = std::max(result.rank, tensor.shape().size());
   }
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] > 1) {
-      axes.at(rank++) = {.size = shape[axis], .stride = {{in.at(axis), out.at(axis)}}};
+  for (size_t back = 1; back <= result.rank; ++back) {
+    int64_t& size = result.sizes.at(result.rank - back) = 1;
+    const TensorView* source = nullptr;
+    for (const TensorView& tensor : tensors) {
+      const size_t rank = tensor.shape().size();
+      if (back > rank || tensor.shape()[rank - back] == 1) continue;
+      if (source != nullptr && tensor.shape()[rank - back] != size) {
+        reject(
+            "the {} has shape {} and the {} {}, which do not broadcast: counted from the last "
+            "axis, sizes must be equal or 1",
+            source->role(), source->shape_text(), tensor.role(), tensor.shape_text());
+      }
+      size = tensor.shape()[rank - back];
+      source = &tensor;
     }
   }
-  if (order == Order::any) {
-    std::ranges::sort(std::span(axes).first(rank), {},
-                      [](const Axis& axis) { return std::abs(axis.stride.of[1]); });
-  }
-
-  IndexMap<2> map{};
-  for (size_t next = 0; next < rank;) {
-    Axis merged = axes.at(next++);
-    while (next < rank && axes.at(next).stride.of[0] == merged.stride.of[0] * merged.size &&
-           axes.at(next).stride.of[1] == merged.stride.of[1] * merged.size) {
-      merged.size *= axes.at(next++).size;
-    }
-    if (map.rank == kMaxAxes) {
-      reject("the strides leave more than {} axes that cannot be merged: make a tensor contiguous",
-             kMaxAxes);
-    }
-    map.axes[map.rank++] = {.size = make_divisor(merged.size), .stride = merged.stride};
-  }
-  return map;
-}
-
-bool has_aligned_runs(const IndexMap<2>& map, int which, const TensorView& tensor, int alignment) {
-  bool aligned = map.axes[0].stride.of[which] == 1 && tensor.is_aligned(alignment);
-  for (int axis = 1; axis < map.rank; ++axis) {
-    aligned &= map.axes[axis].stride.of[which] * tensor.bits() % (int64_t{alignment} * 8) == 0;
-  }
-  return aligned;
+  return result;
 }
 
 }  // namespace wavecast::runtime

@@ -5,11 +5,13 @@
 #include "jit/error.h"
 #include "jit/text.h"
 #include "runtime/ops/cast.h"
+#include "runtime/ops/map.h"
+#include "runtime/ops/math.h"
 
 namespace wavecast::runtime {
 
 std::span<const Op* const> all_ops() {
-  static constexpr std::array kOps = {&cast::kOp};
+  static constexpr std::array kOps = {&cast::kOp, &math::kOp, &map::kOp};
   return kOps;
 }
 
@@ -31,11 +33,11 @@ size_t find_variant(const Op& op, std::string_view name) {
   return found - op.variants.begin();
 }
 
-wavecast_counter find_counter(const wavecast_launch_args& args, std::string_view name) {
+const wavecast_scalar* find_scalar(const wavecast_launch_args& args, std::string_view name) {
   for (const wavecast_scalar& scalar : std::span(args.scalars, args.scalar_count)) {
-    if (scalar.name == name) return scalar.as.counter;
+    if (scalar.name == name) return &scalar;
   }
-  return {};
+  return nullptr;
 }
 
 }  // namespace wavecast::runtime

@@ -85,7 +85,7 @@ void check_no_overlap(const TensorView& input, const TensorView& output) {
   if (read.end <= written.begin || written.end <= read.begin) return;
   const Strides strides = output.strides();
   if (input.data() == output.data() && input.skip() == 0 && input.bits() == output.bits() &&
-      input.strides() == strides) {
+      input.strides_at_rank(output.shape().size()) == strides) {
     return;
   }
   for (const TensorView* tensor : {&output, &input}) {

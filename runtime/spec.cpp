@@ -10,87 +10,192 @@
 namespace wavecast::runtime {
 namespace {
 
+constexpr std::string_view kSpaces = " \t\r\n";
+
+void check_required_keys(const Spec& spec) {
+  const std::span<const Key> keys = spec.op().keys;
+  for (size_t key = 0; key < keys.size(); ++key) {
+    if (keys[key].required && !spec.has(key)) {
+      reject("{}= is missing: give {}", keys[key].name, keys[key].help);
+    }
+  }
+}
+
 int parse_value(const Key& key, std::string_view text, const jit::Target& target) {
-  if (key.type == KeyType::format) return static_cast<int>(parse_format(text, &target));
   if (key.type == KeyType::round) return static_cast<int>(parse_round(text));
-  return parse_boolean(key.name, text) ? 1 : 0;
+  if (key.type == KeyType::boolean) return parse_boolean(key.name, text) ? 1 : 0;
+  if (key.type != KeyType::choice) return static_cast<int>(parse_format(text, &target));
+  const auto found = std::ranges::find(key.choices, lowercase(trim(text)));
+  if (found == key.choices.end()) {
+    reject("unknown {} '{}': choose {}", key.name, text,
+           list_choices({key.choices.begin(), key.choices.end()}));
+  }
+  return static_cast<int>(found - key.choices.begin());
 }
 
 std::string_view value_text(const Key& key, int value) {
-  if (key.type == KeyType::format) return name_of(static_cast<Dtype>(value));
   if (key.type == KeyType::round) return name_of(static_cast<Round>(value));
-  return value != 0 ? "true" : "false";
+  if (key.type == KeyType::boolean) return value != 0 ? "true" : "false";
+  return key.type == KeyType::choice ? key.choices[value] : name_of(static_cast<Dtype>(value));
+}
+
+void insert_all(const Key& key, std::set<int>& values) {
+  const int count = key.type == KeyType::round     ? kRoundCount
+                    : key.type == KeyType::boolean ? 2
+                    : key.type == KeyType::choice  ? static_cast<int>(key.choices.size())
+                                                   : kFormatCount;
+  for (int value = 0; value < count; ++value) {
+    if (key.type != KeyType::narrow_format || is_narrow(static_cast<Dtype>(value))) {
+      values.insert(value);
+    }
+  }
 }
 
 std::set<int> parse_values(const Key& key, std::string_view text, const jit::Target& target) {
   std::set<int> values;
   for (const std::string& item : split(text, ",")) {
-    if (lowercase(trim(item)) != "all") {
+    if (lowercase(trim(item)) == "all") {
+      insert_all(key, values);
+    } else {
       values.insert(parse_value(key, item, target));
-      continue;
     }
-    const int count = key.type == KeyType::format  ? kFormatCount
-                      : key.type == KeyType::round ? kRoundCount
-                                                   : 2;
-    for (int value = 0; value < count; ++value) values.insert(value);
   }
   if (values.empty()) reject("{}= needs a value", key.name);
   return values;
 }
 
-size_t find_key(const Op& op, const std::string& name) {
-  const auto found = std::ranges::find(op.keys, name, &Key::name);
-  if (found != op.keys.end()) return found - op.keys.begin();
-  if (std::ranges::find(op.counters, name) != op.counters.end()) {
-    reject("{} is given at launch and is no part of a kernel: leave it out here", name);
-  }
+[[noreturn]] void unknown_key(const Op& op, std::string_view name,
+                              const std::vector<std::string>& inputs = {}) {
   std::vector<std::string> names;
   for (const Key& key : op.keys) names.emplace_back(key.name);
+  names.insert(names.end(), inputs.begin(), inputs.end());
   reject("unknown key '{}': choose {}", name, list_choices(names));
 }
 
-void apply_word(std::vector<Spec>& specs, std::string_view word, const jit::Target& target) {
-  const Op& op = specs.front().op();
-  const size_t equals = word.find('=');
-  if (equals == std::string_view::npos) {
-    reject("expected key=value, with no spaces, but got '{}'", word);
-  }
-  const size_t key = find_key(op, lowercase(word.substr(0, equals)));
-  if (specs.front().has(key)) reject("{}= is given twice", op.keys[key].name);
-  const std::set<int> values = parse_values(op.keys[key], word.substr(equals + 1), target);
+// Each spec becomes one for each value.
+template <class Set>
+void multiply(std::vector<Spec>& specs, const std::set<int>& values, Set set) {
   std::vector<Spec> product;
-  for (Spec spec : specs) {
-    for (const int value : values) {
-      spec.set(key, value);
-      product.push_back(spec);
-    }
+  for (const Spec& spec : specs) {
+    for (const int value : values) set(product.emplace_back(spec), value);
   }
   specs = std::move(product);
 }
 
-}  // namespace
-
-std::string Spec::text() const {
-  std::string text(op_->name);
-  for (size_t key = 0; key < op_->keys.size(); ++key) {
-    if (has(key)) {
-      text += fmt::format(" {}={}", op_->keys[key].name, value_text(op_->keys[key], get<int>(key)));
-    }
+void apply_key(std::vector<Spec>& specs, size_t index, std::string value,
+               const jit::Target& target) {
+  const Key& key = specs.front().op().keys[index];
+  if (specs.front().has(index)) reject("{}= is given twice", key.name);
+  if (key.type == KeyType::text) {
+    std::ranges::replace_if(
+        value, [](char c) { return kSpaces.find(c) != std::string::npos; }, ' ');
+    for (Spec& spec : specs) spec.set_quoted(index, value);
+    return;
   }
-  return text;
+  multiply(specs, parse_values(key, value, target),
+           [&](Spec& spec, int each) { spec.set(index, each); });
 }
 
-Words split_words(std::string_view text) { return split(text, " \t\r\n"); }
+void apply_operand(std::vector<Spec>& specs, const std::string& name, std::string_view value,
+                   const jit::Target& target) {
+  const Op& op = specs.front().op();
+  if (std::ranges::find(op.counters, lowercase(name)) != op.counters.end()) {
+    reject("{} is given at launch and is no part of a kernel: leave it out here", name);
+  }
+  if (op.operand_help.empty()) unknown_key(op, name);
+  for (const Spec& spec : specs) {
+    check_required_keys(spec);
+    const std::vector<std::string> inputs = op.input_names(spec);
+    if (std::ranges::find(inputs, name) == inputs.end()) unknown_key(op, name, inputs);
+  }
+  if (specs.front().operand(name) != nullptr) reject("{}= is given twice", name);
+  if (lowercase(value) == "scalar") {
+    for (Spec& spec : specs) spec.operands().push_back({.name = name});
+    return;
+  }
+  if (value.find_first_of("0123456789+-.") == 0) {
+    reject("a scalar's value is given at launch: write {}=scalar here", name);
+  }
+  const Key key{.name = name, .type = op.keys.front().type};
+  multiply(specs, parse_values(key, value, target), [&](Spec& spec, int each) {
+    spec.operands().push_back({.name = name, .dtype = static_cast<Dtype>(each)});
+  });
+}
+
+void apply_words(std::vector<Spec>& specs, std::span<const std::string> words,
+                 const jit::Target& target) {
+  const Op& op = specs.front().op();
+  // The keys come first, since they say which operands there are.
+  std::vector<std::pair<std::string, std::string>> operands;
+  for (const std::string& word : words) {
+    auto [name, value] = split_word(word);
+    const auto key = std::ranges::find(op.keys, lowercase(name), &Key::name);
+    if (key == op.keys.end()) {
+      operands.emplace_back(std::move(name), std::move(value));
+    } else {
+      apply_key(specs, key - op.keys.begin(), std::move(value), target);
+    }
+  }
+  for (const auto& [name, value] : operands) apply_operand(specs, name, value, target);
+}
+
+}  // namespace
+
+const OperandWord* Spec::operand(std::string_view name) const {
+  const auto found = std::ranges::find(operands_, name, &OperandWord::name);
+  return found == operands_.end() ? nullptr : &*found;
+}
+
+std::string Spec::text() const {
+  std::string first(op_->name);
+  std::string rest;
+  for (size_t index = 0; index < op_->keys.size(); ++index) {
+    const Key& key = op_->keys[index];
+    if (!has(index)) continue;
+    if (key.type == KeyType::text) {
+      first += fmt::format(" {}='{}'", key.name, quoted_);
+    } else {
+      (key.type == KeyType::choice ? first : rest) +=
+          fmt::format(" {}={}", key.name, value_text(key, get<int>(index)));
+    }
+  }
+  for (const auto& [name, dtype] : operands_) {
+    first += fmt::format(" {}={}", name, dtype ? name_of(*dtype) : "scalar");
+  }
+  return first + rest;
+}
+
+Words split_words(std::string_view text) {
+  Words words(1);
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\'' || text[at] == '"') {
+      const size_t end = text.find(text[at], at + 1);
+      if (end == std::string_view::npos) reject("a quote is not closed in: {}", text);
+      words.back() += text.substr(at + 1, end - at - 1);
+      at = end;
+    } else if (kSpaces.find(text[at]) == std::string_view::npos) {
+      words.back() += text[at];
+    } else {
+      words.emplace_back();
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
+
+std::pair<std::string, std::string> split_word(const std::string& word) {
+  const size_t equals = word.find('=');
+  if (equals == std::string::npos) {
+    reject("expected key=value, with no spaces outside quotes, but got '{}'", word);
+  }
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
 
 std::vector<Spec> expand_partial_specs(const Words& words, const jit::Target& target) {
   if (words.empty()) reject("a spec starts with an op, as in 'cast from=f32 to=e4m3fn'");
   const Op& op = find_op(words.front());
   std::vector<Spec> specs{Spec(op)};
-  try {
-    for (const std::string& word : std::span(words).subspan(1)) apply_word(specs, word, target);
-  } catch (const Error& error) {
-    reject("{}: {}", op.name, error.what());
-  }
+  in_context(op.name, [&] { apply_words(specs, std::span(words).subspan(1), target); });
   return specs;
 }
 
@@ -103,14 +208,18 @@ Spec parse_partial_spec(const Words& words, const jit::Target& target) {
   return specs.front();
 }
 
+std::vector<std::string> input_names(const Spec& spec) {
+  return in_context(spec.op().name, [&] {
+    check_required_keys(spec);
+    return spec.op().input_names(spec);
+  });
+}
+
 Spec complete(Spec spec) {
-  const Op& op = spec.op();
-  for (size_t key = 0; key < op.keys.size(); ++key) {
-    if (op.keys[key].required && !spec.has(key)) {
-      reject("{}: {}= is missing: give {}", op.name, op.keys[key].name, op.keys[key].help);
-    }
-  }
-  op.normalise(spec);
+  in_context(spec.op().name, [&] {
+    check_required_keys(spec);
+    spec.op().normalise(spec);
+  });
   return spec;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/op.h"
@@ -10,10 +11,17 @@ namespace wavecast::runtime {
 
 using Words = std::vector<std::string>;
 
+// Quotes keep spaces in a word, as in a shell.
 Words split_words(std::string_view text);
+
+// The two sides of key=value.
+std::pair<std::string, std::string> split_word(const std::string& word);
 
 // Exactly what the words say: keys may be missing, and no default is filled in.
 Spec parse_partial_spec(const Words& words, const jit::Target& target);
+
+// Checks that the required keys are there.
+std::vector<std::string> input_names(const Spec& spec);
 
 // Checks that the required keys are there, and normalises.
 Spec complete(Spec spec);

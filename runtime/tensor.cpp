@@ -82,16 +82,20 @@ void TensorView::check_strides() {
 }
 
 // The stride of an axis of size 1 is never used, and callers leave anything there. It reads as 0.
-Strides TensorView::strides() const {
+Strides TensorView::strides_at_rank(size_t rank) const {
   Strides strides{};
   int64_t dense_stride = 1;
   for (size_t axis = shape_.size(); axis-- > 0;) {
-    if (shape_[axis] != 1) strides.at(axis) = contiguous_ ? dense_stride : strides_[axis];
+    if (shape_[axis] != 1) {
+      strides.at(rank - shape_.size() + axis) = contiguous_ ? dense_stride : strides_[axis];
+    }
     dense_stride *= shape_[axis];
   }
   return strides;
 }
 
-std::string TensorView::shape_text() const { return fmt::format("({})", fmt::join(shape_, ", ")); }
+std::string shape_text(std::span<const int64_t> shape) {
+  return fmt::format("({})", fmt::join(shape, ", "));
+}
 
 }  // namespace wavecast::runtime

@@ -13,9 +13,20 @@ namespace wavecast::runtime {
 constexpr int kMaxRank = 64;
 using Strides = std::array<int64_t, kMaxRank>;
 
+struct Shape {
+  size_t rank = 0;
+  std::array<int64_t, kMaxRank> sizes{};
+
+  [[nodiscard]] std::span<const int64_t> span() const { return {sizes.data(), rank}; }
+};
+
+std::string shape_text(std::span<const int64_t> shape);
+
 // A caller's tensor, checked: every element's distance from `data`, in bits, fits in 61 bits.
 class TensorView {
  public:
+  // An empty one, for arrays.
+  TensorView() = default;
   // `role` names the tensor in errors.
   TensorView(const wavecast_tensor& tensor, std::string_view role);
 
@@ -26,7 +37,9 @@ class TensorView {
   [[nodiscard]] std::span<const int64_t> shape() const { return shape_; }
   [[nodiscard]] uint64_t count() const { return count_; }
   [[nodiscard]] bool is_contiguous() const { return contiguous_; }
-  [[nodiscard]] Strides strides() const;
+  [[nodiscard]] Strides strides() const { return strides_at_rank(shape_.size()); }
+  // Once it is broadcast: with axes of size 1 in front.
+  [[nodiscard]] Strides strides_at_rank(size_t rank) const;
 
   // The first element is `skip` elements from `data`, which is 0 unless it starts inside a byte.
   [[nodiscard]] u8* data() const { return data_; }
@@ -36,17 +49,17 @@ class TensorView {
     return skip_ == 0 && (reinterpret_cast<uintptr_t>(data_) & (bytes - 1)) == 0;
   }
 
-  [[nodiscard]] std::string shape_text() const;
+  [[nodiscard]] std::string shape_text() const { return runtime::shape_text(shape_); }
 
  private:
   void count_elements();
   void check_strides();
 
   std::string_view role_;
-  Dtype dtype_;
-  int bits_;
+  Dtype dtype_{};
+  int bits_ = 0;
   std::span<const int64_t> shape_;
-  const int64_t* strides_;
+  const int64_t* strides_ = nullptr;
   uint64_t count_ = 1;
   bool contiguous_ = true;
   u8* data_ = nullptr;

@@ -7,15 +7,15 @@
 #include <thread>
 #include <variant>
 
+#include "runtime/parameters.h"
+
 namespace wavecast::runtime {
 namespace {
 
 // Whether it was in the cache already, or why it is not there now.
 std::variant<bool, Error> run_job(Context& context, const WarmJob& job) {
   try {
-    const jit::Program program =
-        job.spec.op().program(job.spec, job.variant, job.destination.target);
-    const jit::Binary binary = context.builder().build(program, job.destination);
+    const jit::Binary binary = context.builder().build(job.program, job.destination);
     if (!binary.store_error.empty()) return Error(WAVECAST_IO_ERROR, binary.store_error);
     return binary.from_cache;
   } catch (const Error& error) {
@@ -49,9 +49,20 @@ std::vector<WarmJob> plan_warm(const Words& words, const jit::Destination& desti
   for (const Spec& spec : specs) {
     for (size_t variant = 0; variant < op.variants.size(); ++variant) {
       if (chosen.empty() || chosen.contains(variant)) {
-        jobs.push_back({.spec = spec, .variant = variant, .destination = destination});
+        jobs.push_back(
+            {.program = op.program(spec, variant, destination.target), .destination = destination});
       }
     }
+  }
+  return jobs;
+}
+
+std::vector<WarmJob> plan_warm(const jit::UserSource& source, const Words& parameters,
+                               const jit::Destination& destination) {
+  const jit::Destination lanes = in_gpu_form(destination);
+  std::vector<WarmJob> jobs;
+  for (jit::Program& program : user_programs(source, parameters, lanes.target)) {
+    jobs.push_back({.program = std::move(program), .destination = lanes});
   }
   return jobs;
 }

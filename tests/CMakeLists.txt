@@ -28,24 +28,41 @@ if(CUDA_INCLUDE_DIR)
   add_standin(cuda cuda.cpp ${CUDA_INCLUDE_DIR})
 endif()
 
+add_library(wavecast_oracles STATIC
+  support/math_oracle.cpp support/number_oracle.cpp support/oracle.cpp)
+target_link_libraries(wavecast_oracles PUBLIC wavecast_headers GTest::gmock_main ${MPFR_LIBRARY})
+
 add_executable(wavecast-tests
   cache/cache_test.cpp
   jit/builder_test.cpp jit/code_object_test.cpp jit/target_test.cpp jit/toolchain_test.cpp
-  kernels_src/convert_test.cpp kernels_src/known_cases_test.cpp kernels_src/stochastic_test.cpp
-  runtime/api_test.cpp runtime/gpu_test.cpp runtime/layout_test.cpp
-  support/oracle.cpp support/support.cpp
+  kernels_src/convert_test.cpp kernels_src/known_cases_test.cpp kernels_src/library_test.cpp
+  kernels_src/math_test.cpp kernels_src/stochastic_test.cpp
+  runtime/api_test.cpp runtime/elementwise_test.cpp runtime/function_test.cpp runtime/gpu_test.cpp
+  runtime/layout_test.cpp
+  support/support.cpp
   tools/reference_test.cpp)
 target_compile_definitions(wavecast-tests PRIVATE
   WAVECAST_TEST_HIPRTC5="${WAVECAST_TEST_HIPRTC5}"
   WAVECAST_TEST_HIPRTC6="${WAVECAST_TEST_HIPRTC6}"
   WAVECAST_TEST_STANDINS="${standins}")
-target_link_libraries(wavecast-tests PRIVATE wavecast_tools GTest::gmock_main ${MPFR_LIBRARY})
+target_link_libraries(wavecast-tests PRIVATE wavecast_tools wavecast_oracles)
+
+# The host's number types, under the most careless flags.
+add_executable(wavecast-number-tests kernels_src/number_test.cpp)
+
+target_compile_options(wavecast-number-tests PRIVATE -ffast-math -Wunknown-pragmas)
+target_link_libraries(wavecast-number-tests PRIVATE wavecast_oracles)
 
 set(test_cache WAVECAST_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 include(GoogleTest)
 gtest_discover_tests(wavecast-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT ${test_cache})
 
+gtest_discover_tests(wavecast-number-tests NO_PRETTY_VALUES)
+
+add_test(NAME example-row-sum COMMAND example-row-sum ${PROJECT_SOURCE_DIR}/examples/row_sum.cu)
+set_tests_properties(example-row-sum PROPERTIES
+  ENVIRONMENT ${test_cache} PASS_REGULAR_EXPRESSION "^bf16: 50 300\ne4m3fn: 48 288\n$")
 foreach(example example-c example-cpp)
   add_test(NAME ${example} COMMAND ${example})
   set_tests_properties(${example} PROPERTIES ENVIRONMENT ${test_cache})

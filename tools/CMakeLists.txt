@@ -2,17 +2,19 @@ add_subdirectory(worker)
 
 add_library(wavecast_tools STATIC
   files/npy.cpp files/safetensors.cpp files/tensor_file.cpp verify/cast_launches.cpp
-  verify/cast_suite.cpp verify/cast_values.cpp verify/device_cast.cpp verify/reference.cpp)
+  verify/cast_suite.cpp verify/cast_values.cpp verify/check.cpp verify/device_cast.cpp
+  verify/familiar_suite.cpp verify/host_call.cpp verify/math_reference.cpp verify/math_suite.cpp
+  verify/memory_suite.cpp verify/reference.cpp verify/warp_suite.cpp)
 target_link_libraries(wavecast_tools PUBLIC wavecast_runtime nlohmann_json::nlohmann_json)
 
 add_executable(wavecast_cli
   cli/cast_report.cpp cli/info.cpp cli/main.cpp cli/output_file.cpp cli/progress.cpp cli/run.cpp
-  cli/show.cpp cli/verify.cpp cli/warm.cpp)
+  cli/run_plan.cpp cli/show.cpp cli/user_kernel.cpp cli/verify.cpp cli/warm.cpp)
 target_link_libraries(wavecast_cli PRIVATE wavecast_tools CLI11::CLI11)
 set_target_properties(wavecast_cli PROPERTIES OUTPUT_NAME wavecast)
 
 if(WAVECAST_BUILD_TESTS)
   find_package(benchmark REQUIRED)
-  add_executable(wavecast-bench bench/cast_bench.cpp)
+  add_executable(wavecast-bench bench/cpu_bench.cpp)
   target_link_libraries(wavecast-bench PRIVATE wavecast_tools benchmark::benchmark)
 endif()

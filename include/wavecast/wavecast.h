@@ -209,7 +209,8 @@ WAVECAST_API wavecast_status wavecast_cast(wavecast_context* context, const wave
                                            const wavecast_tensor* output,
                                            const wavecast_cast_options* options, void* stream);
 
-/* Any op, by spec, such as "cast from=bf16 to=e4m3fn round=up". */
+/* Any op, by spec, such as "cast from=bf16 to=e4m3fn round=up", "math fn=exp from=f16" or
+ * "map expr='x * sigmoid(x) + bias' x=bf16 bias=f32 to=bf16". docs/ops.md lists them. */
 
 typedef struct wavecast_kernel wavecast_kernel;
 
@@ -217,14 +218,35 @@ typedef struct wavecast_kernel wavecast_kernel;
 WAVECAST_API wavecast_status wavecast_prepare(wavecast_context* context, const char* spec,
                                               wavecast_device device, wavecast_kernel** kernel);
 
-enum { WAVECAST_SCALAR_COUNTER = 1 };
+/* The name of the kernel's input tensor number `index`, or NULL past the last. */
+WAVECAST_API const char* wavecast_input_name(const wavecast_kernel* kernel, size_t index);
 
-/* A launch argument that is not a tensor. Cast has the counters "seed" and "offset". */
+enum { WAVECAST_MAX_NDIM = 64 };
+
+/* The shape of output number `index` for these inputs, whose `data` is not looked at. `shape` has
+ * room for WAVECAST_MAX_NDIM sizes. */
+WAVECAST_API wavecast_status wavecast_output_shape(const wavecast_kernel* kernel,
+                                                   const wavecast_tensor* inputs,
+                                                   size_t input_count, size_t index, int64_t* shape,
+                                                   int32_t* ndim);
+
+/* A scalar of `map`: what `pointer` holds when the kernel runs, if it is not NULL, and otherwise
+ * `value`, rounded to f32. The pointer is to the device's memory. */
+typedef struct wavecast_real {
+  double value;
+  const float* pointer;
+} wavecast_real;
+
+enum { WAVECAST_SCALAR_COUNTER = 1, WAVECAST_SCALAR_REAL = 2 };
+
+/* A launch argument that is not a tensor. Stochastic rounding reads the counters "seed" and
+ * "offset", which default to 0. */
 typedef struct wavecast_scalar {
   const char* name;
   int64_t type;
   union {
     wavecast_counter counter;
+    wavecast_real real;
     uint64_t room_for_other_types[4];
   } as;
 } wavecast_scalar;
@@ -240,7 +262,8 @@ typedef struct wavecast_launch_args {
   void* stream;
 } wavecast_launch_args;
 
-/* Compiles nothing, allocates nothing and takes no lock that another caller could hold. */
+/* Compiles nothing. It allocates nothing and takes no lock that another caller could hold, except
+ * when the CPU runs lane by lane. */
 WAVECAST_API wavecast_status wavecast_launch(wavecast_kernel* kernel,
                                              const wavecast_launch_args* args);
 
@@ -248,6 +271,79 @@ WAVECAST_API wavecast_status wavecast_launch(wavecast_kernel* kernel,
  * may be a comma list or "all". The counts, of code objects, may be NULL. */
 WAVECAST_API wavecast_status wavecast_warm(wavecast_context* context, const char* specs,
                                            const char* target, size_t* compiled, size_t* cached);
+
+/* Your own kernels. docs/kernels.md explains them. */
+
+typedef struct wavecast_header {
+  const char* name; /* as in an #include */
+  const char* text;
+} wavecast_header;
+
+typedef struct wavecast_source {
+  size_t struct_size;
+  const char* text;
+  const char* file_name;  /* for the compiler's messages; default "kernel.cu" */
+  const char* entry;      /* the kernel's name, such as "sum" or "ns::sum<T, 4>" */
+  const char* parameters; /* types, rounding modes and constants, such as "T=bf16 R=up N=128" */
+  const wavecast_header* headers;
+  size_t header_count;
+  const char* const* include_dirs;
+  size_t include_dir_count;
+  const char* const* options; /* for the compiler, such as "-DTILE=64" */
+  size_t option_count;
+  int64_t hip_header; /* if not 0, hipRTC includes HIP's built-in header */
+} wavecast_source;
+
+typedef struct wavecast_function wavecast_function;
+
+/* Finds the kernel in the cache or compiles it, and loads it on `device`. The context owns it. This
+ * reads every file that the source includes, so keep the result and do not call it for each launch.
+ */
+WAVECAST_API wavecast_status wavecast_compile(wavecast_context* context,
+                                              const wavecast_source* source, wavecast_device device,
+                                              wavecast_function** function);
+
+/* As wavecast_warm. A parameter's value may be a comma list. */
+WAVECAST_API wavecast_status wavecast_warm_source(wavecast_context* context,
+                                                  const wavecast_source* source, const char* target,
+                                                  size_t* compiled, size_t* cached);
+
+/* Its pointers are valid while the context lives. */
+typedef struct wavecast_function_info {
+  const char* symbol;
+  const void* code; /* the code object, cubin or shared object */
+  size_t code_size;
+  void* native; /* a hipFunction_t or CUfunction; NULL on the CPU */
+  const size_t* argument_sizes;
+  size_t argument_count;
+  int32_t warp_size;
+  int32_t max_threads; /* per block */
+} wavecast_function_info;
+
+/* NULL for NULL. Later versions may add fields at the end. */
+WAVECAST_API const wavecast_function_info* wavecast_describe_function(
+    const wavecast_function* function);
+
+typedef struct wavecast_argument {
+  const void* value; /* points to it: for a pointer argument, to the pointer */
+  size_t size;
+} wavecast_argument;
+
+typedef struct wavecast_grid {
+  size_t struct_size;
+  uint32_t blocks[3];  /* give 1 for an axis that is not used; with blocks[0] == 0 nothing runs */
+  uint32_t threads[3]; /* of each block */
+  size_t shared_bytes; /* of dynamic shared memory */
+  void* stream;
+} wavecast_grid;
+
+/* Checks the count and sizes of the arguments. On a GPU it then queues the kernel, and allocates
+ * nothing. On the CPU the work is done on return, and a barrier or shuffle that can never complete
+ * is WAVECAST_DEVICE_ERROR. */
+WAVECAST_API wavecast_status wavecast_launch_function(wavecast_function* function,
+                                                      const wavecast_grid* grid,
+                                                      const wavecast_argument* arguments,
+                                                      size_t argument_count);
 
 #ifdef __cplusplus
 }

@@ -3,13 +3,16 @@
 #ifndef WAVECAST_WAVECAST_HPP
 #define WAVECAST_WAVECAST_HPP
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -105,6 +108,13 @@ inline wavecast_scalar counter(const char* name, uint64_t value,
   return {name, WAVECAST_SCALAR_COUNTER, {{value, pointer}}};
 }
 
+// See wavecast_real.
+inline wavecast_scalar scalar(const char* name, double value, const float* pointer = nullptr) {
+  wavecast_scalar result{name, WAVECAST_SCALAR_REAL, {}};
+  result.as.real = {value, pointer};
+  return result;
+}
+
 // A handle that is valid while its context lives.
 class Kernel {
  public:
@@ -119,10 +129,112 @@ class Kernel {
     throw_if_failed(wavecast_launch(handle_, &args));
   }
 
+  [[nodiscard]] std::vector<std::string> input_names() const {
+    std::vector<std::string> names;
+    while (const char* name = wavecast_input_name(handle_, names.size())) names.emplace_back(name);
+    return names;
+  }
+
+  [[nodiscard]] std::vector<int64_t> output_shape(std::initializer_list<wavecast_tensor> inputs,
+                                                  size_t index = 0) const {
+    std::vector<int64_t> shape(WAVECAST_MAX_NDIM);
+    int32_t ndim = 0;
+    throw_if_failed(
+        wavecast_output_shape(handle_, inputs.begin(), inputs.size(), index, shape.data(), &ndim));
+    shape.resize(static_cast<size_t>(ndim));
+    return shape;
+  }
+
   [[nodiscard]] wavecast_kernel* get() const { return handle_; }
 
  private:
   wavecast_kernel* handle_;
+};
+
+// See wavecast_source.
+struct KernelSource {
+  std::string text;
+  std::string file_name = {};
+  std::string entry = {};
+  std::string parameters = {};
+  std::map<std::string, std::string> headers = {};
+  std::vector<std::string> include_dirs = {};
+  std::vector<std::string> options = {};
+  bool hip_header = false;
+
+  // Calls `use` with a wavecast_source that points into this.
+  template <class Use>
+  void as_c(Use use) const {
+    std::vector<wavecast_header> named;
+    named.reserve(headers.size());
+    for (const auto& [name, header] : headers) named.push_back({name.c_str(), header.c_str()});
+    std::vector<const char*> words;
+    for (const auto* list : {&include_dirs, &options}) {
+      for (const std::string& word : *list) words.push_back(word.c_str());
+    }
+    const wavecast_source source{sizeof(source),      text.c_str(),
+                                 file_name.c_str(),   entry.c_str(),
+                                 parameters.c_str(),  named.data(),
+                                 named.size(),        words.data(),
+                                 include_dirs.size(), words.data() + include_dirs.size(),
+                                 options.size(),      hip_header ? 1 : 0};
+    use(&source);
+  }
+};
+
+// From one, two or three integers of any type.
+struct Extent {
+  uint32_t x;
+  uint32_t y;
+  uint32_t z;
+
+  template <class X = int, class Y = int, class Z = int>
+  Extent(X x = 1, Y y = 1, Z z = 1) : x(checked(x)), y(checked(y)), z(checked(z)) {}
+
+ private:
+  template <class T>
+  static uint32_t checked(T size) {
+    static_assert(std::is_integral_v<T>);
+    if (static_cast<uint64_t>(size) > UINT32_MAX) {
+      throw Error(WAVECAST_INVALID_ARGUMENT, "a grid cannot have the size " + std::to_string(size));
+    }
+    return static_cast<uint32_t>(size);
+  }
+};
+
+struct Grid {
+  Extent blocks = {};
+  Extent threads = {};
+  size_t shared_bytes = 0;
+  void* stream = nullptr;
+};
+
+// Your own kernel: a handle that is valid while its context lives.
+class Function {
+ public:
+  explicit Function(wavecast_function* handle) : handle_(handle) {}
+
+  // Nothing is converted: each argument has the kernel's own type, or at least its size.
+  template <class... Args>
+  void launch(const Grid& grid, Args... args) const {
+    static_assert((std::is_trivially_copyable_v<Args> && ...), "arguments are copied as bytes");
+    const wavecast_grid raw{sizeof(raw),
+                            {grid.blocks.x, grid.blocks.y, grid.blocks.z},
+                            {grid.threads.x, grid.threads.y, grid.threads.z},
+                            grid.shared_bytes,
+                            grid.stream};
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own size is meant.
+    const std::array<wavecast_argument, sizeof...(Args)> arguments{{{&args, sizeof(Args)}...}};
+    throw_if_failed(wavecast_launch_function(handle_, &raw, arguments.data(), arguments.size()));
+  }
+
+  [[nodiscard]] const wavecast_function_info& info() const {
+    return *wavecast_describe_function(handle_);
+  }
+  [[nodiscard]] wavecast_function* get() const { return handle_; }
+
+ private:
+  wavecast_function* handle_;
 };
 
 struct WarmCounts {
@@ -172,6 +284,24 @@ class Context {
     WarmCounts counts;
     throw_if_failed(
         wavecast_warm(get(), specs.c_str(), target.c_str(), &counts.compiled, &counts.cached));
+    return counts;
+  }
+
+  [[nodiscard]] Function compile(const KernelSource& source, wavecast_device device = kCpu) const {
+    wavecast_function* function = nullptr;
+    source.as_c([&](const wavecast_source* raw) {
+      throw_if_failed(wavecast_compile(get(), raw, device, &function));
+    });
+    return Function(function);
+  }
+
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  WarmCounts warm(const KernelSource& source, const std::string& target) const {
+    WarmCounts counts;
+    source.as_c([&](const wavecast_source* raw) {
+      throw_if_failed(
+          wavecast_warm_source(get(), raw, target.c_str(), &counts.compiled, &counts.cached));
+    });
     return counts;
   }
 

@@ -21,6 +21,13 @@ WAVECAST_FN Pack<ToBits, N> repack(const Pack<Bits, N>& pack) {
   }
 }
 
+template <int Bits, int N>
+WAVECAST_FN Pack<Bits, N> repeat(Word<Bits> code) {
+  Pack<Bits, N> result{};
+  for_lanes<N>([&](int i) WAVECAST_INLINE { result.set(i, code); });
+  return result;
+}
+
 template <class Instruction, int N>
 constexpr bool kCovers = Instruction::kLanes > 0 && N >= Instruction::kLanes;
 
@@ -29,7 +36,7 @@ WAVECAST_FN Pack<ToBits, N> run_on_groups(const Pack<Bits, N>& pack) {
   constexpr int kLanes = Instruction::kLanes;
   static_assert(N % kLanes == 0);
   Pack<ToBits, N> result{};
-#pragma unroll
+  WAVECAST_UNROLL
   for (int first = 0; first < N; first += kLanes) {
     result.insert(first, Instruction::run(pack.template slice<kLanes>(first)));
   }

@@ -8,6 +8,12 @@ namespace wavecast {
 
 constexpr u32 kBlockSize = 256;
 
+struct Dim3 {
+  u32 x;
+  u32 y;
+  u32 z;
+};
+
 // The alignment that a GPU needs for a pack: the largest power of two in its size, up to 16.
 constexpr int pack_alignment(int bytes) { return bytes % 16 == 0 ? 16 : bytes & -bytes; }
 

@@ -2,17 +2,29 @@
 #ifndef WAVECAST_TYPES_H
 #define WAVECAST_TYPES_H
 
+// wavecast defines WAVECAST_WARP_SIZE in all that it compiles. Without it, this is host code.
+#ifndef WAVECAST_WARP_SIZE
+#define WAVECAST_INLINE
+#define WAVECAST_UNROLL
+#ifdef __CUDACC__
+#define WAVECAST_FN __host__ __device__ constexpr
+#else
+#define WAVECAST_FN constexpr
+#endif
+#elif defined(__CUDACC_RTC__)
 // NVRTC compiles every function for the device (-default-device), and has no attribute syntax for
 // lambdas, which it inlines unasked.
-#ifdef __CUDACC_RTC__
 #define WAVECAST_INLINE
+#define WAVECAST_UNROLL _Pragma("unroll")
 #define WAVECAST_FN __forceinline__
-#elif defined(__HIP__)
-#define WAVECAST_INLINE __attribute__((always_inline))
-#define WAVECAST_FN __attribute__((device, always_inline)) inline
 #else
 #define WAVECAST_INLINE __attribute__((always_inline))
+#define WAVECAST_UNROLL _Pragma("unroll")
+#ifdef __HIP__
+#define WAVECAST_FN __attribute__((device, always_inline)) inline
+#else
 #define WAVECAST_FN __attribute__((always_inline)) inline
+#endif
 #endif
 
 namespace wavecast {
@@ -21,6 +33,8 @@ using u8 = unsigned char;
 using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
+using i8 = signed char;
+using i16 = short;
 using i32 = int;
 using i64 = long long;
 
@@ -34,6 +48,15 @@ struct Choose<false, Then, Else> {
 };
 template <bool Condition, class Then, class Else>
 using If = typename Choose<Condition, Then, Else>::Type;
+
+template <class A, class B>
+constexpr bool kIsSame = false;
+template <class A>
+inline constexpr bool kIsSame<A, A> = true;
+
+// Keeps an argument out of template deduction.
+template <class T>
+using Given = If<true, T, void>;
 
 // The register that holds `Bits` bits, and the smallest unsigned type that does.
 template <int Bits>

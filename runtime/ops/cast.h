@@ -1,22 +1,19 @@
 #pragma once
 
-#include "runtime/op.h"
-#include "runtime/tensor.h"
+#include "runtime/ops/elementwise.h"
 
 namespace wavecast::runtime::cast {
 
-// Indices into kOp.keys.
-enum KeyIndex : uint8_t { kFrom, kTo, kRound, kSaturate, kFromPacked, kToPacked, kPortable };
+using enum elementwise::KeyIndex;
+using elementwise::output_bits;
+using elementwise::rounding;
+using elementwise::saturates;
 
 extern const Op kOp;
 
 // The spec that these tensors need, with no rounding or saturation chosen yet.
 Spec spec_for(const TensorView& input, const TensorView& output);
 
-// These take partial and normalised specs alike.
-Round rounding(const Spec& spec);
-bool saturates(const Spec& spec);
 int input_bits(const Spec& spec);
-int output_bits(const Spec& spec);
 
 }  // namespace wavecast::runtime::cast

@@ -6,7 +6,7 @@
 #include "runtime/context.h"
 #include "tests/runtime/standin/standin.h"
 #include "tests/support/compilers.h"
-#include "wavecast/ops/cast_args.h"
+#include "wavecast/ops/elementwise_args.h"
 
 namespace wavecast::test {
 namespace {
@@ -100,17 +100,40 @@ TEST_P(Gpu, PassesArgumentsAndAGridThatCoverTheTensor) {
   runtime::Context lanes({.warp_size = 64});
   runtime::Device& cpu = lanes.devices().get(kCpu);
   const jit::Program program = cast_program("from=f32 to=f16", cpu.target());
-  auto* run = reinterpret_cast<void (*)(const void*, Range)>(
-      cpu.load(lanes.builder().build(program, cpu.destination()).bytes, program.entry));
+  void* function = cpu.load(lanes.builder().build(program, cpu.destination()).bytes, program.entry);
   driver_->on_launch = [&](const standin::Launch& launch) {
     EXPECT_EQ(launch.function->name, program.entry);
-    EXPECT_EQ(launch.threads, kBlockSize);
-    Range range = *static_cast<const Range*>(launch.parameters[1]);
-    range.end = std::min<u64>(range.end, range.first + u64{launch.blocks} * launch.threads);
-    run(launch.parameters[0], range);
+    EXPECT_EQ(launch.block[0], kBlockSize);
+    cpu.launch_grid(function, {.grid = {launch.grid[0], 1, 1},
+                               .block = {launch.block[0], 1, 1},
+                               .arguments = launch.parameters});
   };
   cast(1, nullptr, 5003);
   EXPECT_THAT(y_, Each(0x3E00));
+}
+
+TEST_P(Gpu, LaunchesAUsersKernelAsItWasAskedTo) {
+  const Function function =
+      context_->compile({.text = "template <class T> WAVECAST_GLOBAL void "
+                                 "WAVECAST_LAUNCH_BOUNDS(128) k(T* x, short n) { x[n] = 1; }",
+                         .entry = "k<T>",
+                         .parameters = "T=f32"},
+                        gpu(1));
+  int launches = 0;
+  driver_->on_launch = [&](const standin::Launch& launch) {
+    ++launches;
+    EXPECT_EQ(launch.function, function.info().native);
+    EXPECT_EQ(launch.function->name, "_Z1kIfEvPT_s");
+    EXPECT_THAT(launch.grid, testing::ElementsAre(2, 3, 4));
+    EXPECT_THAT(launch.block, testing::ElementsAre(8, 4, 2));
+    EXPECT_EQ(launch.shared_bytes, 60'000);
+    EXPECT_EQ(*static_cast<void**>(launch.parameters[0]), y_.data());
+    EXPECT_EQ(*static_cast<short*>(launch.parameters[1]), 9);
+  };
+  function.launch({{2, 3, 4}, {8, 4, 2}, 60'000}, y_.data(), short{9});
+  EXPECT_TRUE(rejects({"2 bytes"}, [&] { function.launch({}, y_.data(), 9); }));
+  EXPECT_TRUE(rejects({"limit is 128"}, [&] { function.launch({1, 256}, y_.data(), short{9}); }));
+  EXPECT_EQ(launches, 1);
 }
 
 TEST_P(Gpu, SplitsAGridThatIsTooLargeForOneLaunch) {
@@ -118,9 +141,9 @@ TEST_P(Gpu, SplitsAGridThatIsTooLargeForOneLaunch) {
   u64 next = 0;
   driver_->on_launch = [&](const standin::Launch& launch) {
     const auto range = *static_cast<const Range*>(launch.parameters[1]);
-    EXPECT_EQ(static_cast<const CastArgs*>(launch.parameters[0])->count, kCount);
+    EXPECT_EQ(static_cast<const ContiguousArgs<1>*>(launch.parameters[0])->count, kCount);
     EXPECT_EQ(range.first, std::exchange(next, range.end));
-    EXPECT_GE(u64{launch.blocks} * launch.threads, range.end - range.first);
+    EXPECT_GE(u64{launch.grid[0]} * launch.block[0], range.end - range.first);
   };
   context_->cast(Tensor(y_.data(), WAVECAST_BF16, {kCount}, gpu(0)),
                  Tensor(y_.data(), WAVECAST_F16, {kCount}, gpu(0)));

@@ -97,6 +97,19 @@ def test_verify_fails_on_a_device_that_computes_nothing(wavecast, standin, name)
     assert re.search(r"FAIL .* gave 0x0 \(0\), not 0x", lines[1])
 
 
+@pytest.mark.parametrize(
+    "words", ["math fn=cos from=f16", "math fn=cos --exhaustive", "map expr=x+y from=f16"]
+)
+def test_the_math_checks_notice_wrong_results(wavecast, standin, words):
+    env = {"WAVECAST_HIP_RUNTIME": standin("hip6")}
+    assert "\n0 passed" in wavecast(f"verify {words}", status=1, env=env).stdout
+
+
+def test_every_library_check_notices_wrong_results(wavecast, standin):
+    env = {"WAVECAST_CUDA_DRIVER": standin("cuda")}
+    assert "\n0 passed" in wavecast("verify library", status=1, env=env).stdout
+
+
 def test_the_exhaustive_check_notices_wrong_results(wavecast, standin):
     env = {"WAVECAST_HIP_RUNTIME": standin("hip6")}
     report = wavecast("verify cast to=e2m1 --exhaustive", status=1, env=env).stdout
@@ -111,7 +124,7 @@ def test_the_exhaustive_check_notices_wrong_results(wavecast, standin):
         ("heat cast", "unknown command 'heat'"),
         ("warm", "spec is required"),
         ("warm kast from=f32", "unknown op 'kast'"),
-        ("verify kast", "unknown op 'kast'"),
+        ("verify kast", "cannot verify 'kast'"),
         ("warm cast from=f32 to=e4m3", "choose e4m3fn (OCP, max 448) or e4m3fnuz"),
         ("warm cast from=f32 to=f16 colour=red", "unknown key 'colour'"),
         ("warm cast from=f32 to=f16 --target gfx942,gfx999", "unknown target 'gfx999'"),

@@ -60,12 +60,6 @@ Json to_json(const CastStatistics& statistics) {
           {"zeroed", statistics.zeroed}};
 }
 
-// A name comes from the file, and must not drive the terminal.
-std::string printable(std::string name) {
-  std::ranges::replace_if(name, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return name;
-}
-
 void print_table(const std::vector<CastRow>& rows, const CastStatistics& total, size_t copied) {
   size_t width = 6;
   for (const CastRow& row : rows) width = std::clamp<size_t>(row.name.size(), width, 60);
@@ -83,12 +77,21 @@ void print_table(const std::vector<CastRow>& rows, const CastStatistics& total, 
           row.statistics);
   }
   if (rows.size() > 1) print("total", "", total);
+  print_copied(copied);
+}
+
+}  // namespace
+
+std::string printable(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return name;
+}
+
+void print_copied(size_t copied) {
   if (copied > 0) {
     fmt::print("{} other tensor{} copied unchanged\n", copied, copied == 1 ? "" : "s");
   }
 }
-
-}  // namespace
 
 void CastStatistics::add(const runtime::Spec& spec, std::string_view input, std::string_view output,
                          uint64_t count) {

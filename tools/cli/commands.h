@@ -17,6 +17,9 @@ struct Arguments {
   runtime::Words words;
   std::vector<std::string> targets;  // only `warm` takes more than one
   std::vector<std::string> variants;
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> options;
+  bool hip_header = false;
   bool json = false;
   bool source = false;
   bool assembly = false;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/formats.h"
+#include "runtime/ops/functions.h"
 #include "tools/cli/commands.h"
 
 namespace wavecast::cli {
@@ -73,6 +74,7 @@ Json gather(runtime::Context& context) {
   for (int round = 0; round < runtime::kRoundCount; ++round) {
     report["rounding"].push_back(runtime::name_of(static_cast<Round>(round)));
   }
+  report["functions"] = runtime::kMathFunctionNames;
   return report;
 }
 
@@ -115,7 +117,9 @@ void print(const Json& report) {
   fmt::print("\nKernels\n");
   const std::string cache_dir = report["cache_dir"];
   print_row("cache", cache_dir.empty() ? "none: set WAVECAST_CACHE_DIR" : cache_dir);
-  for (const char* list : {"ops", "formats", "rounding"}) print_list(list, report[list]);
+  for (const char* list : {"ops", "formats", "rounding", "functions"}) {
+    print_list(list, report[list]);
+  }
 }
 
 }  // namespace

@@ -31,8 +31,14 @@ std::string ops_help() {
     for (const runtime::Key& key : op->keys) {
       text += fmt::format("    {:<14}{}\n", fmt::format("{}=", key.name), key.help);
     }
+    if (!op->operand_help.empty()) text += fmt::format("    {:<14}{}\n", "NAME=", op->operand_help);
   }
-  return text + "\n'wavecast info' lists the formats, rounding modes and targets.";
+  return text +
+         "  kernel: your own source, for warm and show\n"
+         "    file=         its path\n"
+         "    entry=        the kernel's name, such as 'sum<T>'\n"
+         "    NAME=         a type, rounding mode or constant for it, such as T=bf16\n"
+         "\n'wavecast info' lists the formats, rounding modes, functions and targets.";
 }
 
 // Each occurrence of the flag takes one word, so that it cannot swallow the spec after it.
@@ -90,15 +96,28 @@ void define(CLI::App& app, CommandLine& line) {
     for (size_t j = 0; j < i; ++j) views.at(i)->excludes(views.at(j));
   }
 
+  for (CLI::App* sub : {&warm_app, &show_app}) {
+    sub->add_option("-I,--include", arguments.include_dirs,
+                    "For your own kernel: a folder of headers")
+        ->allow_extra_args(false);
+    sub->add_option("--option", arguments.options,
+                    "For your own kernel: a compiler option, as in --option=-DTILE=64")
+        ->allow_extra_args(false);
+    sub->add_flag("--hip-header", arguments.hip_header,
+                  "For your own kernel: include hipRTC's built-in header");
+  }
+
   CLI::App& run_app = add_command(
-      app, line, "run", "Run an op on a file; seed=N and offset=N may follow its keys", run);
+      app, line, "run",
+      "Run an op on a file; seed=N, offset=N and scalars' values may follow its keys", run);
   run_app.add_option("--in", arguments.input, "A .safetensors or .npy file")->required();
   run_app.add_option("--out", arguments.output, "The .safetensors or .npy file to write")
       ->required();
   run_app.add_flag("--json", arguments.json, "Print the report as JSON");
 
-  CLI::App& verify_app =
-      add_command(app, line, "verify", "Compare kernels on a device with a reference", verify);
+  CLI::App& verify_app = add_command(
+      app, line, "verify",
+      "Compare cast, math, map or library kernels on a device with a reference", verify);
   verify_app.add_flag("--exhaustive", arguments.exhaustive, "Try all 2^32 f32 inputs");
 }
 

@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
-#include <set>
+#include <charconv>
+#include <map>
+#include <nlohmann/json.hpp>
 
 #include "jit/error.h"
 #include "jit/text.h"
@@ -10,18 +11,17 @@
 #include "tools/cli/cast_report.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output_file.h"
-#include "tools/files/tensor_file.h"
+#include "tools/cli/run_plan.h"
 #include "tools/verify/codes.h"
-#include "tools/verify/device_cast.h"
+#include "tools/verify/host_call.h"
 
 namespace wavecast::cli {
 namespace {
 
-namespace cast = runtime::cast;
-using files::Container;
-using files::StoredTensor;
 using runtime::Spec;
 using wavecast::verify::bytes_for;
+using wavecast::verify::HostCall;
+using wavecast::verify::HostTensor;
 
 // Elements at a time. A multiple of 8, so that each piece starts on a byte.
 constexpr uint64_t kPiece = uint64_t{1} << 22;
@@ -41,138 +41,148 @@ uint64_t take_counter(runtime::Words& words, const std::string& name) {
   return *value;
 }
 
-// Reads a tensor of raw bytes as format `from`, if the words say that it is one.
-void reinterpret(StoredTensor& tensor, const Spec& words, Container container) {
-  const auto from = words.get<Dtype>(cast::kFrom);
-  if (from == Dtype::tf32 && tensor.dtype == Dtype::f32) tensor.dtype = from;
-  // Integers may hold packed elements or not, and only the user knows which.
-  const bool is_integer =
-      tensor.dtype && !runtime::is_float(*tensor.dtype) && tensor.dtype != Dtype::boolean;
-  const bool is_raw =
-      container == Container::npy && !runtime::is_packable(from)
-          ? is_integer && runtime::is_float(from) && from != Dtype::f16 && tensor.bits <= 16
-          : tensor.dtype == Dtype::u8 && words.has(cast::kFromPacked);
-  const bool is_untyped = container == Container::npy && !tensor.dtype;
-  if ((!is_raw && !is_untyped) || tensor.bits != runtime::width_of(from, false)) return;
-  tensor.dtype = from;
-  tensor.bits = runtime::width_of(from, words.get(cast::kFromPacked, false));
-  if (tensor.bits >= 8) return;
-  if (tensor.shape.empty()) tensor.shape.push_back(1);
-  const int64_t row_bytes = tensor.shape.back();
-  if (row_bytes > INT64_MAX / 8 || row_bytes * 8 % tensor.bits != 0) {
-    fail(WAVECAST_IO_ERROR,
-         "tensor '{}' has rows of {} bytes, which is no whole number of packed {}", tensor.name,
-         row_bytes, runtime::name_of(from));
-  }
-  tensor.shape.back() = row_bytes * 8 / tensor.bits;
-}
+// The values that the words give for launches.
+struct Scalars {
+  uint64_t seed;
+  uint64_t offset;
+  std::map<std::string, double> reals;
 
-struct Step {
-  StoredTensor input;
-  StoredTensor output;
-  std::optional<Spec> spec;  // nothing for a copy
+  // Each NAME=number word becomes NAME=scalar.
+  explicit Scalars(runtime::Words& words)
+      : seed(take_counter(words, "seed")), offset(take_counter(words, "offset")) {
+    const runtime::Op& op = runtime::find_op(words.front());
+    for (std::string& word : std::span(words).subspan(1)) {
+      const auto [name, text] = runtime::split_word(word);
+      if (op.operand_help.empty() ||
+          std::ranges::count(op.keys, lowercase(name), &runtime::Key::name) > 0) {
+        continue;
+      }
+      if (lowercase(text) == "scalar") reject("give the scalar's value here, as in {}=0.5", name);
+      const char* const end = text.data() + text.size();
+      double value = 0;
+      const auto result =
+          std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
+      if (result.ec == std::errc{} && result.ptr == end) {
+        reals[name] = value;
+        word = name + "=scalar";
+      } else if (text.find_first_of("0123456789+-.") == 0) {
+        reject("{} is a number, such as 0.5 or -1e-3, and not '{}'", name, text);
+      }
+    }
+  }
+
+  // For the piece that starts at element `first`.
+  [[nodiscard]] std::vector<wavecast_scalar> at(uint64_t first) const {
+    std::vector all{counter("seed", seed), counter("offset", offset + first)};
+    for (const auto& [name, value] : reals) all.push_back(scalar(name.c_str(), value));
+    return all;
+  }
 };
 
-Step plan_step(StoredTensor tensor, const Spec& words, Container in, Container out) {
-  if (words.has(cast::kFrom)) reinterpret(tensor, words, in);
-  Step step{.input = tensor, .output = tensor};
-  if (!tensor.dtype) return step;
-  if (words.has(cast::kFrom) ? *tensor.dtype != words.get<Dtype>(cast::kFrom)
-                             : !runtime::is_float(*tensor.dtype)) {
-    return step;
+std::vector<HostTensor> whole_inputs(const Step& step) {
+  std::vector<HostTensor> tensors;
+  tensors.reserve(step.inputs.size());
+  for (const files::StoredTensor& input : step.inputs) {
+    tensors.push_back({input.bytes, input.shape});
   }
-  Spec spec = words;
-  spec.set(cast::kFrom, *tensor.dtype);
-  spec.set(cast::kFromPacked, tensor.bits < 8);
-  spec.set(cast::kToPacked, words.get(cast::kToPacked, out == Container::safetensors));
-  step.spec = runtime::complete(spec);
-  step.output.dtype = spec.get<Dtype>(cast::kTo);
-  step.output.bits = cast::output_bits(spec);
-  return step;
+  return tensors;
 }
 
-[[noreturn]] void nothing_to_cast(const std::string& path, const files::TensorFile& file,
-                                  const Spec& words) {
-  std::set<std::string> types;
-  for (const StoredTensor& tensor : file.contents().tensors) {
-    types.insert(tensor.dtype ? std::string(runtime::name_of(*tensor.dtype))
-                              : fmt::format("type {}", tensor.foreign_type));
+// Calls use(inputs, result, count) for each piece in turn. Inputs that are broadcast are one piece.
+template <class Use>
+void for_each_piece(runtime::Kernel& kernel, const Step& step, const Scalars& scalars, Use use) {
+  HostCall call(kernel);
+  const uint64_t count = step.output.count();
+  std::vector<HostTensor> inputs = whole_inputs(step);
+  if (std::ranges::any_of(step.inputs, [&](const auto& input) { return input.count() != count; })) {
+    use(inputs, call(inputs, scalars.at(0)), count);
+    return;
   }
-  if (types.empty()) fail(WAVECAST_IO_ERROR, "{} holds no tensor", path);
-  if (!words.has(cast::kFrom)) {
-    fail(WAVECAST_IO_ERROR, "{} has no floating-point tensor, only {}: say with from= what to cast",
-         path, fmt::join(types, ", "));
-  }
-  const auto from = words.get<Dtype>(cast::kFrom);
-  const bool may_be_bytes = types.contains("u8") && runtime::format_of(from).bits <= 8;
-  fail(
-      WAVECAST_IO_ERROR, "{} has no {} tensor, only {}{}", path, runtime::name_of(from),
-      fmt::join(types, ", "),
-      may_be_bytes ? ": to read u8 as that format, add from_packed=true or from_packed=false" : "");
-}
-
-CastStatistics cast_tensor(runtime::Kernel& kernel, const StoredTensor& input, uint64_t seed,
-                           uint64_t offset, OutputFile& file) {
-  const uint64_t count = input.count();
-  wavecast::verify::PieceCaster caster(kernel, std::min(count, kPiece));
-  CastStatistics statistics;
   for (uint64_t first = 0; first < count; first += kPiece) {
     const uint64_t size = std::min(kPiece, count - first);
-    const std::string_view piece =
-        input.bytes.substr(bytes_for(first, input.bits), bytes_for(size, input.bits));
-    const std::string_view result = caster(piece, size, seed, offset + first);
-    statistics.add(kernel.spec(), piece, result, size);
-    file.write(result);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const int bits = step.inputs[i].bits;
+      inputs[i] = {step.inputs[i].bytes.substr(bytes_for(first, bits), bytes_for(size, bits)),
+                   {static_cast<int64_t>(size)}};
+    }
+    use(inputs, call(inputs, scalars.at(first)), size);
   }
-  return statistics;
+}
+
+void print_report(const std::vector<Step>& steps, bool as_json) {
+  nlohmann::ordered_json tensors = nlohmann::ordered_json::array();
+  for (const Step& step : steps) {
+    if (!step.spec) continue;
+    tensors.push_back(
+        {{"name", step.output.name}, {"spec", step.spec->text()}, {"shape", step.output.shape}});
+    if (as_json) continue;
+    fmt::print("{} {}: {}\n", printable(step.output.name), runtime::shape_text(step.output.shape),
+               step.spec->text());
+  }
+  const size_t copied = steps.size() - tensors.size();
+  if (as_json) {
+    fmt::print("{}\n", nlohmann::ordered_json{{"tensors", tensors}, {"copied", copied}}.dump(2));
+  } else {
+    print_copied(copied);
+  }
 }
 
 }  // namespace
 
 int run(runtime::Context& context, const Arguments& arguments) {
   runtime::Words words = arguments.words;
-  const uint64_t seed = take_counter(words, "seed");
-  uint64_t offset = take_counter(words, "offset");
+  if (lowercase(words.front()) == "kernel") {
+    reject("your own kernel is launched through the API: only warm and show take it");
+  }
+  Scalars scalars(words);
   const runtime::Device& device = context.devices().find(arguments.target());
   const Spec given = runtime::parse_partial_spec(words, device.target());
   // A mistake in the words is reported before any in the file.
   Spec trial = given;
-  trial.set(cast::kFrom, Dtype::f32);
+  trial.set(runtime::cast::kFrom, given.get(runtime::cast::kFrom, Dtype::f32));
   runtime::complete(trial);
-  const Container container = files::container_for(arguments.output);
+  const files::Container container = files::container_for(arguments.output);
 
   const files::TensorFile input(arguments.input);
-  std::vector<Step> steps;
-  for (const StoredTensor& tensor : input.contents().tensors) {
-    steps.push_back(plan_step(tensor, given, input.container(), container));
-  }
-  if (std::ranges::none_of(steps, [](const Step& step) { return step.spec.has_value(); })) {
-    nothing_to_cast(arguments.input, input, given);
-  }
+  std::vector<Step> steps = plan_steps(given, input, arguments.input, container);
   // The widest elements come first, so that every tensor is aligned for those who map the file.
   std::ranges::stable_sort(steps, std::greater{},
                            [](const Step& step) { return step.output.bits; });
   files::Contents contents{.metadata = input.contents().metadata};
-  for (const Step& step : steps) contents.tensors.push_back(step.output);
+  for (Step& step : steps) {
+    if (step.spec && step.inputs.size() > 1) {
+      step.output.shape =
+          HostCall(context.kernel(*step.spec, device.id())).output_shape(whole_inputs(step));
+    }
+    contents.tensors.push_back(step.output);
+  }
   const std::string header = files::file_header(container, contents);
 
   OutputFile file(arguments.output);
   file.write(header);
+  const bool is_cast = &given.op() == &runtime::cast::kOp;
   std::vector<CastRow> rows;
   for (const Step& step : steps) {
     if (!step.spec) {
-      file.write(step.input.bytes);
+      file.write(step.output.bytes);
       continue;
     }
-    runtime::Kernel& kernel = context.kernel(*step.spec, device.id());
-    rows.push_back({.name = step.input.name,
-                    .spec = *step.spec,
-                    .statistics = cast_tensor(kernel, step.input, seed, offset, file)});
+    CastRow& row = rows.emplace_back(CastRow{.name = step.output.name, .spec = *step.spec});
+    for_each_piece(
+        context.kernel(row.spec, device.id()), step, scalars,
+        [&](std::span<const HostTensor> inputs, std::string_view result, uint64_t count) {
+          if (is_cast) row.statistics.add(row.spec, inputs[0].bytes, result, count);
+          file.write(result);
+        });
     // No two tensors share random bits.
-    offset += step.input.count();
+    scalars.offset += step.output.count();
   }
   file.commit();
-  print_cast_report(rows, steps.size() - rows.size(), arguments.json);
+  if (is_cast) {
+    print_cast_report(rows, steps.size() - rows.size(), arguments.json);
+  } else {
+    print_report(steps, arguments.json);
+  }
   return kDone;
 }
 

@@ -4,8 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "jit/code_object.h"
+#include "jit/entry_point.h"
+#include "runtime/parameters.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output_file.h"
+#include "tools/cli/user_kernel.h"
 
 namespace wavecast::cli {
 namespace {
@@ -41,12 +44,23 @@ void print(const Json& report) {
 }  // namespace
 
 int show(runtime::Context& context, const Arguments& arguments) {
-  const jit::Destination destination = context.devices().destination(arguments.target());
+  jit::Destination destination = context.devices().destination(arguments.target());
   const jit::Target& target = destination.target;
-  const runtime::Spec spec = runtime::parse_spec(arguments.words, target);
-  const size_t variant =
-      arguments.variants.empty() ? 0 : runtime::find_variant(spec.op(), arguments.variants.front());
-  const jit::Program program = spec.op().program(spec, variant, target);
+  const std::optional<UserKernel> own = user_kernel(arguments);
+  jit::Program program;
+  Json report;
+  if (own) {
+    destination = runtime::in_gpu_form(destination);
+    program = runtime::user_program(own->source, own->parameters, target);
+    report = {{"kernel", program.label}};
+  } else {
+    const runtime::Spec spec = runtime::parse_spec(arguments.words, target);
+    const size_t variant = arguments.variants.empty()
+                               ? 0
+                               : runtime::find_variant(spec.op(), arguments.variants.front());
+    program = spec.op().program(spec, variant, target);
+    report = {{"spec", spec.text()}, {"variant", spec.op().variants[variant]}};
+  }
   if (arguments.source) {
     fmt::print("{}", jit::Source(program, target).text);
     return kDone;
@@ -61,13 +75,13 @@ int show(runtime::Context& context, const Arguments& arguments) {
     file.write(binary.bytes);
     file.commit();
   } else {
-    Json report{{"spec", spec.text()},
-                {"variant", spec.op().variants[variant]},
-                {"entry", program.entry},
-                {"target", target.id()},
-                {"compiler", binary.producer.substr(0, binary.producer.find(':'))},
-                {"cached", binary.from_cache}};
-    add_resources(report, jit::inspect(binary.bytes, program.entry), target);
+    const std::string symbol = jit::entry_symbol(program, binary.bytes);
+    report["entry"] = symbol;
+    if (own) report["argument_bytes"] = jit::argument_sizes(binary.bytes);
+    report["target"] = target.id();
+    report["compiler"] = binary.producer.substr(0, binary.producer.find(':'));
+    report["cached"] = binary.from_cache;
+    add_resources(report, jit::inspect(binary.bytes, symbol), target);
     if (arguments.json) {
       fmt::print("{}\n", report.dump(2));
     } else {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <set>
 
@@ -15,14 +16,11 @@ namespace {
 // every check.
 void compile_ahead(runtime::Context& context, const runtime::Device& device,
                    const std::vector<wavecast::verify::Check>& checks) {
-  std::set<std::pair<runtime::Spec, size_t>> seen;
+  std::set<std::string> seen;
   std::vector<runtime::WarmJob> jobs;
   for (const wavecast::verify::Check& check : checks) {
-    for (const size_t variant : check.variants) {
-      if (seen.emplace(check.spec, variant).second) {
-        jobs.push_back(
-            {.spec = check.spec, .variant = variant, .destination = device.destination()});
-      }
+    for (runtime::WarmJob& job : check.jobs(device.destination())) {
+      if (seen.insert(job.program.label).second) jobs.push_back(std::move(job));
     }
   }
   Progress progress("compiling", jobs.size());
@@ -37,21 +35,23 @@ void compile_ahead(runtime::Context& context, const runtime::Device& device,
 
 int verify(runtime::Context& context, const Arguments& arguments) {
   runtime::Device& device = context.devices().find(arguments.target());
-  const runtime::Words words = arguments.words.empty() ? runtime::Words{"cast"} : arguments.words;
   const std::vector<wavecast::verify::Check> checks =
-      wavecast::verify::cast_checks(words, device.target(), arguments.exhaustive);
+      wavecast::verify::checks_for(arguments.words, device.target(), arguments.exhaustive);
   compile_ahead(context, device, checks);
 
   fmt::print("{}: {}, {}\n", runtime::device_name(device.id()), device.target().description(),
              device.model());
   size_t failed = 0;
   for (const wavecast::verify::Check& check : checks) {
-    const wavecast::verify::Tally tally = check.run(context.kernel(check.spec, device.id()));
+    const wavecast::verify::Tally tally = check.run(context, device);
     if (tally.wrong == 0) {
-      fmt::print("ok    {}: {}, {} results\n", check.spec.text(), check.what, tally.compared);
+      fmt::print("ok    {}: {}, {} results{}\n", check.kernel, check.what, tally.compared,
+                 tally.max_ulps < 0
+                     ? ""
+                     : fmt::format(", within {:.3f} ulp", std::ceil(tally.max_ulps * 1000) / 1000));
     } else {
       ++failed;
-      fmt::print("FAIL  {}: {}, {} of {} wrong; {}\n", check.spec.text(), check.what, tally.wrong,
+      fmt::print("FAIL  {}: {}, {} of {} wrong; {}\n", check.kernel, check.what, tally.wrong,
                  tally.compared, tally.first_wrong);
     }
     std::fflush(stdout);

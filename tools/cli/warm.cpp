@@ -7,6 +7,7 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/user_kernel.h"
 
 namespace wavecast::cli {
 namespace {
@@ -16,6 +17,7 @@ constexpr size_t kErrorsShown = 5;
 std::vector<runtime::WarmJob> plan(runtime::Context& context, const Arguments& arguments) {
   std::vector<runtime::WarmJob> jobs;
   std::vector<jit::Target> seen;
+  const std::optional<UserKernel> own = user_kernel(arguments);
   for (const std::string& name :
        arguments.targets.empty() ? std::vector<std::string>{""} : arguments.targets) {
     const jit::Destination destination = context.devices().destination(name);
@@ -23,7 +25,8 @@ std::vector<runtime::WarmJob> plan(runtime::Context& context, const Arguments& a
     seen.push_back(destination.target);
     // A compiler of the wrong family is a mistake in the command, so it stops all the work.
     static_cast<void>(context.builder().toolchain().candidates(destination.target));
-    std::ranges::move(runtime::plan_warm(arguments.words, destination, arguments.variants),
+    std::ranges::move(own ? runtime::plan_warm(own->source, own->parameters, destination)
+                          : runtime::plan_warm(arguments.words, destination, arguments.variants),
                       std::back_inserter(jobs));
   }
   return jobs;

@@ -70,7 +70,7 @@ install_hiprtc() {
 
 install_for_building() {
   choose_llvm
-  install_packages g++ cmake ninja-build python3 libcli11-dev libfmt-dev \
+  install_packages g++ cmake ninja-build python3 libboost-context-dev libcli11-dev libfmt-dev \
     libspdlog-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev \
     "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "liblld-$llvm-dev" "llvm-$llvm-dev"
   install_hiprtc

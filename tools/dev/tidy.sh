@@ -9,13 +9,13 @@ python3 -c 'import json; print(*(e["file"] for e in json.load(open("build/compil
   xargs -d '\n' -n 1 -P "$(nproc)" "$tidy" -p build --quiet --extra-arg=-Wno-error
 
 device() {
-  local header=$1
-  shift
-  "$tidy" --quiet kernels_src/lint.cu -- -std=c++17 -Wall -Wextra -Wno-psabi -Ikernels_src \
-    -include "wavecast/target/$header" "$@"
+  local header=$1 warp=$2
+  shift 2
+  "$tidy" --quiet kernels_src/lint.cu -- -std=c++17 -Wall -Wextra -Wno-psabi -fdeclspec -Ikernels_src \
+    "-DWAVECAST_WARP_SIZE=$warp" -include "wavecast/target/$header" "$@"
 }
-device cpu_lanes.h -x c++
-device x86_f16c.h -x c++ --target=x86_64-linux-gnu -march=x86-64-v3
-for gpu in gfx942 gfx950 gfx1250; do
-  device "$gpu.h" -x hip --cuda-device-only "--offload-arch=$gpu" -nogpuinc -nogpulib
+device cpu_lanes.h 32 -x c++
+device x86_f16c.h 0 -x c++ --target=x86_64-linux-gnu -march=x86-64-v3
+for gpu in gfx942:64 gfx950:64 gfx1250:32; do
+  device "${gpu%:*}.h" "${gpu#*:}" -x hip --cuda-device-only "--offload-arch=${gpu%:*}" -nogpuinc -nogpulib
 done

@@ -9,10 +9,6 @@
 
 namespace wavecast::verify {
 
-constexpr uint64_t kSeed = 0x0123456789ABCDEF;
-// Close below a carry, so that the random stream's position wraps.
-constexpr uint64_t kOffset = 0xFFFFFFFFFFFFFF00;
-
 Conversion conversion_of(const runtime::Spec& spec);
 
 // Counts one result, and describes it if it is the first wrong one.

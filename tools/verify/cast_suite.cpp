@@ -1,6 +1,5 @@
 // Which checks `verify cast` makes.
 #include <array>
-#include <set>
 
 #include "jit/error.h"
 #include "runtime/ops/cast.h"
@@ -38,17 +37,6 @@ constexpr const char* kGraphSpec = "from=bf16 to=e5m2 round=stochastic";
 
 constexpr const char* kDefaultResults = "to=f16,bf16,e5m2,e4m3fn,e4m3fnuz,e5m2fnuz,e2m3,e3m2,e2m1";
 
-std::set<Spec> expand(std::span<const char* const> lines, const jit::Target& target) {
-  std::set<Spec> specs;
-  for (const char* line : lines) {
-    for (const Spec& spec :
-         runtime::expand_specs(runtime::split_words(std::string("cast ") + line), target)) {
-      specs.insert(spec);
-    }
-  }
-  return specs;
-}
-
 std::vector<Spec> chosen_specs(runtime::Words words, const jit::Target& target) {
   const Spec given = runtime::expand_partial_specs(words, target).front();
   if (!given.has(cast::kFrom)) words.emplace_back("from=f32");
@@ -56,26 +44,21 @@ std::vector<Spec> chosen_specs(runtime::Words words, const jit::Target& target) 
   return runtime::expand_specs(words, target);
 }
 
-Check values(const Spec& spec) {
-  return {.spec = spec, .what = "values", .run = check_values, .variants = {0}};
-}
-Check layouts(const Spec& spec) {
-  return {.spec = spec, .what = "layouts", .run = check_layouts, .variants = {0, 1}};
-}
+Check values(const Spec& spec) { return op_check(spec, "values", check_values, {0}); }
+Check layouts(const Spec& spec) { return op_check(spec, "layouts", check_layouts, {0, 1}); }
 
 Check every_input(const Spec& spec) {
   if (cast::input_bits(spec) > 32) {
     reject("--exhaustive takes inputs of 32 bits or fewer, not {}",
            runtime::name_of(spec.get<Dtype>(cast::kFrom)));
   }
-  return {.spec = spec, .what = "every input", .run = check_every_input, .variants = {0}};
+  return op_check(spec, "every input", check_every_input, {0});
 }
 
 }  // namespace
 
 std::vector<Check> cast_checks(const runtime::Words& words, const jit::Target& target,
                                bool exhaustive) {
-  runtime::find_op(words.front());
   std::vector<Check> checks;
   if (exhaustive || words.size() > 1) {
     for (const Spec& spec : chosen_specs(words, target)) {
@@ -84,13 +67,12 @@ std::vector<Check> cast_checks(const runtime::Words& words, const jit::Target& t
     }
     return checks;
   }
-  for (const Spec& spec : expand(kValueSpecs, target)) checks.push_back(values(spec));
-  for (const Spec& spec : expand(kLayoutSpecs, target)) checks.push_back(layouts(spec));
-  for (const Spec& spec : expand({&kGraphSpec, 1}, target)) {
+  for (const Spec& spec : specs_of("cast", kValueSpecs, target)) checks.push_back(values(spec));
+  for (const Spec& spec : specs_of("cast", kLayoutSpecs, target)) checks.push_back(layouts(spec));
+  for (const Spec& spec : specs_of("cast", {&kGraphSpec, 1}, target)) {
     const bool has_graphs = target.family() != jit::Family::cpu;
-    checks.push_back({.spec = spec,
-                      .what = has_graphs ? "graph capture" : "seed by pointer",
-                      .run = check_graph});
+    checks.push_back(
+        op_check(spec, has_graphs ? "graph capture" : "seed by pointer", check_graph, {}));
   }
   return checks;
 }

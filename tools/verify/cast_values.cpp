@@ -9,7 +9,7 @@
 #include "runtime/ops/cast.h"
 #include "tools/verify/cast_checks.h"
 #include "tools/verify/codes.h"
-#include "tools/verify/device_cast.h"
+#include "tools/verify/host_call.h"
 
 namespace wavecast::verify {
 namespace {
@@ -145,7 +145,7 @@ Tally check_values(runtime::Kernel& kernel) {
   for (size_t i = 0, count = codes.size() + 67; codes.size() < count; ++i) {
     codes.push_back(codes[i]);
   }
-  PieceCaster caster(kernel, codes.size());
+  HostCall caster(kernel);
   const std::string_view results =
       caster(pack_codes(codes, cast::input_bits(kernel.spec())), codes.size(), kSeed, kOffset);
   Tally tally;
@@ -161,7 +161,7 @@ Tally check_every_input(runtime::Kernel& kernel) {
   // An aligned piece of this size holds one sign, and finite numbers or none.
   constexpr uint64_t kPiece = 1 << 20;
   const Conversion conversion = conversion_of(kernel.spec());
-  PieceCaster caster(kernel, kPiece);
+  HostCall caster(kernel);
   std::vector<uint32_t> codes(kPiece);
   Tally tally;
   RangeChecker checker(conversion, cast::output_bits(kernel.spec()), tally);

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "runtime/ops/cast.h"
-#include "tools/verify/codes.h"
 
 namespace wavecast::verify {
 
@@ -35,23 +34,6 @@ void launch_cast(runtime::Kernel& kernel, const DeviceBuffer& input, const Devic
                  .scalars = scalars.data(),
                  .scalar_count = scalars.size(),
                  .stream = call.stream});
-}
-
-PieceCaster::PieceCaster(runtime::Kernel& kernel, uint64_t capacity)
-    : kernel_(kernel),
-      input_(kernel.device(), bytes_for(capacity, cast::input_bits(kernel.spec()))),
-      output_(kernel.device(), bytes_for(capacity, cast::output_bits(kernel.spec()))) {}
-
-std::string_view PieceCaster::operator()(std::string_view input, uint64_t count, uint64_t seed,
-                                         uint64_t offset) {
-  input_.upload(input);
-  launch_cast(kernel_, input_, output_,
-              {.shape = {static_cast<int64_t>(count)},
-               .seed = {seed, nullptr},
-               .offset = {offset, nullptr}});
-  result_.resize(bytes_for(count, cast::output_bits(kernel_.spec())));
-  output_.download(result_);
-  return result_;
 }
 
 }  // namespace wavecast::verify

@@ -9,10 +9,11 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
-#include <array>
+#include <algorithm>
 #include <cstdlib>
 
 #include "cache/file.h"
+#include "jit/elf_file.h"
 
 LLD_HAS_DRIVER(elf)
 
@@ -52,12 +53,27 @@ bool compile_object(const jit::Request& request, llvm::raw_ostream& log) {
   clang::tooling::ToolInvocation invocation(arguments, std::make_unique<clang::EmitObjAction>(),
                                             files.get());
   invocation.setDiagnosticConsumer(&printer);
-  return invocation.run();
+  return invocation.run() && printer.getNumErrors() == 0;
+}
+
+// On the CPU, an `extern __shared__` array of any name is the block's dynamic shared memory.
+std::vector<std::string> shared_aliases() {
+  const std::string object = cache::read_file(kObject);
+  std::vector<std::string> options;
+  for (const auto& [index, name, entry] : jit::ElfFile(object).symbols()) {
+    if (entry.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(entry.st_info) == STT_TLS) {
+      options.push_back("--defsym=" + std::string(name) + "=wavecast_dynamic_shared");
+    }
+  }
+  return options;
 }
 
 bool link(llvm::raw_ostream& log) {
-  const std::array arguments{"ld.lld", "-shared", "--no-undefined", "--threads=1",
-                             "-o",     kLibrary,  kObject};
+  // -Bsymbolic keeps the host program's symbols from standing in for a kernel's own.
+  std::vector arguments{"ld.lld",      "-shared", "--no-undefined", "-Bsymbolic",
+                        "--threads=1", "-o",      kLibrary,         kObject};
+  const std::vector<std::string> aliases = shared_aliases();
+  for (const std::string& alias : aliases) arguments.push_back(alias.c_str());
   const lld::Result result =
       lld::lldMain(arguments, log, log, {{.f = lld::Gnu, .d = &lld::elf::link}});
   if (!result.canRunAgain) std::_Exit(EXIT_FAILURE);
@@ -67,6 +83,10 @@ bool link(llvm::raw_ostream& log) {
 }  // namespace
 
 jit::Reply clang_compile(const jit::Request& request) {
+  // These would change LLVM for every later compile in this process.
+  if (std::ranges::count(request.flags, "-mllvm") > 0) {
+    return {.outcome = jit::Outcome::failed, .log = "only hipRTC takes -mllvm options"};
+  }
   std::string text;
   llvm::raw_string_ostream log(text);
   if (!compile_object(request, log) || !link(log)) {

@@ -49,7 +49,7 @@ Handler make_hiprtc(const std::string& library) {
   // Parsing the built-in header takes most of a compile. Older versions cannot leave it out.
   const auto compile = [rtc, can_omit_header = true](const jit::Request& request) mutable {
     constexpr std::string_view kNoHeader = "--hiprtc-no-builtin-header";
-    if (can_omit_header) {
+    if (can_omit_header && !request.needs_builtin_header) {
       jit::Request lean = request;
       lean.flags.emplace_back(kNoHeader);
       jit::Reply reply = rtc.compile(lean, "Code");

@@ -1,18 +1,27 @@
-// The GPU form of a kernel on the CPU, one lane after another.
+// The GPU form of a kernel on the CPU. The host calls it once for each thread of the grid.
 #ifndef WAVECAST_TARGET_CPU_LANES_H
 #define WAVECAST_TARGET_CPU_LANES_H
 
+#include "wavecast/lane.h"
 #include "wavecast/target/cpu_base.h"
 #include "wavecast/target/gpu_pack.h"
 
-#define WAVECAST_KERNEL(name, Args, ...)                                                   \
-  extern "C" void name(const Args* args, wavecast::Range range) {                          \
-    using wavecast::kBlockSize;                                                            \
-    for (wavecast::u32 block = 0; range.first + block * kBlockSize < range.end; ++block) { \
-      _Pragma("nounroll") for (wavecast::u32 thread = 0; thread < kBlockSize; ++thread) {  \
-        __VA_ARGS__(*args, wavecast::GridTeam{range, block, thread});                      \
-      }                                                                                    \
-    }                                                                                      \
+// A kernel links nothing, and finds this in the dynamic loader.
+asm(".weak __tls_get_addr");
+
+namespace wavecast {
+
+// A block stays on one of the host's threads.
+inline thread_local Lane* current_lane;
+
+}  // namespace wavecast
+
+#define WAVECAST_KERNEL(name, Args, ...)                                               \
+  extern "C" void name(void* const* arguments, wavecast::Lane* lane) {                 \
+    wavecast::current_lane = lane;                                                     \
+    __VA_ARGS__(*static_cast<const Args*>(arguments[0]),                               \
+                wavecast::GridTeam{*static_cast<const wavecast::Range*>(arguments[1]), \
+                                   lane->block.x, lane->thread.x});                    \
   }
 
 #endif

@@ -11,13 +11,13 @@ constexpr bool kAlignedAccess = true;
 // Fully unrolled, so that every index is a constant and no pack needs scratch memory.
 template <int N, class Body>
 WAVECAST_FN void for_lanes(Body body) {
-#pragma unroll
+  WAVECAST_UNROLL
   for (int i = 0; i < N; ++i) body(i);
 }
 
 template <int N, class Body>
 WAVECAST_FN void for_first_lanes(int count, Body body) {
-#pragma unroll
+  WAVECAST_UNROLL
   for (int i = 0; i < N; ++i) {
     if (i == 0 || i < count) body(i);
   }
@@ -67,8 +67,8 @@ struct Pack {
   template <int Lanes>
   [[nodiscard]] WAVECAST_FN Pack<Bits, Lanes> slice(int first) const {
     static_assert(Lanes * Bits % 32 == 0);
-    Pack<Bits, Lanes> part;
-#pragma unroll
+    Pack<Bits, Lanes> part{};
+    WAVECAST_UNROLL
     for (int w = 0; w < part.kWords; ++w) part.words[w] = words[first * Bits / 32 + w];
     return part;
   }
@@ -76,7 +76,7 @@ struct Pack {
   template <int Lanes>
   WAVECAST_FN void insert(int first, const Pack<Bits, Lanes>& part) {
     static_assert(Lanes * Bits % 32 == 0);
-#pragma unroll
+    WAVECAST_UNROLL
     for (int w = 0; w < part.kWords; ++w) words[first * Bits / 32 + w] = part.words[w];
   }
 
@@ -87,10 +87,10 @@ struct Pack {
   // The address is a multiple of pack_alignment(kBytes).
   static WAVECAST_FN Pack load(const u8* address) {
     Pack pack{};
-#pragma unroll
+    WAVECAST_UNROLL
     for (int c = 0; c < kBytes / kAlignment; ++c) {
       const Chunk chunk = reinterpret_cast<const Chunk*>(address)[c];
-#pragma unroll
+      WAVECAST_UNROLL
       for (int p = 0; p < kPieces; ++p) {
         const int bit = (c * kPieces + p) * kPieceBits;
         pack.words[bit / 32] |= u32{chunk.pieces[p]} << (bit % 32);
@@ -100,10 +100,10 @@ struct Pack {
   }
 
   WAVECAST_FN void store(u8* address) const {
-#pragma unroll
+    WAVECAST_UNROLL
     for (int c = 0; c < kBytes / kAlignment; ++c) {
-      Chunk chunk;
-#pragma unroll
+      Chunk chunk{};
+      WAVECAST_UNROLL
       for (int p = 0; p < kPieces; ++p) {
         const int bit = (c * kPieces + p) * kPieceBits;
         chunk.pieces[p] = static_cast<Storage<kPieceBits>>(words[bit / 32] >> (bit % 32));
@@ -117,7 +117,7 @@ struct Pack {
   static constexpr int kAlignment = pack_alignment(kBytes > 0 ? kBytes : 1);
   static constexpr int kPieceBits = kAlignment < 4 ? kAlignment * 8 : 32;
   static constexpr int kPieces = kAlignment * 8 / kPieceBits;
-  struct alignas(kAlignment) Chunk {
+  struct alignas(kAlignment) [[gnu::may_alias]] Chunk {
     Storage<kPieceBits> pieces[kPieces];
   };
 };

@@ -10,7 +10,8 @@
 using wavecast::standin::driver;
 
 wavecast::standin::Driver& wavecast::standin::driver() {
-  static Driver instance{.targets = {"sm_80", "sm_90", "sm_70"}, .current = -1};
+  static Driver instance{
+      .targets = {"sm_80", "sm_90", "sm_70"}, .shared_limit = 48 << 10, .current = -1};
   return instance;
 }
 
@@ -18,6 +19,8 @@ namespace {
 
 // A CUdevice is a handle, not an index.
 constexpr CUdevice kFirstHandle = 100;
+constexpr int kSharedLimit = 99 << 10;
+constexpr int kStaticShared = 512;
 
 std::array<char, 3> contexts;
 
@@ -60,11 +63,26 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
   return status(driver().check_device(device - kFirstHandle));
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  if (attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) {
+    *value = kSharedLimit;
+    return CUDA_SUCCESS;
+  }
   const int capability = std::stoi(driver().targets.at(device - kFirstHandle).substr(3));
   const bool major = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
   *value = major ? capability / 10 : capability % 10;
   return status(driver().require(major || attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                                  "the attribute is a known one"));
+}
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction /*function*/) {
+  *value = kStaticShared;
+  return status(driver().require(attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                                 "the attribute is a known one"));
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  reinterpret_cast<wavecast::standin::Function*>(function)->shared_limit = value;
+  return status(driver().require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
+                                     value + kStaticShared <= kSharedLimit,
+                                 "a function asks for no more shared memory than there is"));
 }
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   ++driver().retained[device - kFirstHandle];

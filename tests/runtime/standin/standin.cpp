@@ -75,15 +75,16 @@ int Driver::get_function(void** function, void* module, const char* name) {
               "the function is in the module") != 0) {
     return kNotFound;
   }
-  *function = &functions.emplace_back(Function{.module = owner, .name = name});
+  *function = &functions.emplace_back(
+      Function{.module = owner, .name = name, .shared_limit = shared_limit});
   return unsafe_call("getting a function");
 }
 
 int Driver::launch(void* function, const std::vector<unsigned>& grid,
                    const std::vector<unsigned>& block, unsigned shared_bytes, void* stream,
                    void** parameters, void** extra) {
-  const Launch call{static_cast<Function*>(function), grid[0], block[0],
-                    static_cast<Stream*>(stream), parameters};
+  const Launch call{static_cast<Function*>(function), grid,      block, shared_bytes,
+                    static_cast<Stream*>(stream),     parameters};
   const Module& module = *call.function->module;
   const int result =
       require(module.loaded && module.device == current,
@@ -92,8 +93,9 @@ int Driver::launch(void* function, const std::vector<unsigned>& grid,
               "the stream is the device's") |
       require(grid[0] > 0 && uint64_t{grid[0]} * block[0] <= UINT32_MAX,
               "a grid has 1 to 2^32 - 1 threads") |
-      require(block[0] <= 1024 && grid[1] * grid[2] * block[1] * block[2] == 1 && shared_bytes == 0,
-              "the launch is a plain one") |
+      require(block[0] * block[1] * block[2] <= 1024, "a block has 1024 threads at most") |
+      require(std::cmp_less_equal(shared_bytes, call.function->shared_limit),
+              "the function may have that much shared memory") |
       require((parameters == nullptr) != (extra == nullptr), "arguments are passed in one way");
   if (result != kSuccess) return result;
   launches.push_back(call);

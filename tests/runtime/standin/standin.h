@@ -26,6 +26,7 @@ struct Module {
 struct Function {
   const Module* module;
   std::string name;
+  int shared_limit;
 };
 
 struct Stream {
@@ -36,8 +37,9 @@ struct Stream {
 
 struct Launch {
   const Function* function;
-  unsigned blocks;
-  unsigned threads;
+  std::vector<unsigned> grid;
+  std::vector<unsigned> block;
+  unsigned shared_bytes;
   const Stream* stream;
   void** parameters;  // valid during on_launch
 };
@@ -45,6 +47,7 @@ struct Launch {
 struct Driver {
   std::vector<std::string> targets;  // one per device
   int newest_code_object_version = 0;
+  int shared_limit = 64 << 10;  // until a function asks for more
   int cuda_version = 19'000;
   std::function<void(const Launch&)> on_launch;
   int next_launch_result = kSuccess;

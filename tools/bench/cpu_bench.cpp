@@ -1,9 +1,13 @@
-// CPU casts on one thread, each timed in turn with a peer on the same data. For f32 to e4m3fn the
-// peer is a plain branch-free loop from the same Clang; for the others, a copy of the wider tensor.
+// CPU kernels on one thread, each timed in turn with a peer on the same data. For f32 to e4m3fn the
+// peer is a plain branch-free loop from the same Clang; for other casts, a copy of the wider
+// tensor; for math, a loop over the C library's f32 function, which is not correctly rounded.
 #include <benchmark/benchmark.h>
 
+#include <bit>
 #include <chrono>
+#include <cmath>
 #include <cstring>
+#include <numbers>
 #include <random>
 #include <string>
 #include <vector>
@@ -67,6 +71,22 @@ double seconds(Work work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+template <class Ours, class Peer>
+void time_in_turn(benchmark::State& state, const char* peer_name, Ours run_ours, Peer run_peer) {
+  run_ours();
+  double ours = 0;
+  double peers = 0;
+  while (state.KeepRunning()) {
+    ours += seconds(run_ours);
+    peers += seconds(run_peer);
+  }
+  const double billions = static_cast<double>(state.range(0) * state.iterations()) / 1e9;
+  state.counters["G/s"] = billions / ours;
+  state.counters["peer G/s"] = billions / peers;
+  state.counters["ratio"] = peers / ours;
+  state.SetLabel(peer_name);
+}
+
 void cast_beside_peer(benchmark::State& state, const std::string& words) {
   runtime::Device& cpu = context().devices().get(kCpu);
   const runtime::Spec spec =
@@ -80,26 +100,65 @@ void cast_beside_peer(benchmark::State& state, const std::string& words) {
   const verify::DeviceBuffer input(cpu, values);
   const verify::DeviceBuffer output(cpu, values);
   const verify::CastCall call{.shape = {count}};
-  verify::launch_cast(kernel, input, output, call);
   const PlainLoop loop = words == "from=f32 to=e4m3fn" ? load_plain_loop(cpu) : nullptr;
+  time_in_turn(
+      state, loop != nullptr ? "plain loop" : "memcpy",
+      [&] { verify::launch_cast(kernel, input, output, call); },
+      [&] {
+        if (loop != nullptr) {
+          loop(input.data(), output.data(), count);
+        } else {
+          std::memcpy(output.data(), input.data(), widest);
+        }
+      });
+}
 
-  double ours = 0;
-  double peers = 0;
-  while (state.KeepRunning()) {
-    ours += seconds([&] { verify::launch_cast(kernel, input, output, call); });
-    peers += seconds([&] {
-      if (loop != nullptr) {
-        loop(input.data(), output.data(), count);
-      } else {
-        std::memcpy(output.data(), input.data(), widest);
-      }
-    });
+template <auto Function>
+void math_beside_peer(benchmark::State& state, const std::string& words, Dtype dtype) {
+  runtime::Kernel& kernel = context().kernel(
+      runtime::parse_spec(runtime::split_words(words), context().devices().get(kCpu).target()),
+      kCpu);
+  const int64_t count = state.range(0);
+  std::string input = normal_values(dtype, runtime::format_of(dtype).bits, count);
+  std::string output = input;
+  const Tensor in(input.data(), runtime::to_c(dtype), {count});
+  const Tensor out(output.data(), runtime::to_c(dtype), {count});
+  const wavecast_tensor x = in;
+  const wavecast_tensor y = out;
+  time_in_turn(
+      state, "C library",
+      [&] { kernel.launch({.inputs = &x, .input_count = 1, .outputs = &y, .output_count = 1}); },
+      [&] {
+        for (int64_t i = 0; dtype == Dtype::f32 && i < count; ++i) {
+          static_cast<float*>(y.data)[i] = Function(static_cast<const float*>(x.data)[i]);
+        }
+        for (int64_t i = 0; dtype == Dtype::bf16 && i < count; ++i) {
+          const uint32_t code = static_cast<const uint16_t*>(x.data)[i];
+          const auto bits = std::bit_cast<uint32_t>(Function(std::bit_cast<float>(code << 16)));
+          static_cast<uint16_t*>(y.data)[i] = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
+        }
+      });
+}
+
+template <auto Function>
+void add_math(const std::string& spec) {
+  for (const Dtype dtype : {Dtype::bf16, Dtype::f32}) {
+    const std::string words = spec + " from=" + std::string(runtime::name_of(dtype));
+    benchmark::RegisterBenchmark(words.c_str(), math_beside_peer<Function>, words, dtype)
+        ->Arg(1 << 16)
+        ->Unit(benchmark::kMicrosecond);
   }
-  const double billions = static_cast<double>(count * state.iterations()) / 1e9;
-  state.counters["G/s"] = billions / ours;
-  state.counters["peer G/s"] = billions / peers;
-  state.counters["ratio"] = peers / ours;
-  state.SetLabel(loop != nullptr ? "plain loop" : "memcpy");
+}
+
+void add_all_math() {
+  add_math<[](float x) { return std::exp(x); }>("math fn=exp");
+  add_math<[](float x) { return std::log(std::fabs(x)); }>("map expr=log(abs(x))");
+  add_math<[](float x) { return std::sin(x); }>("math fn=sin");
+  add_math<[](float x) { return std::tanh(x); }>("math fn=tanh");
+  add_math<[](float x) { return std::erf(x); }>("math fn=erf");
+  add_math<[](float x) { return x / (1 + std::exp(-x)); }>("math fn=silu");
+  add_math<[](float x) { return x / 2 * (1 + std::erf(x / std::numbers::sqrt2_v<float>)); }>(
+      "math fn=gelu");
 }
 
 }  // namespace
@@ -116,6 +175,7 @@ int main(int argc, char** argv) {
         ->Arg(1 << 25)
         ->Unit(benchmark::kMicrosecond);
   }
+  wavecast::bench::add_all_math();
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -1,0 +1,82 @@
+#include "jit/user_source.h"
+
+#include <algorithm>
+#include <array>
+
+#include "jit/error.h"
+#include "jit/includes.h"
+#include "jit/text.h"
+
+namespace wavecast::jit {
+namespace {
+
+// Options that would read a file behind the cache's back, or choose what wavecast chooses.
+constexpr auto kFileOptions =
+    std::to_array<std::string_view>({"-include", "--include", "--pre-include", "-imacros",
+                                     "-isystem", "-iquote", "-idirafter", "@"});
+constexpr auto kTargetOptions = std::to_array<std::string_view>(
+    {"--offload-arch", "--gpu-architecture", "-arch", "-mcpu", "-march", "-mwavefrontsize",
+     "-mcode-object-version", "-target", "--target", "-triple"});
+
+// Moves -I options into the include folders, and joins -D and -U to their values.
+void sort_options(UserSource& source) {
+  const std::vector<std::string> given = std::exchange(source.options, {});
+  for (size_t i = 0; i < given.size(); ++i) {
+    std::string option(trim(given[i]));
+    const auto starts = [&](std::string_view prefix) { return option.starts_with(prefix); };
+    if (std::ranges::any_of(kFileOptions, starts)) {
+      reject("the option '{}' reads files that the cache cannot see: use -I and #include", option);
+    }
+    if (std::ranges::any_of(kTargetOptions, starts)) {
+      reject("the option '{}' is wavecast's to set: choose a target or a warp size instead",
+             option);
+    }
+    if (starts("-I") || starts("-D") || starts("-U")) {
+      if (option.size() == 2 && i + 1 == given.size()) {
+        reject("the option {} needs a value", option);
+      }
+      option = option.substr(0, 2) +
+               (option.size() == 2 ? given[++i] : std::string(trim(option.substr(2))));
+    }
+    if (starts("-I")) {
+      source.include_dirs.emplace_back(option.substr(2));
+    } else if (!option.empty()) {
+      source.options.push_back(option);
+    }
+  }
+}
+
+void check_entry(std::string_view entry) {
+  if (entry.empty()) reject("the entry is missing: name the kernel, as in 'sum' or 'sum<T>'");
+  const bool balanced = std::ranges::count(entry, '(') == std::ranges::count(entry, ')');
+  if (!balanced || entry.find_first_of(";{}#\"\\\r\n") != std::string_view::npos) {
+    reject("the entry '{}' is no kernel's name, such as 'sum' or 'sum<T>'", entry);
+  }
+}
+
+}  // namespace
+
+Program user_program(const UserSource& given, const std::string& definitions,
+                     const std::string& label, const Target& target) {
+  UserSource source = given;
+  sort_options(source);
+  const std::string_view entry = trim(source.entry);
+  check_entry(entry);
+  // A folder in the name would put a path in the cache key.
+  std::string name = std::filesystem::path(source.file_name).filename();
+  if (name.empty()) name = "kernel.cu";
+
+  Program program{.label = fmt::format("{} of {}{}", entry, name, label),
+                  .options = source.options,
+                  .hip_header = source.hip_header && target.family() == Family::amd};
+  const std::string text = gather_includes(source, name, program);
+  program.body = fmt::format(
+      "#include \"wavecast/entry.h\"\n{}{}{}\n\n#line 1 \"<entry>\"\nWAVECAST_ENTRY({})\n",
+      program.hip_header  ? "#define WAVECAST_HIP_HEADER\n"
+      : source.hip_header ? "#include \"wavecast/familiar.h\"\n"
+                          : "",
+      definitions, text, entry);
+  return program;
+}
+
+}  // namespace wavecast::jit

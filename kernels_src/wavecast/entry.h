@@ -1,0 +1,65 @@
+// What follows a user's source. WAVECAST_ENTRY instantiates the kernel, and leaves its symbol and
+// its arguments' sizes in the binary, where jit/entry_point.cpp reads them.
+#ifndef WAVECAST_ENTRY_H
+#define WAVECAST_ENTRY_H
+
+#include "wavecast/threads.h"
+
+namespace wavecast {
+
+template <class Function>
+struct Signature {
+  static_assert(sizeof(Function) == 0, "the entry has to be a kernel, which returns void");
+};
+
+template <class... Args>
+struct Signature<void (*)(Args...)> {
+  static_assert(!(kIsSame<Args, Args&> || ...),
+                "a kernel's arguments are copied as bytes: pass a pointer, not a reference");
+  u32 count_and_sizes[sizeof...(Args) + 1] = {sizeof...(Args), sizeof(Args)...};
+};
+
+template <class... Args>
+struct Signature<void (*)(Args...) noexcept> : Signature<void (*)(Args...)> {};
+
+}  // namespace wavecast
+
+#if defined(__HIP__) || defined(__CUDACC_RTC__)
+#define WAVECAST_ENTRY(...)                                                         \
+  extern "C" {                                                                      \
+  WAVECAST_DEVICE wavecast::Signature<decltype(&__VA_ARGS__)> wavecast_signature{}; \
+  WAVECAST_DEVICE decltype(&__VA_ARGS__) wavecast_entry = &__VA_ARGS__;             \
+  }
+#else
+namespace wavecast {
+
+// The caller's arguments may have any alignment.
+template <class T>
+struct [[gnu::packed]] Unaligned {
+  T value;
+};
+
+template <class... Args>
+WAVECAST_FN void call_with(void (*kernel)(Args...), [[maybe_unused]] void* const* arguments) {
+  // Only a braced list is evaluated in order.
+  struct Call {
+    WAVECAST_FN explicit Call(void (*kernel)(Args...), Args... values) { kernel(values...); }
+  };
+  Call{kernel, static_cast<const Unaligned<Args>*>(*arguments++)->value...};
+}
+
+}  // namespace wavecast
+
+// The linker makes every `extern __shared__` array a name for wavecast_dynamic_shared.
+#define WAVECAST_ENTRY(...)                                                                \
+  extern "C" {                                                                             \
+  alignas(64) thread_local char wavecast_dynamic_shared[wavecast::kCpuDynamicSharedBytes]; \
+  wavecast::Signature<decltype(&__VA_ARGS__)> wavecast_signature{};                        \
+  void wavecast_lane_entry(void* const* arguments, wavecast::Lane* lane) {                 \
+    wavecast::current_lane = lane;                                                         \
+    wavecast::call_with(&__VA_ARGS__, arguments);                                          \
+  }                                                                                        \
+  }
+#endif
+
+#endif

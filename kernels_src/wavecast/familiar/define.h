@@ -1,0 +1,34 @@
+// How the familiar functions are defined.
+#ifndef WAVECAST_FAMILIAR_DEFINE_H
+#define WAVECAST_FAMILIAR_DEFINE_H
+
+#include "wavecast/device.h"
+
+// Each takes fixed types, as the vendors' do. It is a template only so that it costs no compile
+// time unless it is used.
+#define WAVECAST_NAME(Result, name, parameters, ...) \
+  template <class = void>                            \
+  WAVECAST_FN Result name parameters {               \
+    return __VA_ARGS__;                              \
+  }
+
+// For a function of one, two or three Ts. What follows the name is the function that it stands for.
+#define WAVECAST_NAME1(Result, T, name, ...) WAVECAST_NAME(Result, name, (T a), __VA_ARGS__(a))
+#define WAVECAST_NAME2(Result, T, name, ...) \
+  WAVECAST_NAME(Result, name, (T a, T b), __VA_ARGS__(a, b))
+#define WAVECAST_NAME3(Result, T, name, ...) \
+  WAVECAST_NAME(Result, name, (T a, T b, T c), __VA_ARGS__(a, b, c))
+
+using __half = wavecast::f16;
+using __half2 = wavecast::f16x2;
+using half = __half;
+using half2 = __half2;
+using __nv_bfloat16 = wavecast::bf16;
+using __nv_bfloat162 = wavecast::bf16x2;
+using nv_bfloat16 = __nv_bfloat16;
+using nv_bfloat162 = __nv_bfloat162;
+using __hip_bfloat16 = __nv_bfloat16;
+using __hip_bfloat162 = __nv_bfloat162;
+using hip_bfloat16 = __nv_bfloat16;
+
+#endif

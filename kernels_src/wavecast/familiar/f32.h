@@ -1,0 +1,34 @@
+// The familiar names of the f32 functions.
+#ifndef WAVECAST_FAMILIAR_F32_H
+#define WAVECAST_FAMILIAR_F32_H
+
+#include "wavecast/familiar/define.h"
+
+#define WAVECAST_F32(arity, name, function) \
+  WAVECAST_NAME##arity(float, float, name, wavecast::function)
+
+// clang-format off
+WAVECAST_F32(1, expf, exp)      WAVECAST_F32(1, exp2f, exp2)    WAVECAST_F32(1, exp10f, exp10)
+WAVECAST_F32(1, logf, log)      WAVECAST_F32(1, log2f, log2)    WAVECAST_F32(1, log10f, log10)
+WAVECAST_F32(1, sinf, sin)      WAVECAST_F32(1, cosf, cos)      WAVECAST_F32(1, tanhf, tanh)
+WAVECAST_F32(1, erff, erf)      WAVECAST_F32(1, sqrtf, sqrt)    WAVECAST_F32(1, rsqrtf, rsqrt)
+WAVECAST_F32(1, floorf, floor)  WAVECAST_F32(1, ceilf, ceil)    WAVECAST_F32(1, truncf, trunc)
+WAVECAST_F32(1, rintf, rint)    WAVECAST_F32(1, roundf, round)  WAVECAST_F32(1, fabsf, abs)
+WAVECAST_F32(2, fmaxf, max)     WAVECAST_F32(2, fminf, min)     WAVECAST_F32(3, fmaf, fma)
+// The vendors' quick and rough forms are the same functions here.
+WAVECAST_F32(1, __expf, exp)    WAVECAST_F32(1, __logf, log)    WAVECAST_F32(1, __log2f, log2)
+WAVECAST_F32(1, __sinf, sin)    WAVECAST_F32(1, __cosf, cos)    WAVECAST_F32(2, __fdividef, div)
+WAVECAST_F32(1, __frcp_rn, rcp) WAVECAST_F32(1, __fsqrt_rn, sqrt)
+WAVECAST_F32(2, __fadd_rn, add) WAVECAST_F32(2, __fsub_rn, sub) WAVECAST_F32(2, __fmul_rn, mul)
+WAVECAST_F32(2, __fdiv_rn, div) WAVECAST_F32(3, __fmaf_rn, fma)
+#undef WAVECAST_F32
+// clang-format on
+
+#ifndef INFINITY
+#define INFINITY (::wavecast::math::infinity<float>())
+#endif
+#ifndef FLT_MAX
+#define FLT_MAX 0x1.FFFFFEp127F
+#endif
+
+#endif

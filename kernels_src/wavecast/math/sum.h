@@ -1,0 +1,156 @@
+// Arithmetic on unevaluated sums of two Reals, which carry the errors that rounding would drop.
+#ifndef WAVECAST_MATH_SUM_H
+#define WAVECAST_MATH_SUM_H
+
+#include "wavecast/math/real.h"
+
+namespace wavecast::math {
+
+template <class Real>
+struct Sum {
+  Real high;
+  Real low;
+
+  WAVECAST_FN Sum(Real high, Real low) : high(high), low(low) {}
+  // If this were trivial, x86-64 would pass two floats as one vector, which stops the vectoriser.
+  // NOLINTNEXTLINE(modernize-use-equals-default)
+  WAVECAST_FN Sum(const Sum& other) : high(other.high), low(other.low) {}
+  Sum& operator=(const Sum&) = default;
+};
+
+// Exact (Knuth).
+template <class Real>
+WAVECAST_FN Sum<Real> two_sum(Real a, Real b) {
+  const Real sum = pinned(a + b);
+  const Real from_b = pinned(sum - a);
+  return {sum, pinned(a - pinned(sum - from_b)) + pinned(b - from_b)};
+}
+
+// Exact if `large` is zero, or its exponent is no less than `small`'s (Dekker).
+template <class Real>
+WAVECAST_FN Sum<Real> ordered_sum(Real large, Real small) {
+  const Real sum = large + small;
+  return {sum, small - (sum - large)};
+}
+
+// The sum rounded to odd. `high` is one of its neighbours, and only the sign of `low` counts. The
+// result rounds to any format of two bits fewer as the sum itself does (Boldo and Melquiond, 2008).
+template <class Real>
+WAVECAST_FN Real to_odd(Sum<Real> x) {
+  const Bits<Real> toward_zero = bits_of(x.high) - (sign_of(x.high) != sign_of(x.low));
+  return !is_nan(x.low) && x.low != 0 ? bit_cast<Real>(toward_zero | 1) : x.high;
+}
+
+WAVECAST_FN double widen(float x) { return static_cast<double>(x); }
+
+// Fused in f32, on every target. In f64, which has bits to spare, it never is.
+template <class Real>
+WAVECAST_FN Real multiply_add(Real a, Real b, Real c) {
+  if constexpr (kIsDouble<Real>) {
+    return a * b + c;
+  } else if constexpr (Fused<Real>::kExists) {
+    return Fused<Real>::run(a, b, c);
+  } else {
+    return static_cast<float>(to_odd(two_sum(widen(a) * widen(b), widen(c))));
+  }
+}
+
+// Exact, away from overflow and underflow.
+template <class Real>
+WAVECAST_FN Sum<Real> two_product(Real a, Real b) {
+  const Real product = a * b;
+  if constexpr (Fused<Real>::kExists) {
+    return {product, Fused<Real>::run(a, b, -product)};
+  } else if constexpr (!kIsDouble<Real>) {
+    return {product, static_cast<float>(widen(a) * widen(b) - widen(product))};
+  } else {
+    // Halves of 26 bits have exact products (Veltkamp and Dekker).
+    const auto top = [](Real x) WAVECAST_INLINE { return x * 0x8000001 - (x * 0x8000001 - x); };
+    const Sum<Real> x{top(a), a - top(a)};
+    const Sum<Real> y{top(b), b - top(b)};
+    return {product, x.high * y.high - product + x.high * y.low + x.low * y.high + x.low * y.low};
+  }
+}
+
+// c - a * b, where a * b is within a few ulps of c.
+template <class Real>
+WAVECAST_FN Real remainder_of(Real c, Real a, Real b) {
+  if constexpr (kIsDouble<Real>) {
+    const Sum<Real> product = two_product(a, b);
+    return (c - product.high) - product.low;
+  } else {
+    return multiply_add(-a, b, c);
+  }
+}
+
+template <class Real>
+WAVECAST_FN Sum<Real> times(Sum<Real> a, Real b) {
+  const Sum<Real> product = two_product(a.high, b);
+  return {product.high, multiply_add(a.low, b, product.low)};
+}
+
+template <class Real>
+WAVECAST_FN Sum<Real> times(Sum<Real> a, Sum<Real> b) {
+  const Sum<Real> product = times(a, b.high);
+  return {product.high, multiply_add(a.high, b.low, product.low)};
+}
+
+template <class Real>
+WAVECAST_FN Sum<Real> over(Sum<Real> a, Sum<Real> b) {
+  const Real inverse = 1 / b.high;
+  const Real quotient = a.high * inverse;
+  const Real rest = remainder_of(a.high, quotient, b.high) + multiply_add(-quotient, b.low, a.low);
+  return {quotient, rest * inverse};
+}
+
+// `large` is as for ordered_sum.
+template <class Real>
+WAVECAST_FN Sum<Real> plus(Real large, Sum<Real> small) {
+  const Sum<Real> sum = ordered_sum(large, small.high);
+  return {sum.high, sum.low + small.low};
+}
+
+template <class Real>
+WAVECAST_FN Sum<Real> negated(Sum<Real> x) {
+  return {-x.high, -x.low};
+}
+
+template <class Real>
+WAVECAST_FN Sum<Real> pick(bool first, Sum<Real> a, Sum<Real> b) {
+  return {first ? a.high : b.high, first ? a.low : b.low};
+}
+
+// A function's result. An f32 is the nearest one. An f64 is rounded to odd, since it is rounded
+// again: that is how sin(x) stays under a tiny x, and tanh(x) under 1.
+template <class Real>
+WAVECAST_FN Real join(Sum<Real> x) {
+  if constexpr (kIsDouble<Real>) {
+    return to_odd(ordered_sum(x.high, x.low));
+  } else {
+    return x.high + x.low;
+  }
+}
+
+template <class Real>
+WAVECAST_FN Sum<Real> choose_sum([[maybe_unused]] Sum<float> narrow,
+                                 [[maybe_unused]] Sum<double> wide) {
+  if constexpr (kIsDouble<Real>) {
+    return wide;
+  } else {
+    return narrow;
+  }
+}
+
+// The coefficients start with the constant term.
+template <class Real, class... Rest>
+WAVECAST_FN Real horner([[maybe_unused]] Real x, Real first, Rest... rest) {
+  if constexpr (sizeof...(Rest) == 0) {
+    return first;
+  } else {
+    return multiply_add(horner(x, rest...), x, first);
+  }
+}
+
+}  // namespace wavecast::math
+
+#endif

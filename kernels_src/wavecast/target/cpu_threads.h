@@ -1,0 +1,91 @@
+// GPU threads on the CPU, where the host runs a block's threads in turn.
+#ifndef WAVECAST_TARGET_CPU_THREADS_H
+#define WAVECAST_TARGET_CPU_THREADS_H
+
+#include "wavecast/group.h"
+#include "wavecast/target/cpu_lanes.h"
+
+#define WAVECAST_GLOBAL __attribute__((always_inline))
+#define WAVECAST_DEVICE
+#define WAVECAST_CONSTANT
+#define WAVECAST_SHARED thread_local
+#define WAVECAST_LAUNCH_BOUNDS(...)
+
+namespace wavecast {
+
+WAVECAST_FN Dim3 thread_index() { return current_lane->thread; }
+WAVECAST_FN Dim3 block_index() { return current_lane->block; }
+WAVECAST_FN Dim3 block_size() { return current_lane->block_size; }
+// In blocks.
+WAVECAST_FN Dim3 grid_size() { return current_lane->grid_size; }
+
+WAVECAST_FN u32 lane_id() {
+  const Dim3 at = thread_index();
+  return (at.x + block_size().x * (at.y + block_size().y * at.z)) % kWarpSize;
+}
+
+namespace target {
+
+WAVECAST_FN u64 wait(Wait what, Group group, u32 value = 0, u32 source = 0) {
+  Lane* const lane = current_lane;
+  lane->request = {
+      what, group.takes_whoever_comes, group.site.line, group.site.file, group.mask, value, source};
+  const u64 result = lane->suspend(lane);
+  current_lane = lane;
+  return result;
+}
+
+// These two also order the memory accesses of those who meet.
+WAVECAST_FN void sync_block(Site site) { wait(Wait::barrier, {0, site}); }
+WAVECAST_FN void sync_warp(Group group) { wait(Wait::vote, group); }
+
+// Orders this thread's memory accesses, as the whole device sees them.
+WAVECAST_FN void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+WAVECAST_FN u32 read_lane(u32 word, u32 source, Group group) {
+  return static_cast<u32>(wait(Wait::shuffle, group, word, source));
+}
+
+WAVECAST_FN u64 vote(bool yes, Group group) { return wait(Wait::vote, group, yes); }
+
+// Lets the block's other threads run, so that atomics meet real contention and spin locks end.
+WAVECAST_FN void give_way() { wait(Wait::turn, {}); }
+
+// The atomics are relaxed, have the device's scope, and return the old value.
+template <class Word>
+WAVECAST_FN Word compare_and_swap(Word* address, Word expected, Word desired) {
+  __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_RELAXED,
+                              __ATOMIC_RELAXED);
+  return expected;
+}
+
+// For u32, u64 and float.
+template <class T>
+WAVECAST_FN T fetch_add(T* address, T value) {
+  give_way();
+  return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
+}
+
+// For unsigned integers.
+template <LoadHint Hint, class Word>
+WAVECAST_FN Word load(const Word* address) {
+  return Hint == LoadHint::all_levels ? *address : __atomic_load_n(address, __ATOMIC_RELAXED);
+}
+
+template <StoreHint Hint, class Word>
+WAVECAST_FN void store(Word* address, Word word) {
+  __atomic_store_n(address, word, __ATOMIC_RELAXED);
+}
+
+// What may be stale, as the first guess of a compare-and-swap loop.
+template <class Word>
+WAVECAST_FN Word peek(const Word* address) {
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
+}
+
+WAVECAST_FN void copy(void* to, const void* from, u32 size) { __builtin_memcpy(to, from, size); }
+
+}  // namespace target
+}  // namespace wavecast
+
+#endif

@@ -1,0 +1,123 @@
+#include "runtime/parameters.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "jit/error.h"
+#include "jit/text.h"
+#include "runtime/formats.h"
+
+namespace wavecast::runtime {
+namespace {
+
+struct Choice {
+  std::string label;
+  std::string definitions;
+
+  bool operator==(const Choice&) const = default;
+};
+
+template <class Parse>
+auto attempt(Parse parse) -> std::optional<decltype(parse())> {
+  try {
+    return parse();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// An integer or a floating-point literal of C++, with a sign if it likes.
+bool is_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const std::string_view digits = text.substr(0, text.find_last_not_of("ul") + 1);
+  if (digits.starts_with("0x") ? parse_integer<uint64_t>(digits.substr(2), 16)
+                               : parse_integer<uint64_t>(digits)) {
+    return true;
+  }
+  if (text.ends_with('f')) text.remove_suffix(1);
+  double value = 0;
+  return text.find_first_of("0123456789.") == 0 &&
+         text.find_first_of(".e") != std::string_view::npos &&
+         std::from_chars(text.begin(), text.end(), value).ptr == text.end();
+}
+
+Choice define(const std::string& name, const std::string& text, const jit::Target& target) {
+  const auto choice = [&](std::string_view value, const std::string& definition) {
+    return Choice{fmt::format(" {}={}", name, value), definition + ";\n"};
+  };
+  const std::string value = lowercase(trim(text));
+  if (value == "true" || value == "false" || is_number(value)) {
+    // C++ would read it as octal.
+    if (const size_t first = value[0] == '-' ? 1 : 0;
+        value[first] == '0' && parse_integer<int64_t>(value).value_or(0) != 0) {
+      reject("{}={}: leave out the leading zero", name, text);
+    }
+    return choice(value, fmt::format("constexpr auto {} = {}", name, value));
+  }
+  if (const auto round = attempt([&] { return parse_round(value); })) {
+    return choice(name_of(*round),
+                  fmt::format("constexpr auto {} = wavecast::Round::{}", name, name_of(*round)));
+  }
+  try {
+    const Dtype dtype = value == "int" ? Dtype::i32 : parse_format(value, &target);
+    return choice(name_of(dtype),
+                  fmt::format("using {} = {}{}", name,
+                              dtype == Dtype::boolean ? "" : "wavecast::", name_of(dtype)));
+  } catch (const Error& error) {
+    reject("{}={} is no number, true, false, rounding mode or format ({})", name, text,
+           error.what());
+  }
+}
+
+// In the order of their names, so that the order of the words is no part of the cache key.
+std::vector<Choice> combinations(const Words& parameters, const jit::Target& target) {
+  std::map<std::string, std::vector<Choice>> choices;
+  for (const std::string& word : parameters) {
+    const auto [name, list] = split_word(word);
+    if (name.empty() || identifier_length(name) != name.size()) {
+      reject("a parameter's name is an identifier, such as T, and not '{}'", name);
+    }
+    if (choices.contains(name)) reject("{}= is given twice", name);
+    std::vector<Choice>& values = choices[name];
+    for (const std::string& value : split(list, ",")) {
+      const Choice choice = define(name, value, target);
+      if (std::ranges::count(values, choice) == 0) values.push_back(choice);
+    }
+    if (values.empty()) reject("{}= needs a value", name);
+  }
+  std::vector<Choice> all(1);
+  if (!choices.empty()) {
+    all[0].definitions = "#include \"wavecast/number.h\"\n#line 1 \"<parameters>\"\n";
+  }
+  for (const auto& [name, values] : choices) {
+    std::vector<Choice> product;
+    for (const Choice& so_far : all) {
+      for (const Choice& next : values) {
+        product.push_back({so_far.label + next.label, so_far.definitions + next.definitions});
+      }
+    }
+    all = std::move(product);
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<jit::Program> user_programs(const jit::UserSource& source, const Words& parameters,
+                                        const jit::Target& target) {
+  std::vector<jit::Program> programs;
+  for (const Choice& choice : combinations(parameters, target)) {
+    programs.push_back(jit::user_program(source, choice.definitions, choice.label, target));
+  }
+  return programs;
+}
+
+jit::Program user_program(const jit::UserSource& source, const Words& parameters,
+                          const jit::Target& target) {
+  std::vector<jit::Program> programs = user_programs(source, parameters, target);
+  if (programs.size() > 1) reject("give each parameter one value here; lists are for warm");
+  return std::move(programs.front());
+}
+
+}  // namespace wavecast::runtime

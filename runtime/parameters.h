@@ -1,0 +1,19 @@
+// The NAME=value words that specialise a user's kernel.
+#pragma once
+
+#include <vector>
+
+#include "jit/user_source.h"
+#include "runtime/spec.h"
+
+namespace wavecast::runtime {
+
+// One for each combination of the comma lists.
+std::vector<jit::Program> user_programs(const jit::UserSource& source, const Words& parameters,
+                                        const jit::Target& target);
+
+// Each parameter has one value.
+jit::Program user_program(const jit::UserSource& source, const Words& parameters,
+                          const jit::Target& target);
+
+}  // namespace wavecast::runtime

@@ -1,0 +1,293 @@
+// Every function in every format and mode, through the real JIT and against MPFR.
+#include <algorithm>
+#include <cmath>
+#include <ios>
+#include <numeric>
+#include <random>
+
+#include "runtime/context.h"
+#include "runtime/ops/functions.h"
+#include "runtime/spec.h"
+#include "tests/support/math_oracle.h"
+#include "tests/support/support.h"
+#include "tools/verify/host_call.h"
+
+namespace wavecast::test {
+namespace {
+
+using Codes = std::vector<uint64_t>;
+// One list of codes for each operand.
+using Cases = std::vector<Codes>;
+
+constexpr uint64_t kSeed = 7;
+constexpr std::array kFormats{"f16",      "bf16", "e5m2", "e4m3fn", "e4m3fnuz",
+                              "e5m2fnuz", "e2m3", "e3m2", "e2m1",   "e8m0"};
+constexpr std::array kModes{"",     "nearest_even", "nearest_away", "toward_zero",
+                            "down", "up",           "odd",          "stochastic"};
+const std::vector<wavecast_round> kSixModes{1, 2, 3, 4, 5, 6};
+
+Codes every_code(const Type& type) {
+  Codes codes(type.mask() + 1);
+  std::iota(codes.begin(), codes.end(), 0);
+  return codes;
+}
+
+// Zero, the subnormals' ends, 1, the largest number and Inf, with their neighbours and opposites.
+Codes boundaries(const Type& type) {
+  const uint64_t sign = uint64_t{1} << (type.bits - 1);
+  const uint64_t unit = uint64_t{1} << (type.bits == 32 ? 23 : type.mantissa_bits);
+  Codes codes;
+  for (const uint64_t anchor :
+       {uint64_t{1}, unit, type.bias * unit, (type.bias - 1) * unit, sign - unit}) {
+    for (const uint64_t code : {anchor - 1, anchor, anchor + 1}) {
+      codes.insert(codes.end(), {code, code | sign});
+    }
+  }
+  return codes;
+}
+
+Cases all_combinations(const Codes& codes, int arity) {
+  Cases cases(arity);
+  const auto count = static_cast<size_t>(std::pow(codes.size(), arity));
+  for (size_t i = 0; i < count; ++i) {
+    size_t rest = i;
+    for (Codes& operand : cases) {
+      operand.push_back(codes[std::exchange(rest, rest / codes.size()) % codes.size()]);
+    }
+  }
+  return cases;
+}
+
+// Half are random bits. The others lie near 1, where sums cancel and tie.
+void add_random(Cases& cases, const Type& type, int count) {
+  std::mt19937_64 random(type.format);
+  const int shift = type.bits == 32 ? 23 : type.mantissa_bits;
+  for (int i = 0; i < count; ++i) {
+    for (Codes& operand : cases) {
+      const uint64_t near_one =
+          ((uint64_t{1} * type.bias - 6) << shift) + random() % (uint64_t{13} << shift);
+      operand.push_back((i % 2 == 0 ? random() : near_one | (random() << (type.bits - 1))) &
+                        type.mask());
+    }
+  }
+}
+
+Cases cases_for(const Type& type, int arity) {
+  if (type.bits * arity <= 16 && (arity == 1 || type.bits <= 8)) {
+    return all_combinations(every_code(type), arity);
+  }
+  Cases cases = type.bits < 8 ? Cases(arity) : all_combinations(boundaries(type), arity);
+  add_random(cases, type, 30'000);
+  return cases;
+}
+
+// A function's exact results for some operands.
+class Expectation {
+ public:
+  Expectation(std::string function, const Type& from, const Type& to, Cases cases)
+      : function_(std::move(function)), from_(from), to_(to), cases_(std::move(cases)) {
+    // So that the last few go through the kernel's tail, and all others through whole packs.
+    for (Codes& operand : cases_) {
+      const size_t distinct = operand.size();
+      for (size_t i = 0; i < 32 || operand.size() % 32 != 7; ++i) {
+        operand.push_back(operand[i * 7919 % distinct]);
+      }
+      bytes_.push_back(pack(operand, from.bits));
+    }
+    for (size_t i = 0; i < cases_[0].size(); ++i) {
+      const long double exact = exact_result(function_, operands(i));
+      results_.emplace_back(exact, to);
+      results_down_.push_back(exact == 0 ? Rounding(exact_result(function_, operands(i), true), to)
+                                         : results_.back());
+    }
+  }
+
+  void check(runtime::Context& context, const std::vector<wavecast_round>& rounds, bool saturate,
+             const std::string& more_words = "") const {
+    for (const wavecast_round round : rounds) {
+      const std::string words = "math fn=" + function_ + " from=" + from_.name + " to=" + to_.name +
+                                " round=" + kModes.at(round) +
+                                (saturate ? " saturate=true " : " saturate=false ") + more_words;
+      const Codes actual = run(context, words);
+      for (size_t i = 0; i < actual.size(); ++i) {
+        const Rounding& exact = (round == WAVECAST_ROUND_DOWN ? results_down_ : results_)[i];
+        const uint32_t random = documented_random(kSeed, i);
+        ASSERT_TRUE(exact.gives(actual[i], {round, saturate}, random) ||
+                    is_neighbour(exact, actual[i]))
+            << words << ": " << std::hexfloat << operands(i)[0] << ", " << operands(i)[1] << ", "
+            << operands(i)[2] << " gave " << to_.value(actual[i]) << ", not "
+            << exact.result({round, saturate}, random);
+      }
+    }
+  }
+
+  [[nodiscard]] Codes run(runtime::Context& context, const std::string& words) const {
+    const jit::Target& target = context.devices().get(kCpu).target();
+    verify::HostCall call(
+        context.kernel(runtime::parse_spec(runtime::split_words(words), target), kCpu));
+    std::vector<verify::HostTensor> inputs;
+    inputs.reserve(bytes_.size());
+    for (const auto& bytes : bytes_) {
+      inputs.push_back(
+          {{reinterpret_cast<const char*>(bytes.data()), bytes.size()}, {std::ssize(cases_[0])}});
+    }
+    const std::string_view result = call(inputs, std::array{counter("seed", kSeed)});
+    return unpack({reinterpret_cast<const uint8_t*>(result.data()), result.size()}, to_.bits,
+                  cases_[0].size());
+  }
+
+ private:
+  [[nodiscard]] Operands operands(size_t index) const {
+    Operands x{};
+    for (size_t i = 0; i < cases_.size(); ++i) x.at(i) = from_.value(cases_[i][index]);
+    return x;
+  }
+
+  [[nodiscard]] bool is_neighbour(const Rounding& exact, uint64_t code) const {
+    return to_.format == WAVECAST_F32 && may_be_one_ulp_off(function_) &&
+           (exact.gives(code, {WAVECAST_ROUND_DOWN, false}) ||
+            exact.gives(code, {WAVECAST_ROUND_UP, false}));
+  }
+
+  std::string function_;
+  const Type& from_;
+  const Type& to_;
+  Cases cases_;
+  std::vector<std::vector<uint8_t>> bytes_;
+  std::vector<Rounding> results_;
+  std::vector<Rounding> results_down_;
+};
+
+int arity_of(const std::string& function) {
+  return std::ranges::count(functions_of(1), function) > 0 ? 1
+         : function.starts_with("fma")                     ? 3
+                                                           : 2;
+}
+
+Expectation expectation(const std::string& function, const char* from, const char* to = nullptr) {
+  const Type& type = type_named(from);
+  return {function, type,
+          type_named(to != nullptr             ? to
+                     : is_comparison(function) ? "bool"
+                                               : from),
+          cases_for(type, arity_of(function))};
+}
+
+std::vector<std::string> all_functions() {
+  std::vector<std::string> names;
+  for (const int arity : {1, 2, 3}) {
+    names.insert(names.end(), functions_of(arity).begin(), functions_of(arity).end());
+  }
+  return names;
+}
+
+class Function : public testing::TestWithParam<std::string> {};
+
+// On every input of a unary function, and every pair of 8 bits or fewer.
+TEST_P(Function, IsCorrectlyRoundedInEveryNarrowFormatAndMode) {
+  runtime::Context context({});
+  for (const char* format : kFormats) {
+    expectation(GetParam(), format).check(context, kSixModes, false);
+  }
+}
+
+TEST_P(Function, KeepsItsBoundInF32) {
+  runtime::Context context({});
+  const std::vector<wavecast_round> two{WAVECAST_ROUND_NEAREST_EVEN, WAVECAST_ROUND_UP};
+  expectation(GetParam(), "f32")
+      .check(context, may_be_one_ulp_off(GetParam()) ? two : kSixModes, false);
+}
+
+INSTANTIATE_TEST_SUITE_P(Math, Function, testing::ValuesIn(all_functions()),
+                         [](const auto& info) { return info.param; });
+
+TEST(Math, OffersTheFunctionsThatAreTested) {
+  std::vector<std::string> tested = all_functions();
+  EXPECT_TRUE(std::ranges::is_permutation(tested, runtime::kMathFunctionNames));
+}
+
+// With no fused multiply-add, no native instruction, or a GPU's packs, even a last bit is the same.
+TEST(Math, GivesTheSameF32BitsInEveryForm) {
+  runtime::Context best({});
+  runtime::Context lanes({.warp_size = 64});
+#ifdef __x86_64__
+  runtime::Context oldest({.cpu_isa = "x86-64"});
+#else
+  runtime::Context oldest({.warp_size = 32});
+#endif
+  const Type& f32 = type_named("f32");
+  for (const std::string& function : all_functions()) {
+    if (!may_be_one_ulp_off(function) && function != "fma" && function != "floor" &&
+        function != "rint") {
+      continue;
+    }
+    const Expectation cases = expectation(function, "f32");
+    const std::string words = "math from=f32 fn=" + function;
+    const Codes expected = cases.run(best, words);
+    const auto same = [&](uint64_t a, uint64_t b) {
+      return a == b || (std::isnan(f32.value(a)) && std::isnan(f32.value(b)));
+    };
+    EXPECT_TRUE(std::ranges::equal(cases.run(oldest, words), expected, same)) << function;
+    EXPECT_TRUE(std::ranges::equal(cases.run(lanes, words + " portable=true"), expected, same))
+        << function;
+  }
+}
+
+TEST(Math, SaturatesOnRequest) {
+  runtime::Context context({});
+  for (const char* function : {"exp", "mul", "log", "neg"}) {
+    for (const char* format : {"f16", "e5m2", "e4m3fn", "e8m0"}) {
+      expectation(function, format).check(context, {WAVECAST_ROUND_NEAREST_EVEN}, true);
+    }
+  }
+}
+
+TEST(Math, RoundsOnceToAnotherFormat) {
+  runtime::Context context({});
+  for (const char* function : {"add", "div", "fma", "sqrt", "silu", "max"}) {
+    for (const auto& [from, to] :
+         {std::pair{"f32", "f16"}, {"bf16", "e4m3fn"}, {"f16", "f32"}, {"tf32", "tf32"}}) {
+      expectation(function, from, to).check(context, {WAVECAST_ROUND_NEAREST_EVEN}, false);
+    }
+  }
+}
+
+TEST(Math, RoundsStochasticallyWithTheDocumentedBits) {
+  runtime::Context context({});
+  for (const char* function : {"add", "div", "fma", "exp", "sqrt"}) {
+    for (const char* format : {"bf16", "e4m3fn"}) {
+      expectation(function, format).check(context, {WAVECAST_ROUND_STOCHASTIC}, false);
+    }
+  }
+}
+
+// The product is a tie, and the addend is too small for an f32 sum to show which way it leans.
+TEST(Math, FmaIsRightWhereRoundingTwiceIsWrong) {
+  runtime::Context context({});
+  for (const char* format : {"f16", "bf16", "f32"}) {
+    const Type& type = type_named(format);
+    const uint64_t unit = uint64_t{1} << type.mantissa_bits;
+    const uint64_t sign = uint64_t{1} << (type.bits - 1);
+    const uint64_t large = (type.bias + 6) * unit;
+    Cases cases(3);
+    int wrong_if_rounded_twice = 0;
+    for (uint64_t odd = 1; odd < 40; odd += 2) {
+      for (const uint64_t addend : {uint64_t{1}, sign | 1, unit, sign | unit}) {
+        const std::array codes{large + odd, large + unit / 2, addend};
+        for (size_t i = 0; i < 3; ++i) cases[i].push_back(codes.at(i));
+        const Operands x{type.value(codes[0]), type.value(codes[1]), type.value(codes[2])};
+        const long double sum = exact_result("fma", x);
+        const long double wider =
+            type.bits == 32 ? static_cast<double>(sum) : static_cast<float>(sum);
+        const Mode mode{WAVECAST_ROUND_NEAREST_EVEN, false};
+        wrong_if_rounded_twice +=
+            Rounding(wider, type).result(mode) != Rounding(sum, type).result(mode) ? 1 : 0;
+      }
+    }
+    ASSERT_GE(wrong_if_rounded_twice, 40) << format;
+    Expectation("fma", type, type, cases).check(context, kSixModes, false);
+  }
+}
+
+}  // namespace
+}  // namespace wavecast::test

@@ -1,0 +1,42 @@
+#include "tools/cli/user_kernel.h"
+
+#include <filesystem>
+
+#include "cache/file.h"
+#include "jit/error.h"
+#include "jit/text.h"
+
+namespace wavecast::cli {
+
+std::optional<UserKernel> user_kernel(const Arguments& arguments) {
+  if (lowercase(arguments.words.front()) != "kernel") {
+    if (!arguments.include_dirs.empty() || !arguments.options.empty() || arguments.hip_header) {
+      reject(
+          "-I, --option and --hip-header are for your own kernels, as in: kernel file=sum.cu "
+          "entry=sum");
+    }
+    return std::nullopt;
+  }
+  if (!arguments.variants.empty()) reject("your own kernel has no variants: leave out --variant");
+  UserKernel kernel{.source = {.options = arguments.options, .hip_header = arguments.hip_header}};
+  jit::UserSource& source = kernel.source;
+  for (const std::string& word : std::span(arguments.words).subspan(1)) {
+    const auto [name, value] = runtime::split_word(word);
+    if (name != "file" && name != "entry") {
+      kernel.parameters.push_back(word);
+    } else if (!std::exchange(name == "file" ? source.file_name : source.entry, value).empty()) {
+      reject("kernel: {}= is given twice", name);
+    }
+  }
+  if (source.file_name.empty()) reject("kernel: file= is missing: give the path of its source");
+  if (source.entry.empty()) {
+    reject("kernel: entry= is missing: name the kernel, as in entry='sum<T>'");
+  }
+  source.text = cache::read_file(source.file_name);
+  source.include_dirs.push_back(std::filesystem::absolute(source.file_name).parent_path());
+  source.include_dirs.insert(source.include_dirs.end(), arguments.include_dirs.begin(),
+                             arguments.include_dirs.end());
+  return kernel;
+}
+
+}  // namespace wavecast::cli

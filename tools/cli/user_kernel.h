@@ -1,0 +1,19 @@
+// `kernel file=F entry=E NAME=value...`: how warm and show name a user's kernel.
+#pragma once
+
+#include <optional>
+
+#include "jit/user_source.h"
+#include "tools/cli/commands.h"
+
+namespace wavecast::cli {
+
+struct UserKernel {
+  jit::UserSource source;
+  runtime::Words parameters;
+};
+
+// Nothing if the words name an op.
+std::optional<UserKernel> user_kernel(const Arguments& arguments);
+
+}  // namespace wavecast::cli

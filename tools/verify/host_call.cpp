@@ -1,0 +1,75 @@
+#include "tools/verify/host_call.h"
+
+#include <array>
+
+#include "tools/verify/codes.h"
+#include "wavecast/wavecast.hpp"
+
+namespace wavecast::verify {
+namespace {
+
+wavecast_tensor tensor_for(const runtime::Port& port, const std::vector<int64_t>& shape,
+                           wavecast_device device) {
+  const bool unpacked = port.bits != runtime::format_of(port.dtype).bits;
+  return {.device = device,
+          .format = runtime::to_c(port.dtype),
+          .ndim = static_cast<int32_t>(shape.size()),
+          .shape = shape.data(),
+          .flags = unpacked ? uint64_t{WAVECAST_TENSOR_UNPACKED} : 0};
+}
+
+}  // namespace
+
+DeviceBuffer& HostCall::buffer(size_t index, size_t size) {
+  Buffer& kept = buffers_.at(index);
+  if (kept.memory && size <= kept.size) return *kept.memory;
+  kept.size = size;
+  return kept.memory.emplace(kernel_.device(), size);
+}
+
+std::vector<wavecast_tensor> HostCall::describe(std::span<const HostTensor> inputs) const {
+  std::vector<wavecast_tensor> tensors;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    tensors.push_back(
+        tensor_for(kernel_.signature().inputs.at(i), inputs[i].shape, kernel_.device().id()));
+  }
+  return tensors;
+}
+
+std::vector<int64_t> HostCall::output_shape(std::span<const HostTensor> inputs) const {
+  const runtime::Shape shape = kernel_.output_shape(describe(inputs).data(), inputs.size(), 0);
+  return {shape.span().begin(), shape.span().end()};
+}
+
+std::string_view HostCall::operator()(std::span<const HostTensor> inputs,
+                                      std::span<const wavecast_scalar> scalars) {
+  std::vector<wavecast_tensor> tensors = describe(inputs);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    DeviceBuffer& memory = buffer(i, inputs[i].bytes.size());
+    if (!inputs[i].bytes.empty()) memory.upload(inputs[i].bytes);
+    tensors[i].data = memory.data();
+  }
+  const runtime::Port& port = kernel_.signature().outputs.front();
+  const std::vector<int64_t> shape = output_shape(inputs);
+  wavecast_tensor output = tensor_for(port, shape, kernel_.device().id());
+  output.data = &output;
+  result_.resize(bytes_for(runtime::TensorView(output, port.role).count(), port.bits));
+  const DeviceBuffer& memory = buffer(inputs.size(), result_.size());
+  output.data = memory.data();
+  kernel_.launch({.inputs = tensors.data(),
+                  .input_count = tensors.size(),
+                  .outputs = &output,
+                  .output_count = 1,
+                  .scalars = scalars.data(),
+                  .scalar_count = scalars.size()});
+  if (!result_.empty()) memory.download(result_);
+  return result_;
+}
+
+std::string_view HostCall::operator()(std::string_view input, uint64_t count, uint64_t seed,
+                                      uint64_t offset) {
+  return (*this)(std::array{HostTensor{input, {static_cast<int64_t>(count)}}},
+                 std::array{counter("seed", seed), counter("offset", offset)});
+}
+
+}  // namespace wavecast::verify
