@@ -66,7 +66,7 @@ struct Plan {
     } else if constexpr (Function::kKind == Kind::arithmetic) {
       return !kNearestF32 && (To == Dtype::f32 || (Function::kIsFused && kWideInput));
     } else {
-      return To == Dtype::f32 && (!kNearestF32 || Function::kUlps > 1);
+      return To == Dtype::f32 && !kNearestF32;
     }
   }
 
@@ -80,11 +80,12 @@ struct Plan {
     if constexpr (Function::kKind == Kind::exact) {
       return {Function::at(x...), false};
     } else if constexpr (Function::kKind == Kind::approximate) {
-      const float value = Function::at(x...);
       if constexpr (To == Dtype::f32) {
-        return {value, !Function::reaches(x...)};
+        return {Function::at(x...), !Function::reaches(x...)};
       } else {
-        return {value, !Function::reaches(x...) || near_boundary<To, R, Function::kUlps>(value)};
+        const float value = Rough<Function>::at(x...);
+        return {value,
+                !Function::reaches(x...) || near_boundary<To, R, Rough<Function>::kUlps>(value)};
       }
     } else if constexpr (kNearestF32 || (From == To && !kWideInput && R == Round::nearest_even &&
                                          !Function::kIsFused)) {

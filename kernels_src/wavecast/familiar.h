@@ -15,6 +15,7 @@
 #include "wavecast/familiar/conversions.h"
 #include "wavecast/familiar/f32.h"
 #include "wavecast/familiar/half.h"
+#include "wavecast/familiar/indices.h"
 #include "wavecast/familiar/integers.h"
 #include "wavecast/familiar/warp.h"
 

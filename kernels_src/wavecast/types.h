@@ -18,13 +18,22 @@
 #define WAVECAST_UNROLL _Pragma("unroll")
 #define WAVECAST_FN __forceinline__
 #else
+// -DWAVECAST_INLINE= leaves inlining to the compiler, which makes a huge kernel compile sooner.
+#ifndef WAVECAST_INLINE
 #define WAVECAST_INLINE __attribute__((always_inline))
+#endif
 #define WAVECAST_UNROLL _Pragma("unroll")
 #ifdef __HIP__
-#define WAVECAST_FN __attribute__((device, always_inline)) inline
+#define WAVECAST_FN __attribute__((device)) WAVECAST_INLINE inline
 #else
-#define WAVECAST_FN __attribute__((always_inline)) inline
+#define WAVECAST_FN WAVECAST_INLINE inline
 #endif
+#endif
+
+#ifdef __CUDACC__
+#define WAVECAST_MAY_ALIAS
+#else
+#define WAVECAST_MAY_ALIAS [[gnu::may_alias]]
 #endif
 
 namespace wavecast {

@@ -142,6 +142,11 @@ TEST_P(CodeObject, HasWideLoadsAndNativeConversions) {
 }
 
 TEST_P(CodeObject, UsesNoScratchInItsHeaviestKernels) {
+  constexpr std::array<std::string_view, 8> kOneOfEachKind{
+      "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250", "sm_80", "sm_90"};
+  if (!is_thorough() && std::ranges::count(kOneOfEachKind, GetParam().gpu.name) == 0) {
+    GTEST_SKIP() << "./dev test-all tries this GPU too";
+  }
   for (const char* words :
        {"from=f64 to=e2m3 round=sr", "from=e3m2 to=i64 round=sr", "from=i2 to=f64"}) {
     checked(cast_program(words, target_, 0));

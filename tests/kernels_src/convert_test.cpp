@@ -44,8 +44,14 @@ class GpuFormFromType : public FromType {};
 
 TEST_P(FromType, RoundsOnceToEveryTypeInEveryMode) {
   const Context context;
+  const Type& from = type_named(GetParam());
+  const bool in_full = is_thorough() || from.format == WAVECAST_F32 || from.format == WAVECAST_F64;
   for (const Type& to : all_types()) {
-    expect_exact(context, type_named(GetParam()), to, all_modes(), false);
+    // Other sources pass through those two. Their pairs take the modes in turn, so that each
+    // source and each result meets them all.
+    const std::vector<Mode> modes = all_modes();
+    const std::vector turn{modes.at((from.format * 5 + to.format) % modes.size())};
+    expect_exact(context, from, to, in_full ? modes : turn, false);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <ios>
 #include <numeric>
+#include <optional>
 #include <random>
 
 #include "runtime/context.h"
@@ -20,11 +21,29 @@ using Codes = std::vector<uint64_t>;
 using Cases = std::vector<Codes>;
 
 constexpr uint64_t kSeed = 7;
-constexpr std::array kFormats{"f16",      "bf16", "e5m2", "e4m3fn", "e4m3fnuz",
-                              "e5m2fnuz", "e2m3", "e3m2", "e2m1",   "e8m0"};
+constexpr std::array kSmallFormats{"e5m2", "e4m3fn", "e4m3fnuz", "e5m2fnuz",
+                                   "e2m3", "e3m2",   "e2m1",     "e8m0"};
 constexpr std::array kModes{"",     "nearest_even", "nearest_away", "toward_zero",
                             "down", "up",           "odd",          "stochastic"};
 const std::vector<wavecast_round> kSixModes{1, 2, 3, 4, 5, 6};
+
+// The device library's function NAME, in six modes, on one of kSmallFormats.
+constexpr const char* kEveryMode = R"(
+#include "wavecast/functions.h"
+using namespace wavecast;
+
+template <class T, int... Modes>
+void in_modes(const u64* in, u64* out, u64 count) {
+  for (u64 i = 0; i < count; ++i) {
+    const auto x = [&](int operand) { return T::from_bits(in[operand * count + i]); };
+    ((out[Modes * count + i] = NAME<Round(Modes), false>(OPERANDS).bits), ...);
+  }
+}
+
+template <class... Formats>
+WAVECAST_GLOBAL void every_mode(int format, const u64* in, u64* out, u64 count) {
+  ((format-- == 0 ? in_modes<Formats, 0, 1, 2, 3, 4, 5>(in, out, count) : void()), ...);
+})";
 
 Codes every_code(const Type& type) {
   Codes codes(type.mask() + 1);
@@ -108,16 +127,22 @@ class Expectation {
       const std::string words = "math fn=" + function_ + " from=" + from_.name + " to=" + to_.name +
                                 " round=" + kModes.at(round) +
                                 (saturate ? " saturate=true " : " saturate=false ") + more_words;
-      const Codes actual = run(context, words);
-      for (size_t i = 0; i < actual.size(); ++i) {
-        const Rounding& exact = (round == WAVECAST_ROUND_DOWN ? results_down_ : results_)[i];
-        const uint32_t random = documented_random(kSeed, i);
-        ASSERT_TRUE(exact.gives(actual[i], {round, saturate}, random) ||
-                    is_neighbour(exact, actual[i]))
-            << words << ": " << std::hexfloat << operands(i)[0] << ", " << operands(i)[1] << ", "
-            << operands(i)[2] << " gave " << to_.value(actual[i]) << ", not "
-            << exact.result({round, saturate}, random);
-      }
+      compare(run(context, words), {round, saturate}, words);
+    }
+  }
+
+  // `function` is kEveryMode's, and the format is number `format` of its eight.
+  void check(const Function& function, int format) const {
+    const size_t count = cases_[0].size();
+    Codes operands = cases_[0];
+    for (size_t i = 1; i < cases_.size(); ++i) {
+      operands.insert(operands.end(), cases_[i].begin(), cases_[i].end());
+    }
+    Codes results(count * 6);
+    function.launch({}, format, operands.data(), results.data(), count);
+    for (const wavecast_round round : kSixModes) {
+      compare(std::span(results).subspan((round - 1) * count, count), {round, false},
+              function_ + " of " + from_.name + ", " + kModes.at(round));
     }
   }
 
@@ -137,6 +162,17 @@ class Expectation {
   }
 
  private:
+  void compare(std::span<const uint64_t> actual, Mode mode, const std::string& what) const {
+    for (size_t i = 0; i < actual.size(); ++i) {
+      const Rounding& exact = (mode.round == WAVECAST_ROUND_DOWN ? results_down_ : results_)[i];
+      const uint32_t random = documented_random(kSeed, i);
+      ASSERT_TRUE(exact.gives(actual[i], mode, random) || is_neighbour(exact, actual[i]))
+          << what << ": " << std::hexfloat << operands(i)[0] << ", " << operands(i)[1] << ", "
+          << operands(i)[2] << " gave " << to_.value(actual[i]) << ", not "
+          << exact.result(mode, random);
+    }
+  }
+
   [[nodiscard]] Operands operands(size_t index) const {
     Operands x{};
     for (size_t i = 0; i < cases_.size(); ++i) x.at(i) = from_.value(cases_[i][index]);
@@ -181,24 +217,47 @@ std::vector<std::string> all_functions() {
   return names;
 }
 
-class Function : public testing::TestWithParam<std::string> {};
+class EachFunction : public testing::TestWithParam<std::string> {};
 
-// On every input of a unary function, and every pair of 8 bits or fewer.
-TEST_P(Function, IsCorrectlyRoundedInEveryNarrowFormatAndMode) {
+// On every input of a unary function, and on boundaries and random operands of the others.
+TEST_P(EachFunction, IsCorrectlyRoundedIn16BitsInEveryMode) {
   runtime::Context context({});
-  for (const char* format : kFormats) {
+  for (const char* format : {"f16", "bf16"}) {
     expectation(GetParam(), format).check(context, kSixModes, false);
   }
 }
 
-TEST_P(Function, KeepsItsBoundInF32) {
+// On every input or pair. One kernel of the library tries all the modes; the op, which needs a
+// kernel for each, takes them in turn.
+TEST_P(EachFunction, IsCorrectlyRoundedIn8BitsOrFewerInEveryMode) {
+  const std::string& name = GetParam();
+  const Context own_kernels;
+  std::optional<Function> library;
+  if (runtime::find_math_function(name)->result == runtime::Result::rounded) {
+    const std::string operands = std::string("x(0),x(1),x(2)").substr(0, arity_of(name) * 5 - 1);
+    library = own_kernels.compile(
+        {.text = kEveryMode,
+         .entry = "every_mode<e5m2, e4m3fn, e4m3fnuz, e5m2fnuz, e2m3, e3m2, e2m1, e8m0>",
+         .options = {"-DNAME=wavecast::" + name, "-DOPERANDS=" + operands,
+                     "-DWAVECAST_INLINE=", "-O0"}});
+  }
+  runtime::Context context({});
+  for (int i = 0; i < std::ssize(kSmallFormats); ++i) {
+    const Expectation cases = expectation(name, kSmallFormats.at(i));
+    if (library) cases.check(*library, i);
+    const std::vector turn{kSixModes[(i + name.size()) % 6]};
+    cases.check(context, library && !is_thorough() ? turn : kSixModes, false);
+  }
+}
+
+TEST_P(EachFunction, KeepsItsBoundInF32) {
   runtime::Context context({});
   const std::vector<wavecast_round> two{WAVECAST_ROUND_NEAREST_EVEN, WAVECAST_ROUND_UP};
   expectation(GetParam(), "f32")
       .check(context, may_be_one_ulp_off(GetParam()) ? two : kSixModes, false);
 }
 
-INSTANTIATE_TEST_SUITE_P(Math, Function, testing::ValuesIn(all_functions()),
+INSTANTIATE_TEST_SUITE_P(Math, EachFunction, testing::ValuesIn(all_functions()),
                          [](const auto& info) { return info.param; });
 
 TEST(Math, OffersTheFunctionsThatAreTested) {
@@ -216,11 +275,8 @@ TEST(Math, GivesTheSameF32BitsInEveryForm) {
   runtime::Context oldest({.warp_size = 32});
 #endif
   const Type& f32 = type_named("f32");
-  for (const std::string& function : all_functions()) {
-    if (!may_be_one_ulp_off(function) && function != "fma" && function != "floor" &&
-        function != "rint") {
-      continue;
-    }
+  for (const std::string function :
+       {"exp10", "log2", "sin", "tanh", "erf", "rsqrt", "gelu_tanh", "fma", "floor", "rint"}) {
     const Expectation cases = expectation(function, "f32");
     const std::string words = "math from=f32 fn=" + function;
     const Codes expected = cases.run(best, words);

@@ -92,6 +92,8 @@ std::vector<uint64_t> cast_codes(const Context& context, const Type& from, const
   return unpack(output, to.bits, codes.size());
 }
 
+bool is_thorough() { return secure_getenv("WAVECAST_TEST_THOROUGH") != nullptr; }
+
 void missing(const std::string& what) {
   ASSERT_EQ(secure_getenv("WAVECAST_TEST_REQUIRE_ALL"), nullptr) << what << " is missing";
   GTEST_SKIP() << what << " is missing";

@@ -50,6 +50,9 @@ std::vector<uint64_t> unpack(std::span<const uint8_t> bytes, int bits, size_t co
 std::vector<uint64_t> cast_codes(const Context& context, const Type& from, const Type& to,
                                  std::span<const uint64_t> codes, const CastOptions& options = {});
 
+// Whether to try every combination, as `./dev test-all` does, and not a spread of them.
+bool is_thorough();
+
 // Skips the test, or fails it where WAVECAST_TEST_REQUIRE_ALL is set, as it is in CI.
 void missing(const std::string& what);
 

@@ -24,6 +24,8 @@ class Polynomial:
     weight: Function  # turns the polynomial's error into the function's relative error
     interval: tuple[float, float]
     terms: tuple[int, int]  # for float and for double
+    # If set, there is a form for Sum<float> too: its terms, and how many of the first are sums.
+    careful: tuple[int, int] | None = None
 
 
 def mills(w: mpf) -> mpf:
@@ -71,6 +73,7 @@ POLYNOMIALS = [
         lambda x: mp.sqrt(x) / mp.erf(mp.sqrt(x)),
         (0, 1),
         (7, 12),
+        (7, 2),
     ),
     Polynomial(
         "normal_tail",
@@ -79,6 +82,7 @@ POLYNOMIALS = [
         lambda x: 1 / mills(x),
         (-0.315, 0.5),
         (10, 21),
+        (11, 3),
     ),
 ]
 
@@ -108,8 +112,14 @@ def literal(value: mpf, real: str) -> str:
     return f"{digits.rstrip('0').rstrip('.')}p{exponent}{'F' if real == 'float' else ''}"
 
 
-def fit(polynomial: Polynomial, terms: int, bits: int) -> tuple[list[mpf], mpf]:
+def sum_literal(value: mpf, real: str, spare_bits: int = 0) -> str:
+    high = rounded(value, PRECISIONS[real] - spare_bits)
+    return f"{{{literal(high, real)}, {literal(rounded(value - high, PRECISIONS[real]), real)}}}"
+
+
+def fit(polynomial: Polynomial, precisions: list[int]) -> tuple[list[mpf], str]:
     """The coefficients, lowest first, and the largest relative error at a node."""
+    terms = len(precisions)
     low, high = map(mpf, polynomial.interval)
     nodes = [low + (high - low) * mp.sin(mp.pi * (i + 0.5) / NODES / 2) ** 2 for i in range(NODES)]
     weights = [polynomial.weight(x) for x in nodes]
@@ -117,11 +127,11 @@ def fit(polynomial: Polynomial, terms: int, bits: int) -> tuple[list[mpf], mpf]:
     rest = [w * polynomial.target(x) for w, x in zip(weights, nodes, strict=True)]
     gram = mp.matrix([[mp.fdot(a, b) for b in columns] for a in columns])
     coefficients = []
-    for k in range(terms):
+    for k, bits in enumerate(precisions):
         solution = mp.lu_solve(gram[k:, k:], [mp.fdot(column, rest) for column in columns[k:]])
         coefficients.append(rounded(solution[0], bits))
         rest = [r - coefficients[k] * c for r, c in zip(rest, columns[k], strict=True)]
-    return coefficients, max(abs(r) for r in rest)
+    return coefficients, f"2^{float(mp.log(max(abs(r) for r in rest), 2)):.1f}"
 
 
 def statement(text: str) -> str:
@@ -130,25 +140,29 @@ def statement(text: str) -> str:
     )
 
 
+def function_source(name: str, real: str, error: str, call: str, values: list[str]) -> str:
+    body = statement(f"return {call}(x, {', '.join(values)});")
+    return f"WAVECAST_FN {real} {name}({real} x) {{  // relative error {error}\n{body}\n}}"
+
+
 def polynomial_source(polynomial: Polynomial) -> str:
-    errors = []
-    functions = []
-    for (real, bits), terms in zip(PRECISIONS.items(), polynomial.terms, strict=True):
-        coefficients, error = fit(polynomial, terms, bits)
-        errors.append(f"2^{float(mp.log(error, 2)):.1f}")
-        values = ", ".join(literal(c, real) for c in coefficients)
-        body = statement(f"return horner(x, {values});")
-        functions.append(f"WAVECAST_FN {real} {polynomial.name}({real} x) {{\n{body}\n}}")
     low, high = polynomial.interval
-    bounds = f"// For x from {low} to {high}, the relative errors are {' and '.join(errors)}."
-    return "\n".join([f"// {polynomial.comment}", bounds, *functions])
+    lines = [f"// {polynomial.comment}, for x from {low} to {high}"]
+    for (real, bits), terms in zip(PRECISIONS.items(), polynomial.terms, strict=True):
+        coefficients, error = fit(polynomial, [bits] * terms)
+        values = [literal(c, real) for c in coefficients]
+        lines.append(function_source(polynomial.name, real, error, "horner", values))
+    if polynomial.careful:
+        terms, sums = polynomial.careful
+        coefficients, error = fit(polynomial, [48] * sums + [24] * (terms - sums))
+        values = [f"Sum<float>{sum_literal(c, 'float')}" for c in coefficients[:sums]]
+        values += [literal(c, "float") for c in coefficients[sums:]]
+        lines.append(function_source(polynomial.name, "Sum<float>", error, "sum_horner", values))
+    return "\n".join(lines)
 
 
 def constant_source(name: str, value: mpf, spare_bits: int) -> str:
-    parts = []
-    for real, bits in PRECISIONS.items():
-        high = rounded(value, bits - spare_bits)
-        parts.append(f"{{{literal(high, real)}, {literal(rounded(value - high, bits), real)}}}")
+    parts = [sum_literal(value, real, spare_bits) for real in PRECISIONS]
     body = statement(f"return choose_sum<Real>({', '.join(parts)});")
     return f"template <class Real>\nWAVECAST_FN Sum<Real> {name}() {{\n{body}\n}}"
 

@@ -42,11 +42,15 @@ bool compile_object(const jit::Request& request, llvm::raw_ostream& log) {
   arguments.insert(arguments.end(), request.flags.begin(), request.flags.end());
   arguments.insert(arguments.end(), {"-o", kObject, "kernel.cu"});
 
+  // #line gives a user's text its own name.
 #if LLVM_VERSION_MAJOR >= 21
   clang::DiagnosticOptions options;
+  options.ShowPresumedLoc = true;
   clang::TextDiagnosticPrinter printer(log, options);
 #else
-  clang::TextDiagnosticPrinter printer(log, new clang::DiagnosticOptions);
+  const auto options = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>();
+  options->ShowPresumedLoc = true;
+  clang::TextDiagnosticPrinter printer(log, options.get());
 #endif
   const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{},
                                                                    source_files(request));

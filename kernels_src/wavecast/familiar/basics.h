@@ -48,30 +48,6 @@ struct dim3 {
       : x(x), y(y), z(z) {}
 };
 
-namespace wavecast::familiar {
-
-// Each member is a call, so that these names are variables that a local one can hide.
-template <Dim3 (*Read)()>
-struct BuiltIn {
-  // clang-format off
-  static WAVECAST_FN u32 get_x() { return Read().x; }
-  static WAVECAST_FN u32 get_y() { return Read().y; }
-  static WAVECAST_FN u32 get_z() { return Read().z; }
-  __declspec(property(get = get_x)) u32 x;
-  __declspec(property(get = get_y)) u32 y;
-  __declspec(property(get = get_z)) u32 z;
-  WAVECAST_FN operator uint3() const { return {x, y, z}; }
-  WAVECAST_FN operator dim3() const { return {x, y, z}; }
-  // clang-format on
-};
-
-}  // namespace wavecast::familiar
-
-constexpr wavecast::familiar::BuiltIn<wavecast::thread_index> threadIdx{};
-constexpr wavecast::familiar::BuiltIn<wavecast::block_index> blockIdx{};
-constexpr wavecast::familiar::BuiltIn<wavecast::block_size> blockDim{};
-constexpr wavecast::familiar::BuiltIn<wavecast::grid_size> gridDim{};
-
 WAVECAST_FN void __syncthreads(wavecast::Site site = wavecast::Site::here()) {
   wavecast::sync_block(site);
 }

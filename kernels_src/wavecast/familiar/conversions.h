@@ -69,7 +69,15 @@ WAVECAST_FN T castFromFloat(float x) {
   WAVECAST_NAME2(H2, H2, __highs2##word##2, wavecast::highs)
 // clang-format on
 
+// `half` may have been renamed, but here it is only a part of names.
+#ifdef half
+#pragma push_macro("half")
+#undef half
 WAVECAST_CONVERSIONS(__half, __half2, half)
+#pragma pop_macro("half")
+#else
+WAVECAST_CONVERSIONS(__half, __half2, half)
+#endif
 WAVECAST_CONVERSIONS(__nv_bfloat16, __nv_bfloat162, bfloat16)
 
 #undef WAVECAST_CONVERSIONS

@@ -2,7 +2,12 @@
 #ifndef WAVECAST_FAMILIAR_RENAMES_H
 #define WAVECAST_FAMILIAR_RENAMES_H
 
-// The types.
+// HIP's indices and types.
+#ifndef __CUDACC_RTC__
+#define threadIdx wavecast_threadIdx
+#define blockIdx wavecast_blockIdx
+#define blockDim wavecast_blockDim
+#define gridDim wavecast_gridDim
 #define __half wavecast___half
 #define __half2 wavecast___half2
 #define half wavecast_half
@@ -10,6 +15,7 @@
 #define hip_bfloat16 wavecast_hip_bfloat16
 #define __hip_bfloat16 wavecast___hip_bfloat16
 #define __hip_bfloat162 wavecast___hip_bfloat162
+#endif
 
 // Functions that take none of those types, so that ours could not be told from the vendor's.
 #define __float2half wavecast___float2half

@@ -77,25 +77,23 @@ WAVECAST_FN auto with_two_over_pi(Use use) {
       0x1.4acc9ep-143, 0x1.0e4107cp-170, 0x1.ca2c756p-197);
 }
 
-// exp(x) = 1 + x + x^2 p(x)
-// For x from -0.3475 to 0.3475, the relative errors are 2^-31.0 and 2^-61.5.
-WAVECAST_FN float exp_tail(float x) {
+// exp(x) = 1 + x + x^2 p(x), for x from -0.3475 to 0.3475
+WAVECAST_FN float exp_tail(float x) {  // relative error 2^-31.0
   return horner(x, 0x1p-1F, 0x1.555554p-3F, 0x1.5554fp-5F, 0x1.11130ap-7F, 0x1.6d43c2p-10F,
       0x1.9e04d6p-13F);
 }
-WAVECAST_FN double exp_tail(double x) {
+WAVECAST_FN double exp_tail(double x) {  // relative error 2^-61.5
   return horner(x, 0x1p-1, 0x1.5555555555559p-3, 0x1.555555555554cp-5, 0x1.111111110f631p-7,
       0x1.6c16c16c1b332p-10, 0x1.a01a01b01c684p-13, 0x1.a01a018b4d393p-16, 0x1.71ddf7ba793dcp-19,
       0x1.27e5193adf563p-22, 0x1.af5fe1b84e398p-26, 0x1.1f110f6dd08dep-29);
 }
 
-// log(1 + x) = x - x^2 / 2 + x^3 p(x)
-// For x from -0.293 to 0.4143, the relative errors are 2^-27.1 and 2^-56.2.
-WAVECAST_FN float log_tail(float x) {
+// log(1 + x) = x - x^2 / 2 + x^3 p(x), for x from -0.293 to 0.4143
+WAVECAST_FN float log_tail(float x) {  // relative error 2^-27.1
   return horner(x, 0x1.555564p-2F, -0x1.00023ep-2F, 0x1.999868p-3F, -0x1.54670ep-3F, 0x1.2362eap-3F,
       -0x1.0e6b96p-3F, 0x1.0267f8p-3F, -0x1.2d44d4p-4F);
 }
-WAVECAST_FN double log_tail(double x) {
+WAVECAST_FN double log_tail(double x) {  // relative error 2^-56.2
   return horner(x, 0x1.55555555555p-2, -0x1.fffffffffef58p-3, 0x1.99999999a6cb2p-3,
       -0x1.5555555669ad5p-3, 0x1.2492491f99f7p-3, -0x1.ffffff29d31c6p-4, 0x1.c71c73222544fp-4,
       -0x1.9999c3954b236p-4, 0x1.745d19920f8e5p-4, -0x1.5550b6a07df3bp-4, 0x1.3b0e16a6306f4p-4,
@@ -103,52 +101,59 @@ WAVECAST_FN double log_tail(double x) {
       -0x1.d4b90b6acf9c7p-5, 0x1.0a3ad7f4cba71p-4, -0x1.e02e1e73b5f14p-5, 0x1.9bd732b546c7bp-6);
 }
 
-// sin(r) = r + r^3 p(x), with x = r^2
-// For x from 0 to 0.63, the relative errors are 2^-32.3 and 2^-62.9.
-WAVECAST_FN float sin_tail(float x) {
+// sin(r) = r + r^3 p(x), with x = r^2, for x from 0 to 0.63
+WAVECAST_FN float sin_tail(float x) {  // relative error 2^-32.3
   return horner(x, -0x1.555556p-3F, 0x1.111164p-7F, -0x1.a047fcp-13F, 0x1.77ad12p-19F);
 }
-WAVECAST_FN double sin_tail(double x) {
+WAVECAST_FN double sin_tail(double x) {  // relative error 2^-62.9
   return horner(x, -0x1.5555555555555p-3, 0x1.111111111108cp-7, -0x1.a01a01a0072b8p-13,
       0x1.71de3a40aca67p-19, -0x1.ae643e2ea5551p-26, 0x1.611552b56b72bp-33, -0x1.a5bc371673d95p-41);
 }
 
-// cos(r) = 1 - x / 2 + x^2 p(x), with x = r^2
-// For x from 0 to 0.63, the relative errors are 2^-33.1 and 2^-63.9.
-WAVECAST_FN float cos_tail(float x) {
+// cos(r) = 1 - x / 2 + x^2 p(x), with x = r^2, for x from 0 to 0.63
+WAVECAST_FN float cos_tail(float x) {  // relative error 2^-33.1
   return horner(x, 0x1.55554ap-5F, -0x1.6c0c1ap-10F, 0x1.99e0e8p-16F);
 }
-WAVECAST_FN double cos_tail(double x) {
+WAVECAST_FN double cos_tail(double x) {  // relative error 2^-63.9
   return horner(x, 0x1.555555555554ap-5, -0x1.6c16c16c14debp-10, 0x1.a01a019c57e4dp-16,
       -0x1.27e4f7c86dd58p-22, 0x1.1ee9bee91256cp-29, -0x1.8f970e81c19c1p-37);
 }
 
-// erf(r) = r p(x), with x = r^2
-// For x from 0 to 1, the relative errors are 2^-24.2 and 2^-56.0.
-WAVECAST_FN float erf_ratio(float x) {
+// erf(r) = r p(x), with x = r^2, for x from 0 to 1
+WAVECAST_FN float erf_ratio(float x) {  // relative error 2^-24.2
   return horner(x, 0x1.20dd74p+0F, -0x1.8126d2p-2F, 0x1.ce1fccp-4F, -0x1.b747d4p-6F, 0x1.4f79fep-8F,
       -0x1.873b3cp-11F, 0x1.036a28p-14F);
 }
-WAVECAST_FN double erf_ratio(double x) {
+WAVECAST_FN double erf_ratio(double x) {  // relative error 2^-56.0
   return horner(x, 0x1.20dd750429b6dp+0, -0x1.812746b0379b1p-2, 0x1.ce2f21a04082ep-4,
       -0x1.b82ce311eba5fp-6, 0x1.565bccf79918cp-8, -0x1.c02db00a4932ep-11, 0x1.f9a2b66c1a28p-14,
       -0x1.f4ca130bd4b37p-17, 0x1.b97dc7cd14904p-20, -0x1.5bfb9f8386962p-23, 0x1.d6d1129df1c7dp-27,
       -0x1.aadfed8c5cab7p-31);
 }
+WAVECAST_FN Sum<float> erf_ratio(Sum<float> x) {  // relative error 2^-29.6
+  return sum_horner(x, Sum<float>{0x1.20dd74p+0F, 0x1.fc3f3p-25F}, Sum<float>{-0x1.81273ep-2F,
+      0x1.0b68b8p-28F}, 0x1.ce2cfp-4F, -0x1.b7f89ap-6F, 0x1.540266p-8F, -0x1.a3e064p-11F,
+      0x1.492f8p-14F);
+}
 
-// P(Z > a) = exp(-a^2 / 2) p(x) / (a + 4), with x = 4 / (a + 4) - 1 / 2
-// For x from -0.315 to 0.5, the relative errors are 2^-25.5 and 2^-54.1.
-WAVECAST_FN float normal_tail(float x) {
+// P(Z > a) = exp(-a^2 / 2) p(x) / (a + 4), with x = 4 / (a + 4) - 1 / 2, for x from -0.315 to 0.5
+WAVECAST_FN float normal_tail(float x) {  // relative error 2^-25.5
   return horner(x, 0x1.82b4bcp-1F, 0x1.373e38p+0F, 0x1.8c6d9ap+0F, 0x1.7e006cp+0F, 0x1.eed184p-1F,
       0x1.ecda2ep-3F, -0x1.cb0e1ep-3F, -0x1.9a35f8p-3F, 0x1.4e0fcp-5F, 0x1.2a0508p-4F);
 }
-WAVECAST_FN double normal_tail(double x) {
+WAVECAST_FN double normal_tail(double x) {  // relative error 2^-54.1
   return horner(x, 0x1.82b4bb8c94dcep-1, 0x1.373e3a893c285p+0, 0x1.8c6dbf2cfc1f8p+0,
       0x1.7dff2bff68c7p+0, 0x1.eec4cc3e63ba6p-1, 0x1.ee27610205458p-3, -0x1.c81719f541b2fp-3,
       -0x1.ab825f1136143p-3, 0x1.17a4c431f28cdp-5, 0x1.e4a3ed342901fp-4, -0x1.003ed8a87a1cap-9,
       -0x1.26cb1aed3a86bp-4, 0x1.8248e3ce9c988p-9, 0x1.8ca1944159b37p-5, -0x1.53dbf15b78686p-7,
       -0x1.0c1a3c46c3634p-5, 0x1.1edc317b6e76ap-6, 0x1.0fc674cc13d19p-6, -0x1.21fff031818b2p-6,
       0x1.3e7d1f94d9dbcp-12, 0x1.d2e9b0a5b1094p-9);
+}
+WAVECAST_FN Sum<float> normal_tail(Sum<float> x) {  // relative error 2^-28.7
+  return sum_horner(x, Sum<float>{0x1.82b4bcp-1F, -0x1.962378p-27F}, Sum<float>{0x1.373e3ap+0F,
+      0x1.636c8cp-25F}, Sum<float>{0x1.8c6db4p+0F, 0x1.c9ee1p-27F}, 0x1.7dff16p+0F, 0x1.eeca74p-1F,
+      0x1.ee3656p-3F, -0x1.ca3706p-3F, -0x1.aad96cp-3F, 0x1.6e80eep-5F, 0x1.b5159ep-4F,
+      -0x1.4fd8e2p-5F);
 }
 
 }  // namespace wavecast::math

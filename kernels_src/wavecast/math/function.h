@@ -30,6 +30,10 @@ struct Approximate {
   static WAVECAST_FN bool reaches(float /*x*/) { return true; }
 };
 
+// What is used for results of fewer bits than f32. A function may name a cheaper form of itself.
+template <class Function>
+struct Rough : Function {};
+
 }  // namespace wavecast::math
 
 #endif

@@ -151,6 +151,18 @@ WAVECAST_FN Real horner([[maybe_unused]] Real x, Real first, Rest... rest) {
   }
 }
 
+// The same, with twice the precision for as long as the coefficients are sums.
+template <class First, class... Rest>
+WAVECAST_FN Sum<float> sum_horner(Sum<float> x, First first, Rest... rest) {
+  if constexpr (kIsSame<First, float>) {
+    return {horner(x.high, first, rest...), 0};
+  } else {
+    const Sum<float> product = times(sum_horner(x, rest...), x);
+    const Sum<float> sum = two_sum(first.high, product.high);
+    return {sum.high, sum.low + (product.low + first.low)};
+  }
+}
+
 }  // namespace wavecast::math
 
 #endif

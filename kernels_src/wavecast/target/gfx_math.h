@@ -33,7 +33,8 @@ WAVECAST_FN Vector<Half, 2> fused_pair(Vector<Half, 2> a, Vector<Half, 2> b, Vec
 #if __has_builtin(__builtin_elementwise_fma)
   return __builtin_elementwise_fma(a, b, c);
 #else
-  return {__builtin_fmaf16(a.x, b.x, c.x), __builtin_fmaf16(a.y, b.y, c.y)};
+  return {static_cast<Half>(__builtin_fmaf16(a.x, b.x, c.x)),
+          static_cast<Half>(__builtin_fmaf16(a.y, b.y, c.y))};
 #endif
 }
 

@@ -117,7 +117,7 @@ struct Pack {
   static constexpr int kAlignment = pack_alignment(kBytes > 0 ? kBytes : 1);
   static constexpr int kPieceBits = kAlignment < 4 ? kAlignment * 8 : 32;
   static constexpr int kPieces = kAlignment * 8 / kPieceBits;
-  struct alignas(kAlignment) [[gnu::may_alias]] Chunk {
+  struct alignas(kAlignment) WAVECAST_MAY_ALIAS Chunk {
     Storage<kPieceBits> pieces[kPieces];
   };
 };
