@@ -19,6 +19,18 @@ std::string_view option_name(std::string_view option) {
   return option.substr(0, option.find('='));
 }
 
+// Users' kernels cast pointers freely, as kernels written for CUDA do.
+Flags users_flags(const Compiler& compiler) {
+  if (compiler.kind == CompilerKind::nvrtc) return {};
+  return {compiler.kind == CompilerKind::clang ? "-relaxed-aliasing" : "-fno-strict-aliasing"};
+}
+
+// Our own use few of the templates that they include, and little of NVRTC's built-in header.
+Flags ops_flags(const Compiler& compiler) {
+  if (compiler.kind != CompilerKind::nvrtc) return {"-fdelayed-template-parsing", "-w"};
+  return compiler.major_version >= 13 ? Flags{"--minimal"} : Flags{};
+}
+
 Flags hiprtc_flags(const Compiler& compiler, const Program& program, const Target& target,
                    int code_object_version) {
   Flags flags{"--offload-arch=" + target.id()};
@@ -71,11 +83,7 @@ Flags neutral_flags(const Program& program, const Target& target) {
 Flags compiler_flags(const Compiler& compiler, const Program& program, const Target& target,
                      int code_object_version) {
   Flags flags = neutral_flags(program, target);
-  // Users' kernels cast pointers freely, as kernels written for CUDA do.
-  if (program.entry.empty() && compiler.kind != CompilerKind::nvrtc) {
-    flags.emplace_back(compiler.kind == CompilerKind::clang ? "-relaxed-aliasing"
-                                                            : "-fno-strict-aliasing");
-  }
+  append(flags, program.entry.empty() ? users_flags(compiler) : ops_flags(compiler));
   switch (compiler.kind) {
     case CompilerKind::hiprtc:
       append(flags, hiprtc_flags(compiler, program, target, code_object_version));

@@ -6,6 +6,7 @@
 
 #include "cache/file.h"
 #include "jit/error.h"
+#include "jit/text.h"
 
 namespace wavecast::jit {
 namespace {
@@ -14,13 +15,15 @@ namespace fs = std::filesystem;
 
 constexpr uint64_t kMaxFileSize = 64 << 20;
 
-// Headers that a kernel may name though it has no use for the real ones.
-constexpr auto kVendorHeaders =
-    std::to_array<std::string_view>({"cuda.h", "cuda_runtime.h", "cuda_fp16.h", "cuda_bf16.h",
-                                     "hip/hip_runtime.h", "hip/hip_fp16.h", "hip/hip_bf16.h",
-                                     "hip/hip_bfloat16.h", "math.h", "cmath", "float.h", "cfloat"});
-constexpr auto kIntegerHeaders =
-    std::to_array<std::string_view>({"stdint.h", "cstdint", "stddef.h", "cstddef"});
+// Headers that a kernel may name though it has no use for the real ones. A vendor's are never read,
+// even if an include folder has them.
+constexpr auto kVendorHeaders = std::to_array<std::string_view>(
+    {"cuda.h", "cuda_runtime.h", "cuda_fp16.h", "cuda_bf16.h", "hip/hip_runtime.h",
+     "hip/hip_fp16.h", "hip/hip_bf16.h", "hip/hip_bfloat16.h"});
+constexpr auto kMathHeaders =
+    std::to_array<std::string_view>({"math.h", "cmath", "float.h", "cfloat"});
+constexpr auto kIntegerHeaders = std::to_array<std::string_view>(
+    {"stdint.h", "cstdint", "stddef.h", "cstddef", "limits.h", "climits"});
 
 // Without a byte order mark, and with every line ended by \n alone.
 std::string clean(std::string_view text, std::string_view name) {
@@ -44,31 +47,25 @@ std::string quotable(std::string name) {
   return name;
 }
 
+size_t skip_blanks(std::string_view line, size_t at) {
+  return std::min(line.find_first_not_of(" \t", at), line.size());
+}
+
+// "name" or <name> in a line.
 struct Include {
-  size_t begin;  // of the directive in its line
-  size_t end;
   std::string name;
   bool is_quoted;
-};
+  size_t end;
 
-std::optional<Include> parse_include(std::string_view line) {
-  const auto skip = [&](size_t at) {
-    return std::min(line.find_first_not_of(" \t", at), line.size());
-  };
-  const size_t begin = skip(0);
-  if (!line.substr(begin).starts_with('#') ||
-      !line.substr(skip(begin + 1)).starts_with("include")) {
-    return std::nullopt;
+  static std::optional<Include> at(std::string_view line, size_t open) {
+    const bool is_quoted = line.substr(open).starts_with('"');
+    const size_t close = line.find(is_quoted ? '"' : '>', open + 1);
+    if ((!is_quoted && !line.substr(open).starts_with('<')) || close == std::string_view::npos) {
+      return std::nullopt;
+    }
+    return Include{std::string(line.substr(open + 1, close - open - 1)), is_quoted, close + 1};
   }
-  const size_t open = skip(skip(begin + 1) + 7);
-  const bool is_quoted = line.substr(open).starts_with('"');
-  const size_t close = line.find(is_quoted ? '"' : '>', open + 1);
-  // The name may be a macro's, which is not followed.
-  if ((!is_quoted && !line.substr(open).starts_with('<')) || close == std::string_view::npos) {
-    return std::nullopt;
-  }
-  return Include{begin, close + 1, std::string(line.substr(open + 1, close - open - 1)), is_quoted};
-}
+};
 
 class Gatherer {
  public:
@@ -119,47 +116,71 @@ class Gatherer {
     return std::nullopt;
   }
 
-  // A header that is not found is an error only if the compiler comes to it.
-  std::string replacement(const Include& include, const File& includer) {
-    const auto directive = [](std::string_view name) {
-      return fmt::format("#include \"{}\"", name);
+  // The header that the compiler is given for it. An empty name stands for no text at all.
+  std::optional<std::string> resolve(const Include& include, const File& includer) {
+    const auto is_among = [&](const auto& names) {
+      return std::ranges::count(names, include.name) > 0;
     };
+    const std::string familiar = program_.hip_header ? "" : "wavecast/familiar.h";
     if (std::ranges::count(embedded_headers(), include.name, &Header::name) > 0) {
-      return directive(include.name);
+      return include.name;
     }
-    if (std::ranges::count(kVendorHeaders, include.name) > 0 &&
-        !in_memory_.contains(include.name)) {
-      return program_.hip_header ? "" : directive("wavecast/familiar.h");
-    }
+    if (is_among(kVendorHeaders) && !in_memory_.contains(include.name)) return familiar;
     if (const std::optional<File> file = locate(include, includer)) {
       const auto same = [&](const File& other) {
         return other.path == file->path && other.on_disk == file->on_disk;
       };
       const size_t index = std::ranges::find_if(found_, same) - found_.begin();
       if (index == found_.size()) found_.push_back(*file);
-      return directive(header_name(index));
+      return header_name(index);
     }
-    if (std::ranges::count(kIntegerHeaders, include.name) > 0) {
-      return directive("wavecast/familiar/integers.h");
+    if (is_among(kMathHeaders)) return familiar;
+    if (is_among(kIntegerHeaders)) return "wavecast/familiar/integers.h";
+    return std::nullopt;
+  }
+
+  // What cannot be followed is an error only if the compiler comes to it. Left as it is, it could
+  // read a file that the cache key does not cover.
+  std::string rewrite_include(std::string_view line, size_t operand, const File& file) {
+    const std::optional<Include> include = Include::at(line, operand);
+    const std::optional<std::string> name = include ? resolve(*include, file) : std::nullopt;
+    const std::string_view rest = line.substr(include ? include->end : operand);
+    if (!include) {
+      return fmt::format("#error \"an #include needs a file's name, not a macro:\" {}", rest);
+    }
+    if (name) {
+      return fmt::format("{}{}", name->empty() ? "" : fmt::format("#include \"{}\"", *name), rest);
     }
     return fmt::format(
         "#error \"cannot find {}: a kernel has wavecast's headers, those passed with it and those "
-        "in its include folders, but no system headers\"",
-        quotable(include.name));
+        "in its include folders, but no system headers\"{}",
+        quotable(include->name), rest);
+  }
+
+  std::string rewrite_line(std::string line, const File& file) {
+    const size_t hash = skip_blanks(line, 0);
+    const size_t word = line[hash] == '#' ? skip_blanks(line, hash + 1) : line.size();
+    const std::string directive =
+        line.substr(word, identifier_length(std::string_view(line).substr(word)));
+    if (directive == "include" || directive == "include_next" || directive == "import") {
+      return rewrite_include(line, skip_blanks(line, word + directive.size()), file);
+    }
+    constexpr std::string_view kQuery = "__has_include";
+    for (size_t at = 0; (at = line.find(kQuery, at)) != std::string::npos; ++at) {
+      const size_t open = skip_blanks(line, at + kQuery.size());
+      const auto include =
+          line[open] == '(' ? Include::at(line, skip_blanks(line, open + 1)) : std::nullopt;
+      if (include) line.replace(at, include->end - at, resolve(*include, file) ? "(1" : "(0");
+    }
+    return line;
   }
 
   std::string rewrite(std::string_view raw, const File& file) {
     const std::string text = clean(raw, file.name);
     std::string result = fmt::format("#line 1 \"{}\"\n", quotable(file.name));
-    for (size_t at = 0; at < text.size();) {
-      const std::string_view line = std::string_view(text).substr(at, text.find('\n', at) + 1 - at);
-      at += line.size();
-      if (const std::optional<Include> include = parse_include(line)) {
-        result += fmt::format("{}{}{}", line.substr(0, include->begin), replacement(*include, file),
-                              line.substr(include->end));
-      } else {
-        result += line;
-      }
+    for (size_t at = 0, end = 0; at < text.size(); at = end) {
+      end = text.find('\n', at) + 1;
+      result += rewrite_line(text.substr(at, end - at), file);
     }
     return result;
   }

@@ -24,6 +24,22 @@ void check_built_for(const CodeObjectInfo& info, const Target& target, Reply& re
   reply.log = fmt::format("it built for {} with warps of {} instead", info.target, info.warp_size);
 }
 
+// For two mistakes whose messages do not say what to do. The first error is the one that counts.
+std::string_view hint_for(std::string_view log) {
+  const size_t error = log.find("error");
+  if (error == std::string_view::npos) return "";
+  const size_t start = log.rfind('\n', error) + 1;
+  const std::string_view line = log.substr(start, log.find('\n', error) - start);
+  if (line.find("unknown type name '__") != std::string_view::npos) {
+    return " (CUDA's and HIP's names need #include \"wavecast/familiar.h\")";
+  }
+  if (line.starts_with("<entry>")) {
+    return " (the entry names one kernel, with its template arguments, as sum<T> does given "
+           "T=bf16)";
+  }
+  return "";
+}
+
 }  // namespace
 
 Toolchain::Toolchain(ToolchainSettings settings, Log log)
@@ -124,8 +140,8 @@ Compiled Toolchain::compile(const Program& program, const Target& target, int ne
     reasons.push_back(fmt::format("{}: {}", name_of(kind), trim(reply.log)));
     if (reply.outcome != Outcome::unavailable) status = WAVECAST_COMPILE_FAILED;
     if (reply.outcome == Outcome::failed) {
-      fail(status, "{} does not compile for {} with {}:\n{}", program.label, target.description(),
-           name_of(kind), trim(reply.log));
+      fail(status, "{} does not compile for {} with {}{}:\n{}", program.label, target.description(),
+           name_of(kind), hint_for(reply.log), trim(reply.log));
     }
   }
   fail(status, "cannot compile for {} ({}): {}", target.description(), fmt::join(reasons, "; "),

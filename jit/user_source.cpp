@@ -46,6 +46,48 @@ void sort_options(UserSource& source) {
   }
 }
 
+// Takes the user's -D and -U out of the options, as lines. Those that configure a header stay.
+std::string take_macros(std::vector<std::string>& options) {
+  std::string lines;
+  std::erase_if(options, [&](const std::string& option) {
+    if (!option.starts_with("-D") && !option.starts_with("-U")) return false;
+    const std::string name = option.substr(2, option.find('=') - 2);
+    if (name.starts_with("_") || name.starts_with("WAVECAST_")) return false;
+    if (identifier_length(name) == 0 || option.find_first_of("\r\n") != std::string::npos ||
+        option.ends_with('\\')) {
+      reject("the option '{}' is not -DNAME or -DNAME=value, on one line", option);
+    }
+    lines += fmt::format("#undef {}\n", name.substr(0, identifier_length(name)));
+    const std::string value =
+        option.size() > name.size() + 2 ? option.substr(name.size() + 3) : "1";
+    if (option[1] == 'D') lines += fmt::format("#define {} {}\n", name, value);
+    return true;
+  });
+  return lines;
+}
+
+// The library's headers that the program names. They come first, where a macro such as N cannot
+// reach them. The familiar names are global, and so stay where they were asked for.
+std::string library_includes(const std::string& text, const Program& program) {
+  const auto is_named = [&](std::string_view name) {
+    const std::string directive = fmt::format("#include \"{}\"", name);
+    const auto has = [&](const std::string& where) {
+      return where.find(directive) != std::string::npos;
+    };
+    return has(text) ||
+           std::ranges::any_of(program.headers, has, &std::pair<std::string, std::string>::second);
+  };
+  std::string lines = "#include \"wavecast/entry.h\"\n";
+  for (const Header& header : embedded_headers()) {
+    if (std::ranges::count(header.name, '/') == 1 && is_named(header.name)) {
+      lines +=
+          fmt::format("#include \"{}\"\n",
+                      header.name == "wavecast/familiar.h" ? "wavecast/device.h" : header.name);
+    }
+  }
+  return lines;
+}
+
 void check_entry(std::string_view entry) {
   if (entry.empty()) reject("the entry is missing: name the kernel, as in 'sum' or 'sum<T>'");
   const bool balanced = std::ranges::count(entry, '(') == std::ranges::count(entry, ')');
@@ -66,16 +108,18 @@ Program user_program(const UserSource& given, const std::string& definitions,
   std::string name = std::filesystem::path(source.file_name).filename();
   if (name.empty()) name = "kernel.cu";
 
+  const std::string macros = take_macros(source.options);
   Program program{.label = fmt::format("{} of {}{}", entry, name, label),
                   .options = source.options,
                   .hip_header = source.hip_header && target.family() == Family::amd};
-  const std::string text = gather_includes(source, name, program);
-  program.body = fmt::format(
-      "#include \"wavecast/entry.h\"\n{}{}{}\n\n#line 1 \"<entry>\"\nWAVECAST_ENTRY({})\n",
-      program.hip_header  ? "#define WAVECAST_HIP_HEADER\n"
-      : source.hip_header ? "#include \"wavecast/familiar.h\"\n"
-                          : "",
-      definitions, text, entry);
+  std::string text = gather_includes(source, name, program);
+  if (source.hip_header) {
+    text.insert(0, program.hip_header ? "#define WAVECAST_HIP_HEADER\n"
+                                      : "#include \"wavecast/familiar.h\"\n");
+  }
+  program.body =
+      fmt::format("{}{}#line 1 \"<options>\"\n{}{}\n\n#line 1 \"<entry>\"\nWAVECAST_ENTRY({})\n",
+                  library_includes(text, program), definitions, macros, text, entry);
   return program;
 }
 

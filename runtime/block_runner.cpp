@@ -131,11 +131,8 @@ void hold_meeting(std::span<Thread> warp, u64 present) {
 // Completes the warp's shuffles and votes that can be, and says whether there were any.
 bool hold_meetings(std::span<Thread> warp) {
   bool held = false;
-  bool stalled = true;
-  const Thread* earliest = nullptr;
   for (size_t lane = 0; lane < warp.size(); ++lane) {
     const Thread& thread = warp[lane];
-    stalled &= thread.state != State::ready;
     if (thread.state != State::waiting || thread.request.wait == Wait::barrier) continue;
     if (((thread.request.mask >> lane) & 1) == 0) {
       fail(WAVECAST_DEVICE_ERROR, "lane {} calls {}, but is not in that mask", lane,
@@ -144,15 +141,30 @@ bool hold_meetings(std::span<Thread> warp) {
     if (const Attendance attendance(warp, thread); attendance.missing == 0) {
       hold_meeting(warp, attendance.present);
       held = true;
-    } else if (thread.request.takes_whoever_comes &&
-               (earliest == nullptr || thread.request.line < earliest->request.line)) {
-      earliest = &thread;
     }
   }
-  if (held || !stalled || earliest == nullptr) return held;
-  // The warp has diverged. Those who are furthest behind go on alone, and may catch the others up.
-  hold_meeting(warp, Attendance(warp, *earliest).present);
-  return true;
+  return held;
+}
+
+// In a warp that can go no further, a shuffle that takes whoever comes goes on without the others.
+// If there are two, a GPU knows from the branches which is first, and a guess here could be wrong.
+bool hold_partial_meeting(std::span<Thread> warp) {
+  if (std::ranges::count(warp, State::ready, &Thread::state) > 0) return false;
+  const Thread* first = nullptr;
+  for (const Thread& thread : warp) {
+    if (thread.state != State::waiting || !thread.request.takes_whoever_comes) continue;
+    if (first == nullptr) first = &thread;
+    if ((thread.request.mask & first->request.mask) != 0 &&
+        !same_meeting(thread.request, first->request)) {
+      fail(WAVECAST_DEVICE_ERROR,
+           "a warp has diverged between {} and {}, and the CPU cannot tell which is first: give "
+           "the one "
+           "in a branch a width, or a mask with its _sync form",
+           describe(first->request), describe(thread.request));
+    }
+  }
+  if (first != nullptr) hold_meeting(warp, Attendance(warp, *first).present);
+  return first != nullptr;
 }
 
 bool release_barrier(std::span<Thread> threads) {
@@ -232,7 +244,7 @@ class BlockRunner::Scheduler {
         thread.switch_sides();
         gave_way |= thread.state == State::ready;
       }
-      goes_on = hold_meetings(warp) && !gave_way;
+      goes_on = (hold_meetings(warp) || hold_partial_meeting(warp)) && !gave_way;
     }
   }
 

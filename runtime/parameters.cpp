@@ -49,8 +49,9 @@ Choice define(const std::string& name, const std::string& text, const jit::Targe
   const std::string value = lowercase(trim(text));
   if (value == "true" || value == "false" || is_number(value)) {
     // C++ would read it as octal.
-    if (const size_t first = value[0] == '-' ? 1 : 0;
-        value[first] == '0' && parse_integer<int64_t>(value).value_or(0) != 0) {
+    const std::string_view digits = std::string_view(value).substr(value[0] == '-' ? 1 : 0);
+    if (digits.starts_with('0') && digits.find_first_of("0123456789", 1) == 1 &&
+        digits.find_first_of(".e") == std::string_view::npos) {
       reject("{}={}: leave out the leading zero", name, text);
     }
     return choice(value, fmt::format("constexpr auto {} = {}", name, value));
@@ -77,6 +78,9 @@ std::vector<Choice> combinations(const Words& parameters, const jit::Target& tar
     const auto [name, list] = split_word(word);
     if (name.empty() || identifier_length(name) != name.size()) {
       reject("a parameter's name is an identifier, such as T, and not '{}'", name);
+    }
+    if (list.find('=') != std::string::npos) {
+      reject("'{}': spaces separate parameters, and commas their values", word);
     }
     if (choices.contains(name)) reject("{}= is given twice", name);
     std::vector<Choice>& values = choices[name];

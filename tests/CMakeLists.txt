@@ -41,6 +41,8 @@ add_executable(wavecast-tests
   runtime/layout_test.cpp
   support/support.cpp
   tools/reference_test.cpp)
+# The tests wait for compilers, and optimising them would take longer than it saves.
+target_compile_options(wavecast-tests PRIVATE -Og)
 target_compile_definitions(wavecast-tests PRIVATE
   WAVECAST_TEST_HIPRTC5="${WAVECAST_TEST_HIPRTC5}"
   WAVECAST_TEST_HIPRTC6="${WAVECAST_TEST_HIPRTC6}"

@@ -9,8 +9,14 @@
 #include <limits>
 #include <ostream>
 
+// Bit-level code converts between integer types on purpose.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#pragma GCC diagnostic ignored "-Wshadow"
 #include "wavecast/arithmetic.h"
 #include "wavecast/traits.h"
+#pragma GCC diagnostic pop
 
 namespace wavecast {
 

@@ -1,4 +1,5 @@
-// CUDA's, HIP's and Ascend's names for the device library, in the global namespace.
+// CUDA's, HIP's and Ascend's names for the device library, in the global namespace. These headers
+// come after a user's macros, so they use no name such as N or T.
 #ifndef WAVECAST_FAMILIAR_H
 #define WAVECAST_FAMILIAR_H
 

@@ -145,12 +145,25 @@ struct Number {
   template <Dtype Other>
   WAVECAST_FN explicit Number(Number<Other> value) : Number(convert<Number>(value)) {}
 
+  // For volatile shared memory. As templates, they leave the type trivially copyable.
+  template <class = void>
+  WAVECAST_FN Number(const volatile Number& other) : bits(other.bits) {}
+  template <class = void>
+  WAVECAST_FN void operator=(
+      Number other) volatile {  // NOLINT(misc-unconventional-assign-operator)
+    bits = other.bits;
+  }
+
   static WAVECAST_FN Number from_bits(Bits code) { return bit_cast<Number>(code); }
   [[nodiscard]] WAVECAST_FN Bits to_bits() const { return bits; }
 
   // Both are exact.
   using Value = If<Traits<D>::kIsFloat, float, int>;
   WAVECAST_FN operator Value() const { return convert<Value>(*this); }
+  template <class T, typename Require<kIsSame<T, Value>>::Type = 0>
+  WAVECAST_FN operator T() const volatile {
+    return from_bits(bits);
+  }
   WAVECAST_FN explicit operator double() const { return convert<double>(*this); }
 };
 

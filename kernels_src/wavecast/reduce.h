@@ -33,6 +33,8 @@ struct Reduction {
     };
     const u32 lane = lane_id();
     const u64 present = target::vote(true, group);
+    // Whoever came stays to the end, even if the branches below part them.
+    if (group.takes_whoever_comes) group = {present, group.site};
     if (present == group_of(width, group.site).mask) {
       for (u32 step = 1; step < width; step *= 2) x = combine(x, read_lane(x, lane ^ step, group));
       return x;

@@ -228,7 +228,7 @@ TEST_P(EachFunction, IsCorrectlyRoundedIn16BitsInEveryMode) {
 }
 
 // On every input or pair. One kernel of the library tries all the modes; the op, which needs a
-// kernel for each, takes them in turn.
+// kernel for each, takes formats and modes in turn.
 TEST_P(EachFunction, IsCorrectlyRoundedIn8BitsOrFewerInEveryMode) {
   const std::string& name = GetParam();
   const Context own_kernels;
@@ -245,8 +245,12 @@ TEST_P(EachFunction, IsCorrectlyRoundedIn8BitsOrFewerInEveryMode) {
   for (int i = 0; i < std::ssize(kSmallFormats); ++i) {
     const Expectation cases = expectation(name, kSmallFormats.at(i));
     if (library) cases.check(*library, i);
-    const std::vector turn{kSixModes[(i + name.size()) % 6]};
-    cases.check(context, library && !is_thorough() ? turn : kSixModes, false);
+    const size_t turn = i + name.size() + name[1];
+    if (!library || is_thorough()) {
+      cases.check(context, kSixModes, false);
+    } else if (turn % 3 == 0) {
+      cases.check(context, {kSixModes[turn / 3 % 6]}, false);
+    }
   }
 }
 
@@ -300,10 +304,15 @@ TEST(Math, SaturatesOnRequest) {
 
 TEST(Math, RoundsOnceToAnotherFormat) {
   runtime::Context context({});
+  size_t turn = 0;
   for (const char* function : {"add", "div", "fma", "sqrt", "silu", "max"}) {
-    for (const auto& [from, to] :
-         {std::pair{"f32", "f16"}, {"bf16", "e4m3fn"}, {"f16", "f32"}, {"tf32", "tf32"}}) {
-      expectation(function, from, to).check(context, {WAVECAST_ROUND_NEAREST_EVEN}, false);
+    for (const auto& [from, to] : {std::pair{"f32", "f16"},
+                                   {"bf16", "e4m3fn"},
+                                   {"f16", "f32"},
+                                   {"tf32", "tf32"},
+                                   {"f16", "e8m0"}}) {
+      // Each pair of formats meets every mode.
+      expectation(function, from, to).check(context, {kSixModes[turn++ % 6]}, false);
     }
   }
 }

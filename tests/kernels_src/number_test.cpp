@@ -69,6 +69,7 @@ TYPED_TEST(Floats, RoundOnceWhateverTheEnvironment) {
   this->expect_exact("sub", kNearest, [](T a, T b, T) { return sub(a, b); });
   this->expect_exact("sub", WAVECAST_ROUND_DOWN,
                      [](T a, T b, T) { return sub<Round::down>(a, b); });
+  this->expect_exact("add", WAVECAST_ROUND_UP, [](T a, T b, T) { return add<Round::up>(a, b); });
   this->expect_exact("mul", kNearest, [](T a, T b, T) { return mul(a, b); });
   this->expect_exact("div", WAVECAST_ROUND_UP, [](T a, T b, T) { return div<Round::up>(a, b); });
   this->expect_exact("fma", kNearest, [](T a, T b, T c) { return fma(a, b, c); });

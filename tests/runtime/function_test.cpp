@@ -60,13 +60,20 @@ WAVECAST_GLOBAL void scale(const float* x, U* y) {
 }
 
 TEST_F(OwnKernel, TakesNoSourceTextAsAParameter) {
-  for (const char* parameters : {"VALUE=1;int", "VALUE=exit(1)", "VALUE=010", "VALUE=", "1X=2",
-                                 "VALUE=1 VALUE=2", "VALUE"}) {
+  for (const char* parameters : {"VALUE=1;int", "VALUE=exit(1)", "VALUE=010", "VALUE=-010u",
+                                 "VALUE=", "1X=2", "VALUE=1 VALUE=2", "VALUE"}) {
     EXPECT_TRUE(refuses({.text = kStore, .entry = "store", .parameters = parameters}, {}))
         << parameters;
   }
   EXPECT_TRUE(refuses({.text = kStore}, {"entry is missing"}));
   EXPECT_TRUE(refuses({.text = kStore, .entry = "store); int x("}, {"no kernel's name"}));
+}
+
+TEST_F(OwnKernel, GivesAHintWhereTheCompilersMessageHasNone) {
+  EXPECT_TRUE(refuses({.text = "__global__ void k() {}", .entry = "k"}, {"familiar.h"},
+                      WAVECAST_COMPILE_FAILED));
+  EXPECT_TRUE(refuses({.text = "template <class T> WAVECAST_GLOBAL void k() {}", .entry = "k"},
+                      {"template arguments"}, WAVECAST_COMPILE_FAILED));
 }
 
 TEST_F(OwnKernel, FindsHeadersInMemoryAndBesideEachOther) {
@@ -101,6 +108,18 @@ TEST_F(OwnKernel, IsKeyedByWhatItsFoldersHoldAndNotByWhereTheyAre) {
   EXPECT_EQ(compiles(changed), 0);
   changed.options = {"-I/no/such/folder"};
   EXPECT_TRUE(refuses(changed, {"/no/such/folder"}));
+}
+
+TEST_F(OwnKernel, SeesTheHeadersThatItsKeyCoversAndNoOthers) {
+  write_file(folder_.path() / "math.h", "#define VALUE 9");
+  KernelSource source{.text = std::string("#if __has_include(<math.h>) && !__has_include( "
+                                          "\"none.h\" )\n#include \"math.h\"\n#endif\n") +
+                              kStore,
+                      .entry = "store",
+                      .include_dirs = {folder_.path()}};
+  EXPECT_EQ(value_stored(source), 9);
+  source.text = "#define H \"" + (folder_.path() / "math.h").string() + "\"\n#include H\n" + kStore;
+  EXPECT_TRUE(refuses(source, {"kernel.cu:2", "not a macro"}, WAVECAST_COMPILE_FAILED));
 }
 
 TEST_F(OwnKernel, IsKeyedByItsOptions) {
@@ -253,6 +272,20 @@ __global__ void __launch_bounds__(256, 2) k(const scalar_t* __restrict__ x, floa
   EXPECT_NO_THROW(warm(source));
 }
 
+TEST_P(WithEachCompiler, KeepsTheUsersMacrosOutOfTheLibrary) {
+  std::string text;
+  for (char name = 'A'; name < 'N'; ++name) text += std::string("#define ") + name + " 1\n";
+  KernelSource source{.text = text +
+                              "#include <cuda_fp16.h>\n__global__ void k(volatile half* x) { x[N] "
+                              "= hexp(x[D]); float f = x[T]; x[0] = max(f, 1.0f); }\n"
+                              "static_assert(N + D == 3);",
+                      .entry = "k"};
+  for (char name = 'N'; name <= 'Z'; ++name) {
+    source.options.push_back(std::string("-D") + name + "=2");
+  }
+  EXPECT_NO_THROW(warm(source));
+}
+
 TEST_P(WithEachCompiler, HasHipsOwnHeaderOnRequest) {
   const KernelSource source{.text =
                                 "__global__ void k(__half* x) { x[threadIdx.x] = "
@@ -330,6 +363,25 @@ TEST_P(LaneByLane, HipsShuffleTakesWhoeverComes) {
   kernel("int v = t; if (t < 4) v += __shfl_xor(v, 1);\n out[t] = __shfl(v, 2, 4);")
       .launch({1, 128}, out_.data());
   for (int t = 0; t < 128; ++t) EXPECT_EQ(out_[t], t < 4 ? 5 : t / 4 * 4 + 2);
+}
+
+TEST_P(LaneByLane, CudasFirstWarpMaySyncAlone) {
+  kernel(
+      "__shared__ int s[32]; if (t < 32) { s[t] = t; __syncwarp(); out[t] = s[31 - t]; "
+      "__syncwarp(~0U); }\n__syncthreads();")
+      .launch({1, 128}, out_.data());
+  EXPECT_EQ(out_[1], 30);
+}
+
+TEST_P(LaneByLane, ADivergedWarpRejoinsOrSaysThatItCannotTellHow) {
+  const std::string sum =
+      "auto sum = [](int v) { for (int o = 16; o; o /= 2) v += __shfl_xor(v, o, 32); return v; "
+      "};\nint v = 1;\n";
+  kernel(sum + "if (t < 16) v = __shfl(v, 0, 16);\nout[t] = sum(v);").launch({1, 128}, out_.data());
+  EXPECT_THAT(out_, Each(32));
+  EXPECT_TRUE(fails(WAVECAST_DEVICE_ERROR, {"cannot tell", "k.cu:3", "k.cu:5"}, [&] {
+    kernel(sum + "if (t < 16) v = __shfl(v, 0);\nout[t] = sum(v);").launch({1, 128}, out_.data());
+  }));
 }
 
 TEST_P(LaneByLane, ASpinLockLetsItsHolderRun) {

@@ -78,7 +78,7 @@ def test_show_has_four_views(wavecast, tmp_path):
     assert b"amdgcn-amd-amdhsa--gfx942:xnack-" in (tmp_path / "k.co").read_bytes()
 
 
-@pytest.mark.parametrize("flags", ["", "--warp 32", "--warp 64"])
+@pytest.mark.parametrize("flags", ["", "cast --warp 32", "cast --warp 64"])
 def test_verify_passes_on_the_cpu(wavecast, flags):
     lines = wavecast(f"verify {flags}").stdout.splitlines()
     assert re.fullmatch(r"\d{3} passed, 0 failed", lines[-1])
@@ -87,6 +87,11 @@ def test_verify_passes_on_the_cpu(wavecast, flags):
 
 def test_verify_can_try_every_f32(wavecast):
     assert f"every input, {2**32} results" in wavecast("verify cast to=e4m3fn --exhaustive").stdout
+
+
+@pytest.mark.parametrize("words", ["map", "math fn=fma,cos,gelu"])
+def test_math_passes_lane_by_lane(wavecast, words):
+    assert wavecast(f"verify {words} --warp 32").stdout.endswith("8 passed, 0 failed\n")
 
 
 @pytest.mark.parametrize("name", ["hip6", "cuda"])

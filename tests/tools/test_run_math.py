@@ -50,6 +50,13 @@ def test_map_takes_scalars_and_streams_large_tensors(wavecast, tmp_path, random)
     assert bytes(result["data"]) == expected.astype(ml_dtypes.bfloat16).tobytes()
 
 
+def test_packed_and_unpacked_inputs_do_not_mix(wavecast, tmp_path):
+    save_file({"x": np.ones(8, np.float32), "y": np.ones(8, np.uint8)}, tmp_path / "a.safetensors")
+    wavecast("run cast to=e2m1 --in a.safetensors --out a.safetensors")
+    result = wavecast(f"run math fn=add y=e2m1 from_packed=false {FILES}", status=1)
+    assert "packed and some are not" in result.stderr
+
+
 def test_an_empty_tensor_stays_empty(wavecast, tmp_path):
     save_file({"x": np.zeros((0, 3), np.float32), "y": np.float32([1])}, tmp_path / "a.safetensors")
     wavecast(f"run math fn=add {FILES}")

@@ -65,17 +65,22 @@ std::string type_name(const StoredTensor& tensor) {
 Step op_step(const Spec& words, const std::vector<std::string>& names,
              std::vector<StoredTensor> inputs, Container container) {
   Spec spec = words;
-  bool packed = true;
+  std::set<bool> packings;
   for (size_t i = 0; i < names.size(); ++i) {
     const Dtype dtype = inputs[i].dtype.value_or(Dtype{});
-    if (runtime::is_packable(dtype)) packed = inputs[i].bits < 8;
+    if (runtime::is_packable(dtype)) packings.insert(inputs[i].bits < 8);
     if (names.size() == 1) {
       spec.set(kFrom, dtype);
     } else if (spec.operand(names[i]) == nullptr) {
       spec.operands().push_back({.name = names[i], .dtype = dtype});
     }
   }
-  spec.set(kFromPacked, packed);
+  if (packings.size() > 1) {
+    fail(WAVECAST_IO_ERROR,
+         "some inputs under 8 bits are packed and some are not: cast one of them first, with "
+         "to_packed=");
+  }
+  spec.set(kFromPacked, !packings.contains(false));
   spec.set(kToPacked, words.get(kToPacked, container == Container::safetensors));
   spec = runtime::complete(spec);
   const runtime::Port port = spec.op().signature(spec).outputs.front();
@@ -107,10 +112,13 @@ StoredTensor named_input(const Spec& words, const std::string& name, const files
                          const std::string& path) {
   const std::vector<StoredTensor>& tensors = file.contents().tensors;
   const auto found = std::ranges::find(tensors, name, &StoredTensor::name);
-  if (file.container() == Container::npy || found == tensors.end()) {
+  if (found == tensors.end()) {
     fail(WAVECAST_IO_ERROR,
-         "{} has no tensor named '{}': the inputs {} are found by name, in a .safetensors file",
-         path, name, fmt::join(tensor_names(words), ", "));
+         "{} has no tensor named '{}': several inputs are found by name, in a .safetensors file{}",
+         path, name,
+         words.quoted().empty()
+             ? ""
+             : fmt::format("; if it is a scalar, give its value, as in {}=0.5", name));
   }
   StoredTensor tensor = *found;
   const std::optional<Dtype> stated = stated_format(words, name);

@@ -1,6 +1,7 @@
 // One kernel that uses every familiar name, for f16 and for bf16.
 #include <fmt/format.h>
 
+#include <bit>
 #include <cmath>
 #include <random>
 
@@ -174,6 +175,28 @@ class Cases {
     for (const std::string name : {"add", "sub", "mul", "div", "rcp", "sqrt"}) {
       add_name("__f" + name + "_rn", name);
     }
+    add_name("nearbyintf", "rint");
+    add("copysignf(f, -1)", Dtype::f32,
+        [](const Thread& in) { return Lanes{-std::fabs(in.real(0))}; });
+    add("__saturatef(f)", Dtype::f32,
+        [](const Thread& in) { return Lanes{in.real(0) > 0 ? std::min(in.real(0), 1.0L) : 0}; });
+    for (const auto& [suffix, round] : {std::pair{"rn", Round::nearest_even},
+                                        {"rz", Round::toward_zero},
+                                        {"rd", Round::down},
+                                        {"ru", Round::up}}) {
+      add(
+          fmt::format("__float2int_{}(f)", suffix), Dtype::i32,
+          [](const Thread& in) { return Lanes{in.real(0)}; }, round, true);
+      add(
+          fmt::format("__int2float_{}(n)", suffix), Dtype::f32,
+          [](const Thread& in) { return Lanes{value_of(Dtype::i32, in.all[in.t].n)}; }, round);
+    }
+    add("(int)(__popc(t) + __popcll(t) + 100 * __ffs(t + 128) + 10000 * __clz(t))", Dtype::i32,
+        [](const Thread& in) {
+          const auto t = static_cast<uint32_t>(in.t);
+          return Lanes{2.0L * std::popcount(t) + 100 * (std::countr_zero(t + 128) + 1) +
+                       10'000 * std::countl_zero(t)};
+        });
     add_name("__fmaf_rn", "fma");
     add_name("__fdividef", "div");
     add("isnan(f) || isinf(f)", Dtype::boolean,
@@ -274,6 +297,12 @@ class Cases {
     add("mirror[127 - t]", Dtype::i32, [](const Thread& in) { return Lanes{127.0L - in.t}; });
     add("(__syncwarp(), __threadfence(), warpSize)", Dtype::i32,
         [](const Thread& in) { return Lanes{1.0L * in.warp}; });
+    add("(__syncwarp(~0U), __ballot_sync(~0U, t % 32 == t / 32))", Dtype::u32,
+        [](const Thread& in) { return Lanes{1.0L * (1 << (in.t / 32))}; });
+    add("__any_sync(~0U, t == 40) + 2 * __all_sync(~0U, t != 70)", Dtype::i32,
+        [](const Thread& in) {
+          return Lanes{in.t / 32 == 1 ? 3.0L : in.t / 32 == 2 ? 0 : 2};
+        });
     add_shuffle("", 19, [](size_t /*lane*/) { return size_t{3}; });
     add_shuffle("_up", 3, [](size_t lane) { return lane < 3 ? lane : lane - 3; });
     add_shuffle("_down", 3, [](size_t lane) { return lane > 12 ? lane : lane + 3; });
@@ -302,6 +331,7 @@ class Cases {
                                "atomicCAS(cell, a, b)", "asc_atomic_cas(cell, a, b)"}) {
       add_picked(fmt::format("UPDATED({})", update), half_, {0, 1});
     }
+    add_picked("(*(volatile H*)cell = b, H(*(volatile H*)cell))", half_, {1});
     add_picked("UPDATED(atomicCAS(cell, __ushort_as_WORD(bits_of(a) ^ 1), b))", half_, {0, 0});
     add("(__syncthreads(), atomicOr(mirror + t, 256), atomicXor(mirror + t, 1), atomicAnd(mirror + "
         "t, ~2), mirror[t])",

@@ -59,14 +59,19 @@ WAVECAST_FN float __int_as_float(int x) { return wavecast::bit_cast<float>(x); }
 WAVECAST_FN wavecast::u32 __float_as_uint(float x) { return wavecast::bit_cast<wavecast::u32>(x); }
 WAVECAST_FN int __float_as_int(float x) { return wavecast::bit_cast<int>(x); }
 
+WAVECAST_FN int __popc(wavecast::u32 x) { return __builtin_popcount(x); }
+WAVECAST_FN int __popcll(wavecast::u64 x) { return __builtin_popcountll(x); }
+WAVECAST_FN int __ffs(int x) { return __builtin_ffs(x); }
+WAVECAST_FN int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
+
 WAVECAST_FN bool isnan(double x) { return wavecast::math::is_nan(x); }
 WAVECAST_FN bool isinf(double x) { return wavecast::math::is_infinite(x); }
 
 // For C++'s own types, in any mixture. Two numbers of one format find wavecast::min by themselves.
 #define WAVECAST_EXTREME(name, function)                                                        \
-  template <class A, class B, class Common = decltype(A{} + B{}),                               \
+  template <class First, class Second, class Common = decltype(First{} + Second{}),             \
             typename wavecast::Require<!__is_class(Common)>::Type = 0>                          \
-  WAVECAST_FN Common name(A a, B b) {                                                           \
+  WAVECAST_FN Common name(First a, Second b) {                                                  \
     return wavecast::each_lane<wavecast::math::function, wavecast::Round::nearest_even, false>( \
         static_cast<Common>(a), static_cast<Common>(b));                                        \
   }

@@ -4,14 +4,14 @@
 
 #include "wavecast/familiar/define.h"
 
-template <class T>
-WAVECAST_FN float castToFloat(T x) {
+template <class Value>
+WAVECAST_FN float castToFloat(Value x) {
   return wavecast::convert<float>(x);
 }
 
-template <class T>
-WAVECAST_FN T castFromFloat(float x) {
-  return wavecast::convert<T>(x);
+template <class Value>
+WAVECAST_FN Value castFromFloat(float x) {
+  return wavecast::convert<Value>(x);
 }
 
 // clang-format off

@@ -21,7 +21,18 @@ WAVECAST_F32(1, __sinf, sin)    WAVECAST_F32(1, __cosf, cos)    WAVECAST_F32(2, 
 WAVECAST_F32(1, __frcp_rn, rcp) WAVECAST_F32(1, __fsqrt_rn, sqrt)
 WAVECAST_F32(2, __fadd_rn, add) WAVECAST_F32(2, __fsub_rn, sub) WAVECAST_F32(2, __fmul_rn, mul)
 WAVECAST_F32(2, __fdiv_rn, div) WAVECAST_F32(3, __fmaf_rn, fma)
+WAVECAST_F32(1, nearbyintf, rint)
 #undef WAVECAST_F32
+
+WAVECAST_NAME2(float, float, copysignf, wavecast::math::with_sign_of)
+WAVECAST_NAME(float, __saturatef, (float a), wavecast::add_clamped(a, 0.0F))
+
+#define WAVECAST_MODE(suffix, mode) \
+  WAVECAST_NAME1(int, float, __float2int##suffix, wavecast::convert<int, wavecast::Round::mode>) \
+  WAVECAST_NAME1(float, int, __int2float##suffix, wavecast::convert<float, wavecast::Round::mode>)
+WAVECAST_MODE(_rn, nearest_even) WAVECAST_MODE(_rz, toward_zero)
+WAVECAST_MODE(_rd, down)         WAVECAST_MODE(_ru, up)
+#undef WAVECAST_MODE
 // clang-format on
 
 #ifndef INFINITY
@@ -29,6 +40,15 @@ WAVECAST_F32(2, __fdiv_rn, div) WAVECAST_F32(3, __fmaf_rn, fma)
 #endif
 #ifndef FLT_MAX
 #define FLT_MAX 0x1.FFFFFEp127F
+#endif
+
+#ifndef M_PI
+#define M_PI 3.14159265358979323846
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#define M_LOG2E 1.44269504088896340736
+#define M_LN2 0.69314718055994530942
 #endif
 
 #endif

@@ -22,5 +22,15 @@ WAVECAST_INTEGER(uintptr_t, unsigned long)
 WAVECAST_INTEGER(ptrdiff_t, long)
 WAVECAST_INTEGER(intptr_t, long)
 #undef WAVECAST_INTEGER
+using uint = unsigned int;
+
+#ifndef NULL
+#define NULL nullptr
+#endif
+#ifndef INT_MAX
+#define INT_MAX 2147483647
+#define INT_MIN (-INT_MAX - 1)
+#define UINT_MAX 4294967295U
+#endif
 
 #endif

@@ -18,6 +18,7 @@
 #endif
 
 // Functions that take none of those types, so that ours could not be told from the vendor's.
+#define __hadd wavecast___hadd
 #define __float2half wavecast___float2half
 #define __double2half wavecast___double2half
 #define __float2half_rn wavecast___float2half_rn
@@ -55,6 +56,17 @@
 #define __short_as_bfloat16 wavecast___short_as_bfloat16
 
 // f32.
+#define nearbyintf wavecast_nearbyintf
+#define copysignf wavecast_copysignf
+#define __saturatef wavecast___saturatef
+#define __float2int_rn wavecast___float2int_rn
+#define __float2int_rz wavecast___float2int_rz
+#define __float2int_rd wavecast___float2int_rd
+#define __float2int_ru wavecast___float2int_ru
+#define __int2float_rn wavecast___int2float_rn
+#define __int2float_rz wavecast___int2float_rz
+#define __int2float_rd wavecast___int2float_rd
+#define __int2float_ru wavecast___int2float_ru
 #define expf wavecast_expf
 #define exp2f wavecast_exp2f
 #define exp10f wavecast_exp10f
@@ -92,6 +104,9 @@
 
 // Warps and memory.
 #define warpSize wavecast_warpSize
+#define __ballot_sync wavecast___ballot_sync
+#define __any_sync wavecast___any_sync
+#define __all_sync wavecast___all_sync
 #define __syncwarp wavecast___syncwarp
 #define __shfl wavecast___shfl
 #define __shfl_sync wavecast___shfl_sync
@@ -107,6 +122,9 @@
 #define atomicMax wavecast_atomicMax
 #define atomicExch wavecast_atomicExch
 #define atomicCAS wavecast_atomicCAS
+#define atomicAnd wavecast_atomicAnd
+#define atomicOr wavecast_atomicOr
+#define atomicXor wavecast_atomicXor
 #define __ldg wavecast___ldg
 #define __ldca wavecast___ldca
 #define __ldcg wavecast___ldcg

@@ -8,56 +8,81 @@ constexpr int warpSize = wavecast::kWarpSize;
 
 namespace wavecast::familiar {
 
-// CUDA's masks have 32 bits. In a warp of 64, such a mask stands for each half.
+// CUDA's masks have 32 bits. In a warp of 64, such a mask stands for each half, and an operation
+// that reaches no further than 32 lanes needs only its own.
 template <class Mask>
-WAVECAST_FN Group masked(Mask mask, Site site) {
-  const u64 lanes = sizeof(Mask) > 4 ? mask : static_cast<u32>(mask) * 0x100000001ULL;
-  return {lanes & kLowMask<kWarpSize>, site};
+WAVECAST_FN Group masked(Mask mask, int reach, Site site) {
+  if (sizeof(Mask) > 4 || kWarpSize == 32) return {mask & kLowMask<kWarpSize>, site};
+  const u64 both = static_cast<u32>(mask) * 0x100000001ULL;
+  return {reach <= 32 ? both & group_of(32, site).mask : both, site};
 }
 
-WAVECAST_FN Group whoever_comes(Site site) { return {kLowMask<kWarpSize>, site, true}; }
+WAVECAST_FN Group whoever_comes(int width, Site site) {
+  return {group_of(width, site).mask, site, true};
+}
 
 }  // namespace wavecast::familiar
 
 #define WAVECAST_SITE wavecast::Site site = wavecast::Site::here()
 
-// A shuffle with a 32-bit mask that reaches no further than 32 lanes needs only its own half.
-#define WAVECAST_SHUFFLE(suffix, Argument, kind, reach)                                            \
-  template <class T>                                                                               \
-  WAVECAST_FN T __shfl##suffix(T value, Argument argument, int width = warpSize, WAVECAST_SITE) {  \
-    return wavecast::read_lane(value, wavecast::source_lane::kind(argument, width),                \
-                               wavecast::familiar::whoever_comes(site));                           \
-  }                                                                                                \
-  template <class T>                                                                               \
-  WAVECAST_FN T asc_shfl##suffix(T value, Argument argument, int width = warpSize,                 \
-                                 WAVECAST_SITE) {                                                  \
-    return __shfl##suffix(value, argument, width, site);                                           \
-  }                                                                                                \
-  template <class Mask, class T>                                                                   \
-  WAVECAST_FN T __shfl##suffix##_sync(Mask mask, T value, Argument argument, int width = warpSize, \
-                                      WAVECAST_SITE) {                                             \
-    wavecast::Group group = wavecast::familiar::masked(mask, site);                                \
-    if (sizeof(Mask) <= 4 && warpSize == 64 && (reach) <= 32) {                                    \
-      group.mask &= wavecast::group_of(32, site).mask;                                             \
-    }                                                                                              \
-    return wavecast::read_lane(value, wavecast::source_lane::kind(argument, width), group);        \
+// `reach` is the size of the aligned group of lanes that it may read from.
+#define WAVECAST_SHUFFLE(suffix, Argument, kind, reach)                                    \
+  template <class Value>                                                                   \
+  WAVECAST_FN Value __shfl##suffix(Value value, Argument argument, int width = warpSize,   \
+                                   WAVECAST_SITE) {                                        \
+    return wavecast::read_lane(                                                            \
+        value, wavecast::source_lane::kind(argument, width),                               \
+        wavecast::familiar::whoever_comes((reach) <= width ? width : warpSize, site));     \
+  }                                                                                        \
+  template <class Value>                                                                   \
+  WAVECAST_FN Value asc_shfl##suffix(Value value, Argument argument, int width = warpSize, \
+                                     WAVECAST_SITE) {                                      \
+    return __shfl##suffix(value, argument, width, site);                                   \
+  }                                                                                        \
+  template <class Mask, class Value>                                                       \
+  WAVECAST_FN Value __shfl##suffix##_sync(Mask mask, Value value, Argument argument,       \
+                                          int width = warpSize, WAVECAST_SITE) {           \
+    return wavecast::read_lane(value, wavecast::source_lane::kind(argument, width),        \
+                               wavecast::familiar::masked(mask, reach, site));             \
   }
 WAVECAST_SHUFFLE(, int, index, width)
 WAVECAST_SHUFFLE(_up, unsigned, up, width)
 WAVECAST_SHUFFLE(_down, unsigned, down, width)
-WAVECAST_SHUFFLE(_xor, int, butterfly, argument + 1)
+WAVECAST_SHUFFLE(_xor, int, butterfly, (argument < width ? width : argument + 1))
 #undef WAVECAST_SHUFFLE
 
-template <class Mask = unsigned>
-WAVECAST_FN void __syncwarp(Mask mask = ~0U, WAVECAST_SITE) {
-  wavecast::target::sync_warp(wavecast::familiar::masked(mask, site));
+WAVECAST_FN void __syncwarp(WAVECAST_SITE) {
+  wavecast::target::sync_warp(wavecast::familiar::whoever_comes(warpSize, site));
 }
 
-#define WAVECAST_REDUCE(name, Function)                            \
-  template <class T>                                               \
-  WAVECAST_FN T asc_reduce_##name(T value, WAVECAST_SITE) {        \
-    return wavecast::Reduction<wavecast::math::Function>::warp(    \
-        value, warpSize, wavecast::familiar::whoever_comes(site)); \
+template <class Mask>
+WAVECAST_FN void __syncwarp(Mask mask, WAVECAST_SITE) {
+  wavecast::target::sync_warp(wavecast::familiar::masked(mask, 32, site));
+}
+
+// With a 32-bit mask, the votes are those of the caller's half of the warp.
+template <class Mask>
+WAVECAST_FN wavecast::Word<sizeof(Mask) * 8> __ballot_sync(Mask mask, int yes, WAVECAST_SITE) {
+  const wavecast::u64 votes =
+      wavecast::target::vote(yes != 0, wavecast::familiar::masked(mask, 32, site));
+  return sizeof(Mask) > 4 ? votes : votes | (votes >> 32);
+}
+
+template <class Mask>
+WAVECAST_FN int __any_sync(Mask mask, int yes, WAVECAST_SITE) {
+  return __ballot_sync(mask, yes, site) != 0;
+}
+
+template <class Mask>
+WAVECAST_FN int __all_sync(Mask mask, int yes, WAVECAST_SITE) {
+  return __ballot_sync(mask, yes == 0, site) == 0;
+}
+
+#define WAVECAST_REDUCE(name, Function)                                      \
+  template <class Value>                                                     \
+  WAVECAST_FN Value asc_reduce_##name(Value value, WAVECAST_SITE) {          \
+    return wavecast::Reduction<wavecast::math::Function>::warp(              \
+        value, warpSize, wavecast::familiar::whoever_comes(warpSize, site)); \
   }
 WAVECAST_REDUCE(add, Add)
 WAVECAST_REDUCE(min, Min)
@@ -65,16 +90,17 @@ WAVECAST_REDUCE(max, Max)
 #undef WAVECAST_REDUCE
 #undef WAVECAST_SITE
 
-#define WAVECAST_UPDATE(name, ...)                           \
-  template <class T>                                         \
-  WAVECAST_FN T name(T* address, wavecast::Given<T> value) { \
-    return __VA_ARGS__;                                      \
+#define WAVECAST_UPDATE(name, ...)                                       \
+  template <class Value>                                                 \
+  WAVECAST_FN Value name(Value* address, wavecast::Given<Value> value) { \
+    return __VA_ARGS__;                                                  \
   }
 #define WAVECAST_ATOMIC(cuda, ascend, function)             \
   WAVECAST_UPDATE(cuda, wavecast::function(address, value)) \
   WAVECAST_UPDATE(ascend, wavecast::function(address, value))
 #define WAVECAST_BITWISE(name, symbol) \
-  WAVECAST_UPDATE(name, wavecast::atomic_update(address, [&](T old) { return old symbol value; }))
+  WAVECAST_UPDATE(name,                \
+                  wavecast::atomic_update(address, [&](Value old) { return old symbol value; }))
 WAVECAST_ATOMIC(atomicAdd, asc_atomic_add, atomic_add)
 WAVECAST_ATOMIC(atomicSub, asc_atomic_sub, atomic_sub)
 WAVECAST_ATOMIC(atomicMin, asc_atomic_min, atomic_min)
@@ -87,24 +113,25 @@ WAVECAST_BITWISE(atomicXor, ^)
 #undef WAVECAST_ATOMIC
 #undef WAVECAST_UPDATE
 
-#define WAVECAST_CAS(name)                                                                  \
-  template <class T>                                                                        \
-  WAVECAST_FN T name(T* address, wavecast::Given<T> expected, wavecast::Given<T> desired) { \
-    return wavecast::atomic_cas(address, expected, desired);                                \
+#define WAVECAST_CAS(name)                                                \
+  template <class Value>                                                  \
+  WAVECAST_FN Value name(Value* address, wavecast::Given<Value> expected, \
+                         wavecast::Given<Value> desired) {                \
+    return wavecast::atomic_cas(address, expected, desired);              \
   }
 WAVECAST_CAS(atomicCAS)
 WAVECAST_CAS(asc_atomic_cas)
 #undef WAVECAST_CAS
 
 #define WAVECAST_LOAD(name, hint)                             \
-  template <class T>                                          \
-  WAVECAST_FN T name(const T* address) {                      \
+  template <class Value>                                      \
+  WAVECAST_FN Value name(const Value* address) {              \
     return wavecast::load<wavecast::LoadHint::hint>(address); \
   }
-#define WAVECAST_STORE(name, hint)                              \
-  template <class T>                                            \
-  WAVECAST_FN void name(T* address, wavecast::Given<T> value) { \
-    wavecast::store<wavecast::StoreHint::hint>(address, value); \
+#define WAVECAST_STORE(name, hint)                                      \
+  template <class Value>                                                \
+  WAVECAST_FN void name(Value* address, wavecast::Given<Value> value) { \
+    wavecast::store<wavecast::StoreHint::hint>(address, value);         \
   }
 WAVECAST_LOAD(__ldg, all_levels)
 WAVECAST_LOAD(__ldca, all_levels)

@@ -14,7 +14,10 @@ struct Sqrt : Arithmetic {
     const Real root = square_root(static_cast<float>(x));
     const Real rest = multiply_add(-root, root, x);
     if constexpr (kIsDouble<Real>) {
-      return rest < 0 || rest > 0 ? join<Real>({root, rest / (2 * root)}) : root;
+      // A root can be within 2^-49 of a tie between f32s, so the second-order term counts.
+      const Real half_inverse = 0.5 / root;
+      const Real step = rest * half_inverse;
+      return rest < 0 || rest > 0 ? join<Real>({root, step - step * step * half_inverse}) : root;
     } else {
       return to_odd<Real>({root, rest});
     }

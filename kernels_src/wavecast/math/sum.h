@@ -18,12 +18,17 @@ struct Sum {
   Sum& operator=(const Sum&) = default;
 };
 
-// Exact (Knuth).
+// Exact (Knuth). On the host, in any rounding mode, at least the low part's sign is right.
 template <class Real>
 WAVECAST_FN Sum<Real> two_sum(Real a, Real b) {
   const Real sum = pinned(a + b);
-  const Real from_b = pinned(sum - a);
-  return {sum, pinned(a - pinned(sum - from_b)) + pinned(b - from_b)};
+  if constexpr (kOnHost) {
+    const bool a_is_larger = magnitude_of(a) > magnitude_of(b);
+    return {sum, pinned((a_is_larger ? b : a) - pinned(sum - (a_is_larger ? a : b)))};
+  } else {
+    const Real from_b = sum - a;
+    return {sum, (a - (sum - from_b)) + (b - from_b)};
+  }
 }
 
 // Exact if `large` is zero, or its exponent is no less than `small`'s (Dekker).
