@@ -367,10 +367,11 @@ TEST_P(LaneByLane, HipsShuffleTakesWhoeverComes) {
 
 TEST_P(LaneByLane, CudasFirstWarpMaySyncAlone) {
   kernel(
-      "__shared__ int s[32]; if (t < 32) { s[t] = t; __syncwarp(); out[t] = s[31 - t]; "
+      "__shared__ int s[32]; if (t < 32) { s[t] = t; __syncwarp(); out[t] = __shfl_xor_sync(~0U, "
+      "s[31 - t], 1); "
       "__syncwarp(~0U); }\n__syncthreads();")
       .launch({1, 128}, out_.data());
-  EXPECT_EQ(out_[1], 30);
+  EXPECT_EQ(out_[1], 31);
 }
 
 TEST_P(LaneByLane, ADivergedWarpRejoinsOrSaysThatItCannotTellHow) {

@@ -117,9 +117,8 @@ void print(const Json& report) {
   fmt::print("\nKernels\n");
   const std::string cache_dir = report["cache_dir"];
   print_row("cache", cache_dir.empty() ? "none: set WAVECAST_CACHE_DIR" : cache_dir);
-  for (const char* list : {"ops", "formats", "rounding", "functions"}) {
-    print_list(list, report[list]);
-  }
+  for (const char* list : {"ops", "formats", "rounding"}) print_list(list, report[list]);
+  print_list("math", report["functions"]);
 }
 
 }  // namespace

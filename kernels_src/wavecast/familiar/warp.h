@@ -25,7 +25,7 @@ WAVECAST_FN Group whoever_comes(int width, Site site) {
 
 #define WAVECAST_SITE wavecast::Site site = wavecast::Site::here()
 
-// `reach` is the size of the aligned group of lanes that it may read from.
+// It reads only within an aligned group of `reach` lanes, rounded up to a power of two.
 #define WAVECAST_SHUFFLE(suffix, Argument, kind, reach)                                    \
   template <class Value>                                                                   \
   WAVECAST_FN Value __shfl##suffix(Value value, Argument argument, int width = warpSize,   \
@@ -48,7 +48,7 @@ WAVECAST_FN Group whoever_comes(int width, Site site) {
 WAVECAST_SHUFFLE(, int, index, width)
 WAVECAST_SHUFFLE(_up, unsigned, up, width)
 WAVECAST_SHUFFLE(_down, unsigned, down, width)
-WAVECAST_SHUFFLE(_xor, int, butterfly, (argument < width ? width : argument + 1))
+WAVECAST_SHUFFLE(_xor, int, butterfly, argument + 1)
 #undef WAVECAST_SHUFFLE
 
 WAVECAST_FN void __syncwarp(WAVECAST_SITE) {
