@@ -121,7 +121,7 @@ class Gatherer {
     const auto is_among = [&](const auto& names) {
       return std::ranges::count(names, include.name) > 0;
     };
-    const std::string familiar = program_.hip_header ? "" : "wavecast/familiar.h";
+    const char* const familiar = program_.hip_header ? "" : "wavecast/familiar.h";
     if (std::ranges::count(embedded_headers(), include.name, &Header::name) > 0) {
       return include.name;
     }

@@ -21,7 +21,7 @@ struct UserSource {
 };
 
 // `definitions` go before the user's text. `label` is added to the program's.
-Program user_program(const UserSource& source, const std::string& definitions,
+Program user_program(const UserSource& given, const std::string& definitions,
                      const std::string& label, const Target& target);
 
 }  // namespace wavecast::jit

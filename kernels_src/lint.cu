@@ -36,6 +36,7 @@ WAVECAST_KERNEL(to_long, Args, Op<Dtype::f64, Dtype::i64, Round::up>::contiguous
 #include "wavecast/familiar.h"
 
 __global__ void library(half2* x, float* y) {
+  // NOLINTNEXTLINE(readability-static-accessed-through-instance)
   const half2 pair = __shfl_xor_sync(~0U, __ldcg(x + threadIdx.x), 1);
   atomicAdd(x, wavecast::block_sum(h2sin(pair) * h2log10(pair)));
   __stcs(y, wavecast::gelu(tanhf(rsqrtf(*y))) +

@@ -32,7 +32,7 @@ struct Key {
   KeyType type;
   bool required;
   std::string_view help;
-  std::span<const std::string_view> choices = {};
+  std::span<const std::string_view> choices;
 };
 
 // A word that gives one input a format of its own, as in y=f32, or makes it a scalar.

@@ -61,9 +61,11 @@ constexpr double odd_double(long double x) {
 
 inline namespace literals {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a type.
 #define WAVECAST_LITERAL(format)                                                        \
   constexpr format operator""_##format(long double x) { return format(odd_double(x)); } \
   constexpr format operator""_##format(unsigned long long x) { return format(x); }
+// NOLINTEND(bugprone-macro-parentheses)
 WAVECAST_LITERAL(tf32)
 WAVECAST_LITERAL(f16)
 WAVECAST_LITERAL(bf16)
@@ -135,6 +137,7 @@ struct IntegerLimits : std::numeric_limits<If<TraitsOf<T>::kHasSign, i8, u8>> {
 
 }  // namespace wavecast
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): these two are meant to be specialised.
 template <wavecast::Dtype D>
 struct std::numeric_limits<wavecast::Number<D>>
     : wavecast::If<wavecast::Traits<D>::kIsFloat, wavecast::FloatLimits<wavecast::Number<D>>,
@@ -148,5 +151,6 @@ struct std::hash<wavecast::Number<D>> {
     return std::hash<wavecast::u32>{}((bits << 1) == 0 ? 0 : bits);
   }
 };
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #endif

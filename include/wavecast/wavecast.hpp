@@ -224,7 +224,8 @@ class Function {
                             grid.shared_bytes,
                             grid.stream};
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own size is meant.
-    const std::array<wavecast_argument, sizeof...(Args)> arguments{{{&args, sizeof(Args)}...}};
+    const std::array<wavecast_argument, sizeof...(Args)> arguments{
+        {{static_cast<const void*>(&args), sizeof(Args)}...}};
     throw_if_failed(wavecast_launch_function(handle_, &raw, arguments.data(), arguments.size()));
   }
 

@@ -70,6 +70,16 @@ struct Plan {
     }
   }
 
+  static constexpr bool nearest_f32_will_do() {
+    if constexpr (Function::kKind == Kind::arithmetic) {
+      // An f32 has over twice these formats' bits, so rounding twice does no harm (Figueroa, 1995).
+      return kNearestF32 ||
+             (From == To && !kWideInput && R == Round::nearest_even && !Function::kIsFused);
+    } else {
+      return Function::kKind == Kind::exact;
+    }
+  }
+
   struct Estimate {
     float value;  // rounds to To as the exact result does
     bool is_in_doubt;
@@ -77,9 +87,7 @@ struct Plan {
 
   template <class... Floats>
   static WAVECAST_FN Estimate estimate(Floats... x) {
-    if constexpr (Function::kKind == Kind::exact) {
-      return {Function::at(x...), false};
-    } else if constexpr (Function::kKind == Kind::approximate) {
+    if constexpr (Function::kKind == Kind::approximate) {
       if constexpr (To == Dtype::f32) {
         return {Function::at(x...), !Function::reaches(x...)};
       } else {
@@ -87,9 +95,7 @@ struct Plan {
         return {value,
                 !Function::reaches(x...) || near_boundary<To, R, Rough<Function>::kUlps>(value)};
       }
-    } else if constexpr (kNearestF32 || (From == To && !kWideInput && R == Round::nearest_even &&
-                                         !Function::kIsFused)) {
-      // An f32 has over twice these formats' bits, so rounding twice does no harm (Figueroa, 1995).
+    } else if constexpr (nearest_f32_will_do()) {
       return {Function::at(x...), false};
     } else {
       return {Function::template odd<R>(x...),

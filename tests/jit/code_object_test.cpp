@@ -124,6 +124,13 @@ class CodeObject : public testing::TestWithParam<Pairing> {
     return toolchain_.assembly(program, target_, binary);
   }
 
+  // One GPU of each kind.
+  static bool is_sampled() {
+    constexpr std::array<std::string_view, 8> kSample{"gfx90a",  "gfx942",  "gfx950", "gfx1100",
+                                                      "gfx1201", "gfx1250", "sm_80",  "sm_90"};
+    return is_thorough() || std::ranges::count(kSample, GetParam().gpu.name) > 0;
+  }
+
   [[nodiscard]] bool is_amd() const { return target_.family() == jit::Family::amd; }
 
   Target target_ = Target::parse(GetParam().gpu.name);
@@ -142,11 +149,7 @@ TEST_P(CodeObject, HasWideLoadsAndNativeConversions) {
 }
 
 TEST_P(CodeObject, UsesNoScratchInItsHeaviestKernels) {
-  constexpr std::array<std::string_view, 8> kOneOfEachKind{
-      "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250", "sm_80", "sm_90"};
-  if (!is_thorough() && std::ranges::count(kOneOfEachKind, GetParam().gpu.name) == 0) {
-    GTEST_SKIP() << "./dev test-all tries this GPU too";
-  }
+  if (!is_sampled()) GTEST_SKIP() << "./dev test-all tries this GPU too";
   for (const char* words :
        {"from=f64 to=e2m3 round=sr", "from=e3m2 to=i64 round=sr", "from=i2 to=f64"}) {
     checked(cast_program(words, target_, 0));
@@ -155,6 +158,7 @@ TEST_P(CodeObject, UsesNoScratchInItsHeaviestKernels) {
 }
 
 TEST_P(CodeObject, HasNoConversionInstructionWhenPortableOrForTheOtherFp8) {
+  if (!is_sampled()) GTEST_SKIP() << "./dev test-all tries this GPU too";
   const char* other = target_.chip->fnuz ? "from=f32 to=e4m3fn" : "from=f32 to=e4m3fnuz";
   for (const char* words :
        {"from=f32 to=fp8 portable=true", "from=f32 to=f16 portable=true", other}) {

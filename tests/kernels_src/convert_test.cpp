@@ -45,9 +45,9 @@ class GpuFormFromType : public FromType {};
 TEST_P(FromType, RoundsOnceToEveryTypeInEveryMode) {
   const Context context;
   const Type& from = type_named(GetParam());
-  const bool in_full = is_thorough() || from.format == WAVECAST_F32 || from.format == WAVECAST_F64;
+  const bool in_full = is_thorough() || from.format == WAVECAST_F32;
   for (const Type& to : all_types()) {
-    // Other sources pass through those two. Their pairs take the modes in turn, so that each
+    // Most other sources pass through f32. Their pairs take the modes in turn, so that each
     // source and each result meets them all.
     const std::vector<Mode> modes = all_modes();
     const std::vector turn{modes.at((from.format * 5 + to.format) % modes.size())};

@@ -27,7 +27,7 @@ auto in_hostile_environment(Work work) {
 #ifdef __x86_64__
   _mm_setcsr(_mm_getcsr() | 0x8040);
 #endif
-  const auto result = work();
+  auto result = work();
   std::fesetenv(&saved);
   return result;
 }

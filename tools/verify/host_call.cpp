@@ -29,6 +29,7 @@ DeviceBuffer& HostCall::buffer(size_t index, size_t size) {
 
 std::vector<wavecast_tensor> HostCall::describe(std::span<const HostTensor> inputs) const {
   std::vector<wavecast_tensor> tensors;
+  tensors.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     tensors.push_back(
         tensor_for(kernel_.signature().inputs.at(i), inputs[i].shape, kernel_.device().id()));

@@ -104,7 +104,7 @@ struct Functions {
         ENTRY("trunc", std::trunc(x)),
         ENTRY("rint", std::rint(x)),
         ENTRY("round", std::round(x)),
-        ENTRY("sigmoid", nudged(x, logistic(x), x > 0 && x < 1 ? 1 : -1)),
+        ENTRY("sigmoid", nudged(x, logistic(x), !std::signbit(x) && x < 1 ? 1 : -1)),
         ENTRY("silu", gated(limited(x, x < 0 ? 300 : x), logistic(x))),
         ENTRY("gelu", gated(limited(x, x < 0 ? 30 : x),
                             std::erfc(-limited(x, 30) / std::numbers::sqrt2_v<Real>) / 2)),

@@ -45,8 +45,8 @@ struct UserKernel {
   template <class... Args>
   void launch(const wavecast_grid& grid, Args... args) const {
     // NOLINTNEXTLINE(bugprone-sizeof-expression)
-    function.launch(grid,
-                    std::array<wavecast_argument, sizeof...(Args)>{{{&args, sizeof(Args)}...}});
+    function.launch(grid, std::array<wavecast_argument, sizeof...(Args)>{
+                              {{static_cast<const void*>(&args), sizeof(Args)}...}});
   }
 };
 

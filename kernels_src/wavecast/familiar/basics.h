@@ -5,6 +5,7 @@
 #include "wavecast/arithmetic.h"
 #include "wavecast/threads.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 #define __global__ WAVECAST_GLOBAL
 #define __device__ WAVECAST_DEVICE
 #define __constant__ WAVECAST_CONSTANT
@@ -78,5 +79,6 @@ WAVECAST_FN bool isinf(double x) { return wavecast::math::is_infinite(x); }
 WAVECAST_EXTREME(min, Min)
 WAVECAST_EXTREME(max, Max)
 #undef WAVECAST_EXTREME
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "wavecast/familiar/define.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 template <class Value>
 WAVECAST_FN float castToFloat(Value x) {
   return wavecast::convert<float>(x);
@@ -86,5 +87,6 @@ WAVECAST_CONVERSIONS(__nv_bfloat16, __nv_bfloat162, bfloat16)
 #undef WAVECAST_FLOAT_MODE
 #undef WAVECAST_FROM_FLOAT
 #undef WAVECAST_TO
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "wavecast/device.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier)
 // Each takes fixed types, as the vendors' do. It is a template only so that it costs no compile
 // time unless it is used.
 #define WAVECAST_NAME(Result, name, parameters, ...) \
@@ -30,5 +31,6 @@ using nv_bfloat162 = __nv_bfloat162;
 using __hip_bfloat16 = __nv_bfloat16;
 using __hip_bfloat162 = __nv_bfloat162;
 using hip_bfloat16 = __nv_bfloat16;
+// NOLINTEND(bugprone-reserved-identifier)
 
 #endif

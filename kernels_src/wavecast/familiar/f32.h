@@ -4,6 +4,7 @@
 
 #include "wavecast/familiar/define.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier)
 #define WAVECAST_F32(arity, name, function) \
   WAVECAST_NAME##arity(float, float, name, wavecast::function)
 
@@ -50,5 +51,6 @@ WAVECAST_MODE(_rd, down)         WAVECAST_MODE(_ru, up)
 #define M_LOG2E 1.44269504088896340736
 #define M_LN2 0.69314718055994530942
 #endif
+// NOLINTEND(bugprone-reserved-identifier)
 
 #endif

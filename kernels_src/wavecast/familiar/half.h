@@ -4,6 +4,7 @@
 
 #include "wavecast/familiar/define.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier)
 // Here _sat clamps to [0, 1].
 #define WAVECAST_ARITHMETIC(H, H2, arity, name)                                 \
   WAVECAST_NAME##arity(H, H, __h##name, wavecast::name)                         \
@@ -63,5 +64,6 @@ WAVECAST_HALF(__nv_bfloat16, __nv_bfloat162)
 #undef WAVECAST_COMPARISON
 #undef WAVECAST_BOTH
 #undef WAVECAST_ARITHMETIC
+// NOLINTEND(bugprone-reserved-identifier)
 
 #endif

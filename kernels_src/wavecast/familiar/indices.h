@@ -5,6 +5,7 @@
 
 #include "wavecast/threads.h"
 
+// NOLINTBEGIN(readability-static-accessed-through-instance)
 namespace wavecast::familiar {
 
 // Each member is a call, so that these names are variables that a local one can hide.
@@ -28,6 +29,7 @@ constexpr wavecast::familiar::BuiltIn<wavecast::thread_index> threadIdx{};
 constexpr wavecast::familiar::BuiltIn<wavecast::block_index> blockIdx{};
 constexpr wavecast::familiar::BuiltIn<wavecast::block_size> blockDim{};
 constexpr wavecast::familiar::BuiltIn<wavecast::grid_size> gridDim{};
+// NOLINTEND(readability-static-accessed-through-instance)
 
 #endif
 #endif

@@ -4,6 +4,7 @@
 
 #include "wavecast/types.h"
 
+// NOLINTBEGIN(bugprone-std-namespace-modification)
 #define WAVECAST_INTEGER(name, ...) \
   using name = __VA_ARGS__;         \
   namespace std {                   \
@@ -32,5 +33,6 @@ using uint = unsigned int;
 #define INT_MIN (-INT_MAX - 1)
 #define UINT_MAX 4294967295U
 #endif
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #endif

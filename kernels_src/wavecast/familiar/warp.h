@@ -4,6 +4,7 @@
 
 #include "wavecast/device.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 constexpr int warpSize = wavecast::kWarpSize;
 
 namespace wavecast::familiar {
@@ -146,5 +147,6 @@ WAVECAST_STORE(asc_stwt, write_through)
 WAVECAST_STORE(__stcs, streaming)
 #undef WAVECAST_STORE
 #undef WAVECAST_LOAD
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #endif

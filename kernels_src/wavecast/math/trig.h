@@ -17,7 +17,7 @@ struct Angle {
 // With pi / 2 in three parts, which is enough under 2^17 (Cody and Waite). The first step is exact.
 WAVECAST_FN Angle<float> reduce_angle(float x) {
   const Sum<float> step = half_pi<float>();
-  const float shifted = multiply_add(x, 1 / step.high, kRounder<float>);
+  const auto shifted = multiply_add(x, 1 / step.high, kRounder<float>);
   const float n = kRounder<float> - shifted;
   const Sum<float> middle = two_product(n, step.low);
   const Sum<float> rest = two_sum(multiply_add(n, step.high, x), middle.high);
