@@ -113,6 +113,7 @@ Program user_program(const UserSource& given, const std::string& definitions,
                   .options = source.options,
                   .hip_header = source.hip_header && target.family() == Family::amd};
   std::string text = gather_includes(source, name, program);
+  // The macro puts the request in the cache key.
   if (source.hip_header) {
     text.insert(0, program.hip_header ? "#define WAVECAST_HIP_HEADER\n"
                                       : "#include \"wavecast/familiar.h\"\n");

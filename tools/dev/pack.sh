@@ -14,7 +14,7 @@ touch "$folder/.wavecast-pack"
 install -s "$build/bin/wavecast" "$folder/bin/"
 install -s "$build/libexec/wavecast/wavecast-rtc-worker" "$folder/libexec/wavecast/"
 cp -a "$build"/lib/libwavecast.so* "$folder/lib/"
-cp "$here"/../../include/wavecast/* "$folder/include/wavecast/"
+cp -r "$here"/../../{include,kernels_src}/wavecast/* "$folder/include/wavecast/"
 cp "$here/../../LICENSE" "$folder/"
 install "$here/check.sh" "$folder/check"
 
