@@ -9,10 +9,6 @@
 namespace wavecast::jit {
 namespace {
 
-[[noreturn]] void not_a_kernel() {
-  fail(WAVECAST_COMPILE_FAILED, "the entry is not a kernel: mark it __global__");
-}
-
 // See "Code Object V3 and Above Note Records" in LLVM's AMDGPU usage guide.
 void read_amd_metadata(const ElfFile& elf, std::string_view entry, CodeObjectInfo& info) {
   constexpr uint32_t kMetadataNote = 32;
@@ -33,7 +29,9 @@ void read_amd_metadata(const ElfFile& elf, std::string_view entry, CodeObjectInf
   } catch (const nlohmann::json::exception& error) {
     fail(WAVECAST_COMPILE_FAILED, "the code object's metadata is unreadable: {}", error.what());
   }
-  if (info.warp_size == 0) not_a_kernel();
+  if (info.warp_size == 0) {
+    fail(WAVECAST_COMPILE_FAILED, "the entry is not a kernel: mark it __global__");
+  }
 }
 
 // A cubin's .nv.info sections are lists of records. Those of format 4 have a payload.

@@ -52,8 +52,7 @@ void Function::check(const wavecast_grid& grid) const {
       blocks[1] > UINT16_MAX || blocks[2] > UINT16_MAX) {
     reject(
         "a grid cannot have {} blocks: the limits are 2^31 - 1 blocks and 2^32 - 1 threads along "
-        "x, "
-        "and 65535 blocks along y and z",
+        "x, and 65535 blocks along y and z",
         fmt::join(blocks, " x "));
   }
   const bool on_cpu = info_.native == nullptr;

@@ -176,6 +176,10 @@ void launch(Kernel& kernel, const wavecast_launch_args& call, LaneCount lanes, S
                 : launch_with<kMaxInputs>)(kernel, call, lanes, shapes);
 }
 
+void launch_math(Kernel& kernel, const wavecast_launch_args& call) {
+  launch(kernel, call, lanes_for_math, Shapes::broadcast);
+}
+
 Shape output_shape(const Kernel& kernel, std::span<const wavecast_tensor> inputs,
                    size_t /*index*/) {
   std::array<TensorView, kMaxInputs> views;

@@ -9,6 +9,9 @@ enum class Shapes : uint8_t { equal, broadcast };
 
 void launch(Kernel& kernel, const wavecast_launch_args& call, LaneCount lanes, Shapes shapes);
 
+// For an op that broadcasts, and whose program has lanes_for_math.
+void launch_math(Kernel& kernel, const wavecast_launch_args& call);
+
 // The inputs' shapes, broadcast.
 Shape output_shape(const Kernel& kernel, std::span<const wavecast_tensor> inputs, size_t index);
 

@@ -109,10 +109,6 @@ jit::Program program(const Spec& spec, size_t variant, const jit::Target& target
   return elementwise::program(spec, variant, target, body, elementwise::lanes_for_math);
 }
 
-void launch(Kernel& kernel, const wavecast_launch_args& call) {
-  elementwise::launch(kernel, call, elementwise::lanes_for_math, elementwise::Shapes::broadcast);
-}
-
 }  // namespace
 
 constinit const Op kOp = {
@@ -127,6 +123,6 @@ constinit const Op kOp = {
     .signature = elementwise::signature,
     .program = program,
     .output_shape = elementwise::output_shape,
-    .launch = launch};
+    .launch = elementwise::launch_math};
 
 }  // namespace wavecast::runtime::map
