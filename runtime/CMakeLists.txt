@@ -4,11 +4,15 @@ target_link_libraries(wavecast_c_api PRIVATE wavecast_headers)
 
 # For the tools and tests, which reach behind the C API.
 add_library(wavecast_runtime STATIC
-  block_runner.cpp context.cpp cpu_device.cpp cuda_driver.cpp device.cpp devices.cpp formats.cpp
-  function.cpp gpu_device.cpp gpu_driver.cpp grid_runner.cpp hip_driver.cpp kernel.cpp layout.cpp
+  arguments.cpp block_runner.cpp context.cpp cpu_device.cpp cuda_driver.cpp device.cpp devices.cpp formats.cpp
+  function.cpp gpu_device.cpp gpu_driver.cpp grid_runner.cpp hip_driver.cpp kernel.cpp
+  key_values.cpp layout.cpp
   op.cpp overlap.cpp parameters.cpp settings.cpp spec.cpp tensor.cpp thread_pool.cpp warm.cpp
-  ops/cast.cpp ops/elementwise.cpp ops/elementwise_launch.cpp ops/expression.cpp ops/map.cpp
-  ops/math.cpp $<TARGET_OBJECTS:wavecast_c_api>)
+  ops/cast.cpp ops/elementwise.cpp ops/elementwise_launch.cpp ops/expression.cpp ops/gated.cpp
+  ops/map.cpp ops/math.cpp ops/norm.cpp ops/quantize.cpp ops/reduce.cpp ops/softmax.cpp
+  ops/to_fnuz.cpp ops/rows/addressing.cpp ops/rows/call.cpp ops/rows/keys.cpp ops/rows/launch.cpp
+  ops/rows/plan.cpp ops/rows/program.cpp ops/rows/quantization.cpp ops/rows/shapes.cpp
+  $<TARGET_OBJECTS:wavecast_c_api>)
 target_link_libraries(wavecast_runtime PUBLIC wavecast_jit PRIVATE Boost::context)
 
 add_library(wavecast SHARED $<TARGET_OBJECTS:wavecast_c_api>)

@@ -116,6 +116,14 @@ void warm_for(wavecast_context* context, const char* target, size_t* compiled, s
   if (report.failed > 0) throw Error(report.errors.front());
 }
 
+// Null past the last.
+const Port* port_of(const wavecast_kernel* kernel, std::vector<Port> Signature::* side,
+                    size_t index) {
+  if (kernel == nullptr) return nullptr;
+  const std::vector<Port>& ports = reinterpret_cast<const Kernel*>(kernel)->signature().*side;
+  return index < ports.size() ? &ports[index] : nullptr;
+}
+
 Spec cast_spec(const wavecast_tensor& input, const wavecast_tensor& output,
                const wavecast_cast_options& options) {
   return in_context("cast", [&] {
@@ -228,10 +236,27 @@ wavecast_status wavecast_launch(wavecast_kernel* kernel, const wavecast_launch_a
 }
 
 const char* wavecast_input_name(const wavecast_kernel* kernel, size_t index) {
-  if (kernel == nullptr) return nullptr;
-  const std::vector<Port>& inputs =
-      reinterpret_cast<const runtime::Kernel*>(kernel)->signature().inputs;
-  return index < inputs.size() ? inputs[index].name.c_str() : nullptr;
+  const Port* port = port_of(kernel, &Signature::inputs, index);
+  return port != nullptr ? port->name.c_str() : nullptr;
+}
+
+const char* wavecast_output_name(const wavecast_kernel* kernel, size_t index) {
+  const Port* port = port_of(kernel, &Signature::outputs, index);
+  return port != nullptr ? port->name.c_str() : nullptr;
+}
+
+wavecast_format wavecast_output_format(const wavecast_kernel* kernel, size_t index) {
+  const Port* port = port_of(kernel, &Signature::outputs, index);
+  return port != nullptr ? to_c(port->dtype) : 0;
+}
+
+wavecast_status wavecast_workspace_size(const wavecast_kernel* kernel,
+                                        const wavecast_tensor* inputs, size_t input_count,
+                                        size_t* bytes) {
+  return guarded([&] {
+    *required(bytes, "bytes") = reinterpret_cast<const runtime::Kernel*>(required(kernel, "kernel"))
+                                    ->workspace_size(inputs, input_count);
+  });
 }
 
 wavecast_status wavecast_output_shape(const wavecast_kernel* kernel, const wavecast_tensor* inputs,

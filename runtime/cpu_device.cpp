@@ -63,7 +63,8 @@ class CpuDevice final : public Device {
       for_each_grid(launch, [&](const GridLaunch& grid) { launch_grid(function, grid); });
       return;
     }
-    const uint64_t items_per_task = kElementsPerTask / launch.elements_per_item;
+    const uint64_t items_per_task =
+        std::max<uint64_t>(kElementsPerTask / launch.elements_per_item, 1);
     const auto task = [&](uint64_t index) {
       const DefaultFloatEnvironment environment;
       const uint64_t first = index * items_per_task;

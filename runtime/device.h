@@ -17,8 +17,10 @@ namespace wavecast::runtime {
 struct Launch {
   const void* args;  // the kernel's argument struct
   uint64_t items;    // see wavecast::Range
-  int elements_per_item;
+  uint64_t elements_per_item;
   void* stream;
+  u32 team = 1;            // in GPU form, the threads of an item
+  u32 block = kBlockSize;  // and those of a block: a multiple of that
 };
 
 // A launch of a user's kernel. No size is zero.
@@ -30,17 +32,18 @@ struct GridLaunch {
   void* stream;
 };
 
-// An op's launch in GPU form: one thread for each item.
+// An op's launch in GPU form.
 template <class Use>
 void for_each_grid(const Launch& launch, Use use) {
   // HIP counts a grid's threads in 32 bits.
-  constexpr uint64_t kMaxItems = uint64_t{1} << 31;
-  for (uint64_t first = 0; first < launch.items; first += kMaxItems) {
-    Range range{.first = first, .end = std::min(first + kMaxItems, launch.items)};
-    const auto blocks = static_cast<u32>((range.end - range.first + kBlockSize - 1) / kBlockSize);
+  const uint64_t most = (uint64_t{1} << 31) / launch.team;
+  for (uint64_t first = 0; first < launch.items; first += most) {
+    Range range{.first = first, .end = std::min(first + most, launch.items)};
+    const auto blocks = static_cast<u32>(
+        ((range.end - range.first) * launch.team + launch.block - 1) / launch.block);
     const std::array<void*, 2> arguments{const_cast<void*>(launch.args), &range};
     use(GridLaunch{.grid = {blocks, 1, 1},
-                   .block = {kBlockSize, 1, 1},
+                   .block = {launch.block, 1, 1},
                    .arguments = arguments.data(),
                    .stream = launch.stream});
   }

@@ -29,9 +29,11 @@ void check_devices(const wavecast_tensor* tensors, std::span<const Port> ports,
 
 void check_scalar(const wavecast_scalar& scalar, const Op& op, const Signature& signature) {
   const std::string_view name = scalar.name == nullptr ? "" : scalar.name;
-  const bool is_real = std::ranges::find(signature.reals, name) != signature.reals.end();
+  const bool is_real = std::ranges::count(signature.reals, name) > 0 ||
+                       std::ranges::count(signature.optional_reals, name) > 0;
   if (!is_real && std::ranges::find(op.counters, name) == op.counters.end()) {
     std::vector<std::string> names = signature.reals;
+    names.insert(names.end(), signature.optional_reals.begin(), signature.optional_reals.end());
     names.insert(names.end(), op.counters.begin(), op.counters.end());
     reject("unknown scalar '{}': choose {}", name, list_choices(names));
   }
@@ -89,6 +91,13 @@ Shape Kernel::output_shape(const wavecast_tensor* inputs, size_t count, size_t i
       reject("there is no output {}: they are 0 to {}", index, signature_.outputs.size() - 1);
     }
     return spec_.op().output_shape(*this, {inputs, count}, index);
+  });
+}
+
+size_t Kernel::workspace_size(const wavecast_tensor* inputs, size_t count) const {
+  return in_context(spec_.op().name, [&] {
+    check_count(inputs, count, signature_.inputs, "input");
+    return spec_.op().is_elementwise() ? 0 : spec_.op().workspace_size(*this, {inputs, count});
   });
 }
 

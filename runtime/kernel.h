@@ -17,7 +17,7 @@ class Kernel {
         signature_(spec.op().signature(spec)),
         device_(device),
         builder_(builder),
-        functions_(spec.op().variants.size()) {}
+        functions_(variants_of(spec).size()) {}
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] const Signature& signature() const { return signature_; }
@@ -27,6 +27,8 @@ class Kernel {
   void load_all_variants();
 
   [[nodiscard]] Shape output_shape(const wavecast_tensor* inputs, size_t count, size_t index) const;
+
+  [[nodiscard]] size_t workspace_size(const wavecast_tensor* inputs, size_t count) const;
 
   // Checks the call, and lets the op pick a variant.
   void launch(const wavecast_launch_args& args);

@@ -11,6 +11,11 @@ Divisor make_divisor(uint64_t value) {
       .value = value, .multiplier = static_cast<u64>((power + value - 1) / value), .shift = shift};
 }
 
+bool broadcasts_to(std::span<const int64_t> from, std::span<const int64_t> to) {
+  const auto fits = [](int64_t own, int64_t wanted) { return own == wanted || own == 1; };
+  return from.size() <= to.size() && std::ranges::equal(from, to.last(from.size()), fits);
+}
+
 Shape broadcast(std::span<const TensorView> tensors) {
   Shape result;
   for (const TensorView& tensor : tensors) {

@@ -10,12 +10,16 @@
 
 namespace wavecast::runtime {
 
+constexpr uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
+
 Divisor make_divisor(uint64_t value);
 
 enum class Order : uint8_t {
   logical,  // the kernel's index is the element's logical index
   any,      // the order of the output in memory, which merges more axes
 };
+
+bool broadcasts_to(std::span<const int64_t> from, std::span<const int64_t> to);
 
 // The shape that NumPy would broadcast them to.
 Shape broadcast(std::span<const TensorView> tensors);

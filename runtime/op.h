@@ -1,7 +1,9 @@
 // What an op declares. The CLI, `warm` and the C API know an op through this alone.
 #pragma once
 
+#include <any>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -11,7 +13,7 @@
 
 #include "jit/program.h"
 #include "runtime/tensor.h"
-#include "wavecast/wavecast.h"
+#include "wavecast/wavecast.hpp"
 
 namespace wavecast::runtime {
 
@@ -25,7 +27,13 @@ enum class KeyType : uint8_t {
   boolean,
   choice,
   text,  // never split at commas; an op has one at most
+  integer,
+  real,
+  operand,  // an input that may be left out: its format, or a Presence
 };
+
+// What an operand key says, if it names no format.
+enum class Presence : uint8_t { none = 64, usual_format, scalar };
 
 struct Key {
   std::string_view name;
@@ -58,9 +66,12 @@ class Spec {
   }
   template <class T>
   void set(size_t key, T value) {
-    values_.at(key) = static_cast<uint8_t>(value);
+    values_.at(key) = static_cast<int32_t>(value);
   }
   void unset(size_t key) { values_.at(key) = kUnset; }
+
+  [[nodiscard]] float real(size_t key) const { return std::bit_cast<float>(values_.at(key)); }
+  void set_real(size_t key, float value) { values_.at(key) = std::bit_cast<int32_t>(value); }
 
   // The value of the op's text key.
   [[nodiscard]] const std::string& quoted() const { return quoted_; }
@@ -79,11 +90,19 @@ class Spec {
   auto operator<=>(const Spec&) const = default;
 
  private:
-  static constexpr uint8_t kUnset = 0xFF;
+  // As a real this is -0, which is read as 0.
+  static constexpr int32_t kUnset = INT32_MIN;
   const Op* op_;
-  std::array<uint8_t, 16> values_{};
+  std::array<int32_t, 36> values_{};
   std::string quoted_;
   std::vector<OperandWord> operands_;
+};
+
+// What `normalise` throws for a key that the rest of the spec has no use for.
+struct UnusedKey : Error {
+  UnusedKey(size_t key, const std::string& message)
+      : Error(WAVECAST_INVALID_ARGUMENT, message), key(key) {}
+  size_t key;
 };
 
 // A tensor that a kernel takes.
@@ -98,6 +117,8 @@ struct Signature {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<std::string> reals;  // scalars that every launch gives
+  std::vector<std::string> optional_reals;
+  std::any details;  // whatever else the op would rather not work out at each launch
 };
 
 struct Op {
@@ -119,11 +140,22 @@ struct Op {
   Shape (*output_shape)(const Kernel& kernel, std::span<const wavecast_tensor> inputs,
                         size_t index);
   void (*launch)(Kernel& kernel, const wavecast_launch_args& args);
+
+  // These two are null for an elementwise op. A spec has the first few of the op's variants.
+  size_t (*variant_count)(const Spec& spec);
+  size_t (*workspace_size)(const Kernel& kernel, std::span<const wavecast_tensor> inputs);
+
+  [[nodiscard]] bool is_elementwise() const { return workspace_size == nullptr; }
 };
 
 std::span<const Op* const> all_ops();
 const Op& find_op(std::string_view name);
-size_t find_variant(const Op& op, std::string_view name);
+std::optional<size_t> find_key(const Op& op, std::string_view name);
+
+std::span<const std::string_view> variants_of(const Spec& spec);
+// `owner` has the variants, and is named in the error.
+size_t find_variant(std::string_view owner, std::span<const std::string_view> variants,
+                    std::string_view name);
 
 // Null if the launch has none of that name.
 const wavecast_scalar* find_scalar(const wavecast_launch_args& args, std::string_view name);

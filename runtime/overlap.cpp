@@ -41,6 +41,19 @@ bool interleave(const TensorView& a, const TensorView& b, int64_t period) {
   return gap >= first.end - first.begin && gap + (second.end - second.begin) <= period;
 }
 
+bool are_apart(const TensorView& a, const TensorView& b) {
+  const Extent first = extent_of(a, 0);
+  const Extent second = extent_of(b, 0);
+  if (first.end <= second.begin || second.end <= first.begin) return true;
+  for (const TensorView* tensor : {&b, &a}) {
+    for (const int64_t stride : tensor->strides()) {
+      const int64_t period = std::abs(stride) * tensor->bits() / 8;
+      if (period != 0 && interleave(a, b, period)) return true;
+    }
+  }
+  return false;
+}
+
 void check_packed_rows(const TensorView& output, const Strides& strides) {
   const size_t last = output.shape().size() - 1;
   bool valid = output.shape()[last] == 1 || strides.at(last) == 1;
@@ -79,21 +92,17 @@ void check_writable(const TensorView& output) {
   }
 }
 
+void check_apart(const TensorView& other, const TensorView& output) {
+  if (!are_apart(other, output)) {
+    reject("the {} overlaps the {}: use separate memory", output.role(), other.role());
+  }
+}
+
 void check_no_overlap(const TensorView& input, const TensorView& output) {
-  const Extent read = extent_of(input, 0);
-  const Extent written = extent_of(output, 0);
-  if (read.end <= written.begin || written.end <= read.begin) return;
-  const Strides strides = output.strides();
-  if (input.data() == output.data() && input.skip() == 0 && input.bits() == output.bits() &&
-      input.strides_at_rank(output.shape().size()) == strides) {
-    return;
-  }
-  for (const TensorView* tensor : {&output, &input}) {
-    for (const int64_t stride : tensor->strides()) {
-      const int64_t period = std::abs(stride) * tensor->bits() / 8;
-      if (period != 0 && interleave(input, output, period)) return;
-    }
-  }
+  const bool in_place = input.data() == output.data() && input.skip() == 0 &&
+                        input.bits() == output.bits() &&
+                        input.strides_at_rank(output.shape().size()) == output.strides();
+  if (in_place || are_apart(input, output)) return;
   reject(
       "the {} overlaps the {}: use separate memory, or to work in place the same address, element "
       "width and strides",

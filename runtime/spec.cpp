@@ -5,7 +5,7 @@
 
 #include "jit/error.h"
 #include "jit/text.h"
-#include "runtime/formats.h"
+#include "runtime/key_values.h"
 
 namespace wavecast::runtime {
 namespace {
@@ -19,49 +19,6 @@ void check_required_keys(const Spec& spec) {
       reject("{}= is missing: give {}", keys[key].name, keys[key].help);
     }
   }
-}
-
-int parse_value(const Key& key, std::string_view text, const jit::Target& target) {
-  if (key.type == KeyType::round) return static_cast<int>(parse_round(text));
-  if (key.type == KeyType::boolean) return parse_boolean(key.name, text) ? 1 : 0;
-  if (key.type != KeyType::choice) return static_cast<int>(parse_format(text, &target));
-  const auto found = std::ranges::find(key.choices, lowercase(trim(text)));
-  if (found == key.choices.end()) {
-    reject("unknown {} '{}': choose {}", key.name, text,
-           list_choices({key.choices.begin(), key.choices.end()}));
-  }
-  return static_cast<int>(found - key.choices.begin());
-}
-
-std::string_view value_text(const Key& key, int value) {
-  if (key.type == KeyType::round) return name_of(static_cast<Round>(value));
-  if (key.type == KeyType::boolean) return value != 0 ? "true" : "false";
-  return key.type == KeyType::choice ? key.choices[value] : name_of(static_cast<Dtype>(value));
-}
-
-void insert_all(const Key& key, std::set<int>& values) {
-  const int count = key.type == KeyType::round     ? kRoundCount
-                    : key.type == KeyType::boolean ? 2
-                    : key.type == KeyType::choice  ? static_cast<int>(key.choices.size())
-                                                   : kFormatCount;
-  for (int value = 0; value < count; ++value) {
-    if (key.type != KeyType::narrow_format || is_narrow(static_cast<Dtype>(value))) {
-      values.insert(value);
-    }
-  }
-}
-
-std::set<int> parse_values(const Key& key, std::string_view text, const jit::Target& target) {
-  std::set<int> values;
-  for (const std::string& item : split(text, ",")) {
-    if (lowercase(trim(item)) == "all") {
-      insert_all(key, values);
-    } else {
-      values.insert(parse_value(key, item, target));
-    }
-  }
-  if (values.empty()) reject("{}= needs a value", key.name);
-  return values;
 }
 
 [[noreturn]] void unknown_key(const Op& op, std::string_view name,
@@ -129,15 +86,35 @@ void apply_words(std::vector<Spec>& specs, std::span<const std::string> words,
   std::vector<std::pair<std::string, std::string>> operands;
   for (const std::string& word : words) {
     auto [name, value] = split_word(word);
-    const auto key = std::ranges::find(op.keys, lowercase(name), &Key::name);
-    if (key == op.keys.end()) {
-      operands.emplace_back(std::move(name), std::move(value));
+    if (const std::optional<size_t> key = find_key(op, name)) {
+      apply_key(specs, *key, std::move(value), target);
     } else {
-      apply_key(specs, key - op.keys.begin(), std::move(value), target);
+      operands.emplace_back(std::move(name), std::move(value));
     }
   }
   for (const auto& [name, value] : operands) apply_operand(specs, name, value, target);
 }
+
+// Completes one of many combinations, without the keys that only others have a use for. `fault`
+// gets the first complaint.
+std::optional<Spec> complete_if_valid(Spec& partial, std::string& fault) {
+  while (true) {
+    try {
+      Spec spec = partial;
+      check_required_keys(spec);
+      spec.op().normalise(spec);
+      return spec;
+    } catch (const Error& error) {
+      const auto* unused = dynamic_cast<const UnusedKey*>(&error);
+      if (fault.empty()) fault = error.what();
+      if (unused == nullptr) return std::nullopt;
+      partial.unset(unused->key);
+    }
+  }
+}
+
+// Each key or operand, and its value, as words.
+Words words_of(const Spec& spec) { return split_words(spec.text()); }
 
 }  // namespace
 
@@ -225,7 +202,26 @@ Spec complete(Spec spec) {
 
 std::vector<Spec> expand_specs(const Words& words, const jit::Target& target) {
   std::set<Spec> distinct;
-  for (const Spec& spec : expand_partial_specs(words, target)) distinct.insert(complete(spec));
+  std::set<std::string> used;
+  // The words of each combination that was not valid as it stood, and why not.
+  std::vector<std::pair<Words, std::string>> faults;
+  for (Spec partial : expand_partial_specs(words, target)) {
+    Words given = words_of(partial);
+    std::string fault;
+    if (const std::optional<Spec> spec = complete_if_valid(partial, fault)) {
+      distinct.insert(*spec);
+      for (std::string& word : words_of(partial)) used.insert(std::move(word));
+    }
+    if (!fault.empty()) faults.emplace_back(std::move(given), std::move(fault));
+  }
+  // A value that was spelled out, and that no kernel uses, is a mistake.
+  const auto is_wasted = [&](const std::string& word) {
+    const std::string all = lowercase(word.substr(0, word.find('='))) + "=all";
+    return !used.contains(word) && std::ranges::count(words, all, lowercase) == 0;
+  };
+  for (const auto& [given, fault] : faults) {
+    if (std::ranges::any_of(given, is_wasted)) reject("{}: {}", given.front(), fault);
+  }
   return {distinct.begin(), distinct.end()};
 }
 

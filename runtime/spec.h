@@ -33,7 +33,7 @@ inline Spec parse_spec(const Words& words, const jit::Target& target) {
 // Every combination of comma lists and "all", as partial specs.
 std::vector<Spec> expand_partial_specs(const Words& words, const jit::Target& target);
 
-// The same, completed, with each distinct kernel once.
+// The valid ones, completed, with each distinct kernel once.
 std::vector<Spec> expand_specs(const Words& words, const jit::Target& target);
 
 }  // namespace wavecast::runtime

@@ -44,10 +44,10 @@ std::vector<WarmJob> plan_warm(const Words& words, const jit::Destination& desti
   const std::vector<Spec> specs = expand_specs(words, destination.target);
   const Op& op = specs.front().op();
   std::set<size_t> chosen;
-  for (const std::string& name : variants) chosen.insert(find_variant(op, name));
+  for (const std::string& name : variants) chosen.insert(find_variant(op.name, op.variants, name));
   std::vector<WarmJob> jobs;
   for (const Spec& spec : specs) {
-    for (size_t variant = 0; variant < op.variants.size(); ++variant) {
+    for (size_t variant = 0; variant < variants_of(spec).size(); ++variant) {
       if (chosen.empty() || chosen.contains(variant)) {
         jobs.push_back(
             {.program = op.program(spec, variant, destination.target), .destination = destination});

@@ -210,7 +210,7 @@ WAVECAST_API wavecast_status wavecast_cast(wavecast_context* context, const wave
                                            const wavecast_cast_options* options, void* stream);
 
 /* Any op, by spec, such as "cast from=bf16 to=e4m3fn round=up", "math fn=exp from=f16" or
- * "map expr='x * sigmoid(x) + bias' x=bf16 bias=f32 to=bf16". docs/ops.md lists them. */
+ * "rmsnorm from=bf16 residual=true scheme=token to=fp8". docs/ops.md lists them. */
 
 typedef struct wavecast_kernel wavecast_kernel;
 
@@ -221,6 +221,10 @@ WAVECAST_API wavecast_status wavecast_prepare(wavecast_context* context, const c
 /* The name of the kernel's input tensor number `index`, or NULL past the last. */
 WAVECAST_API const char* wavecast_input_name(const wavecast_kernel* kernel, size_t index);
 
+/* The same for outputs, and their formats, which are 0 past the last. */
+WAVECAST_API const char* wavecast_output_name(const wavecast_kernel* kernel, size_t index);
+WAVECAST_API wavecast_format wavecast_output_format(const wavecast_kernel* kernel, size_t index);
+
 enum { WAVECAST_MAX_NDIM = 64 };
 
 /* The shape of output number `index` for these inputs, whose `data` is not looked at. `shape` has
@@ -230,8 +234,14 @@ WAVECAST_API wavecast_status wavecast_output_shape(const wavecast_kernel* kernel
                                                    size_t input_count, size_t index, int64_t* shape,
                                                    int32_t* ndim);
 
-/* A scalar of `map`: what `pointer` holds when the kernel runs, if it is not NULL, and otherwise
- * `value`, rounded to f32. The pointer is to the device's memory. */
+/* The bytes of workspace that a launch on these inputs can use. It is 0 unless there are few rows
+ * and they are long. The inputs' `data` is not looked at. */
+WAVECAST_API wavecast_status wavecast_workspace_size(const wavecast_kernel* kernel,
+                                                     const wavecast_tensor* inputs,
+                                                     size_t input_count, size_t* bytes);
+
+/* A scalar such as "eps": what `pointer` holds when the kernel runs, if it is not NULL, and
+ * otherwise `value`, rounded to f32. The pointer is to the device's memory. */
 typedef struct wavecast_real {
   double value;
   const float* pointer;
@@ -260,6 +270,10 @@ typedef struct wavecast_launch_args {
   const wavecast_scalar* scalars;
   size_t scalar_count;
   void* stream;
+  /* Optional: the device's memory, aligned to 8 bytes, that the launch may overwrite. What it holds
+   * does not matter. It changes a launch's speed and never its result. */
+  void* workspace;
+  size_t workspace_size;
 } wavecast_launch_args;
 
 /* Compiles nothing. It allocates nothing and takes no lock that another caller could hold, except

@@ -115,6 +115,12 @@ inline wavecast_scalar scalar(const char* name, double value, const float* point
   return result;
 }
 
+// See wavecast_launch_args.
+struct Workspace {
+  void* data = nullptr;
+  size_t size = 0;
+};
+
 // A handle that is valid while its context lives.
 class Kernel {
  public:
@@ -122,10 +128,11 @@ class Kernel {
 
   void launch(std::initializer_list<wavecast_tensor> inputs,
               std::initializer_list<wavecast_tensor> outputs,
-              std::initializer_list<wavecast_scalar> scalars = {}, void* stream = nullptr) const {
-    const wavecast_launch_args args{sizeof(args),    inputs.begin(), inputs.size(),
-                                    outputs.begin(), outputs.size(), scalars.begin(),
-                                    scalars.size(),  stream};
+              std::initializer_list<wavecast_scalar> scalars = {}, void* stream = nullptr,
+              Workspace workspace = {}) const {
+    const wavecast_launch_args args{
+        sizeof(args),    inputs.begin(), inputs.size(), outputs.begin(), outputs.size(),
+        scalars.begin(), scalars.size(), stream,        workspace.data,  workspace.size};
     throw_if_failed(wavecast_launch(handle_, &args));
   }
 
@@ -133,6 +140,22 @@ class Kernel {
     std::vector<std::string> names;
     while (const char* name = wavecast_input_name(handle_, names.size())) names.emplace_back(name);
     return names;
+  }
+
+  [[nodiscard]] std::vector<std::string> output_names() const {
+    std::vector<std::string> names;
+    while (const char* name = wavecast_output_name(handle_, names.size())) names.emplace_back(name);
+    return names;
+  }
+
+  [[nodiscard]] wavecast_format output_format(size_t index = 0) const {
+    return wavecast_output_format(handle_, index);
+  }
+
+  [[nodiscard]] size_t workspace_size(std::initializer_list<wavecast_tensor> inputs) const {
+    size_t bytes = 0;
+    throw_if_failed(wavecast_workspace_size(handle_, inputs.begin(), inputs.size(), &bytes));
+    return bytes;
   }
 
   [[nodiscard]] std::vector<int64_t> output_shape(std::initializer_list<wavecast_tensor> inputs,

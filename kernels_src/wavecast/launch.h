@@ -27,6 +27,12 @@ struct Range {
   u64 end;
 };
 
+// A launch argument: what `pointer` holds when the kernel runs, if it is set, or else `value`.
+struct ScalarArg {
+  float value;
+  const float* pointer;
+};
+
 // A GPU's team for elementwise work: each thread of the grid takes one item.
 struct GridTeam {
   Range range;
@@ -52,5 +58,9 @@ struct SerialTeam {
 };
 
 }  // namespace wavecast
+
+// An entry point whose blocks have kBlockSize threads. See WAVECAST_SIZED_KERNEL in target/cpu.h.
+#define WAVECAST_KERNEL(name, Args, ...) \
+  WAVECAST_SIZED_KERNEL(name, wavecast::kBlockSize, wavecast::kBlockSize, Args, __VA_ARGS__)
 
 #endif

@@ -16,6 +16,7 @@
 // lambdas, which it inlines unasked.
 #define WAVECAST_INLINE
 #define WAVECAST_UNROLL _Pragma("unroll")
+#define WAVECAST_ROLLED _Pragma("unroll 1")
 #define WAVECAST_FN __forceinline__
 #else
 // -DWAVECAST_INLINE= leaves inlining to the compiler, which makes a huge kernel compile sooner.
@@ -23,6 +24,7 @@
 #define WAVECAST_INLINE __attribute__((always_inline))
 #endif
 #define WAVECAST_UNROLL _Pragma("unroll")
+#define WAVECAST_ROLLED _Pragma("unroll 1")
 #ifdef __HIP__
 #define WAVECAST_FN __attribute__((device)) WAVECAST_INLINE inline
 #else

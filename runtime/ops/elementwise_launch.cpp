@@ -1,32 +1,17 @@
 #include "runtime/ops/elementwise_launch.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "jit/error.h"
+#include "runtime/arguments.h"
 #include "runtime/kernel.h"
 #include "runtime/layout.h"
 #include "runtime/overlap.h"
-#include "wavecast/convert.h"
+
 #include "wavecast/ops/elementwise_args.h"
 
 namespace wavecast::runtime::elementwise {
 namespace {
-
-TensorView view_of(const wavecast_tensor& given, const Port& port) {
-  const TensorView tensor(given, port.role);
-  if (tensor.dtype() != port.dtype) {
-    reject("the {} is {}, but the kernel was prepared for {}", port.role, name_of(tensor.dtype()),
-           name_of(port.dtype));
-  }
-  if (tensor.bits() != port.bits) {
-    reject(
-        "the {} is {}packed, but the kernel was prepared for the opposite: see from_packed= and "
-        "to_packed=",
-        port.role, tensor.is_packed() ? "" : "not ");
-  }
-  return tensor;
-}
 
 void check_shape(const TensorView& input, const TensorView& output, Shapes shapes) {
   const std::span<const int64_t> in = input.shape();
@@ -35,8 +20,7 @@ void check_shape(const TensorView& input, const TensorView& output, Shapes shape
     reject("the input has shape {} but the output {}: they must be equal, in elements",
            input.shape_text(), output.shape_text());
   }
-  const auto fits = [](int64_t from, int64_t to) { return from == to || from == 1; };
-  if (in.size() > out.size() || !std::ranges::equal(in, out.last(in.size()), fits)) {
+  if (!broadcasts_to(in, out)) {
     reject("the {} has shape {}, which does not broadcast to the output's {}", input.role(),
            input.shape_text(), output.shape_text());
   }
@@ -45,23 +29,6 @@ void check_shape(const TensorView& input, const TensorView& output, Shapes shape
 // The CPU's vector loads take any address.
 int alignment(const TensorView& tensor, int lanes, const jit::Target& target) {
   return target.is_gpu_form() ? pack_alignment(std::max(lanes * tensor.bits() / 8, 1)) : 1;
-}
-
-uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
-
-Counter counter_named(const wavecast_launch_args& call, std::string_view name) {
-  const wavecast_scalar* scalar = find_scalar(call, name);
-  if (scalar == nullptr) return {};
-  return {.value = scalar->as.counter.value,
-          .pointer = reinterpret_cast<const u64*>(scalar->as.counter.pointer)};
-}
-
-ScalarArg real_named(const wavecast_launch_args& call, std::string_view name) {
-  const wavecast_real real = find_scalar(call, name)->as.real;
-  // A C++ cast would round in the calling thread's mode.
-  const u32 code = convert_code<Dtype::f64, Dtype::f32, Round::nearest_even, false>(
-      std::bit_cast<u64>(real.value));
-  return {.value = std::bit_cast<float>(code), .pointer = real.pointer};
 }
 
 // One checked call.
@@ -112,7 +79,7 @@ void launch_strided(const Call& call, StridedArgs<Slots>& args) {
   args.items_per_run = make_divisor(divide_up(args.run_length, item_lanes));
   call.kernel.run(kStrided, {.args = &args,
                              .items = count / args.run_length * args.items_per_run.value,
-                             .elements_per_item = item_lanes,
+                             .elements_per_item = static_cast<uint64_t>(item_lanes),
                              .stream = call.stream});
 }
 
@@ -139,7 +106,7 @@ void choose_variant(const Call& call, const ContiguousArgs<Slots>& args) {
   const int unit = unit_lanes(call.output.bits());
   call.kernel.run(kContiguous, {.args = &args,
                                 .items = args.count / lanes + divide_up(args.count % lanes, unit),
-                                .elements_per_item = lanes,
+                                .elements_per_item = static_cast<uint64_t>(lanes),
                                 .stream = call.stream});
 }
 
@@ -184,10 +151,7 @@ Shape output_shape(const Kernel& kernel, std::span<const wavecast_tensor> inputs
                    size_t /*index*/) {
   std::array<TensorView, kMaxInputs> views;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    // Only the shape counts, so there need be no memory yet.
-    wavecast_tensor tensor = inputs[i];
-    tensor.data = &views;
-    views.at(i) = TensorView(tensor, kernel.signature().inputs[i].role);
+    views.at(i) = shape_only(inputs[i], kernel.signature().inputs[i]);
   }
   return broadcast(std::span(views).first(inputs.size()));
 }

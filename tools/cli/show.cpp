@@ -57,7 +57,8 @@ int show(runtime::Context& context, const Arguments& arguments) {
     const runtime::Spec spec = runtime::parse_spec(arguments.words, target);
     const size_t variant = arguments.variants.empty()
                                ? 0
-                               : runtime::find_variant(spec.op(), arguments.variants.front());
+                               : runtime::find_variant(spec.text(), runtime::variants_of(spec),
+                                                       arguments.variants.front());
     program = spec.op().program(spec, variant, target);
     report = {{"spec", spec.text()}, {"variant", spec.op().variants[variant]}};
   }

@@ -8,12 +8,6 @@
 
 namespace wavecast {
 
-// What `pointer` holds when the kernel runs, if it is set, and otherwise `value`.
-struct ScalarArg {
-  float value;
-  const float* pointer;
-};
-
 // There is room for `Slots` inputs and as many scalars. An item is a whole pack or, after the last
 // of those, a unit.
 template <int Slots>

@@ -32,6 +32,23 @@ WAVECAST_FN float clamp_magnitude(float x, float limit) {
   return lesser(greater(x, -limit), limit);
 }
 
+namespace target {
+
+// The atomics are relaxed, have the device's scope, and return the old value.
+template <class Word>
+WAVECAST_FN Word compare_and_swap(Word* address, Word expected, Word desired) {
+  __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_RELAXED,
+                              __ATOMIC_RELAXED);
+  return expected;
+}
+
+// What may be stale, as the first guess of a compare-and-swap loop.
+template <class Word>
+WAVECAST_FN Word peek(const Word* address) {
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
+}
+
+}  // namespace target
 }  // namespace wavecast
 
 #endif

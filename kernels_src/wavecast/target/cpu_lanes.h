@@ -16,7 +16,7 @@ inline thread_local Lane* current_lane;
 
 }  // namespace wavecast
 
-#define WAVECAST_KERNEL(name, Args, ...)                                               \
+#define WAVECAST_SIZED_KERNEL(name, fewest, most, Args, ...)                           \
   extern "C" void name(void* const* arguments, wavecast::Lane* lane) {                 \
     wavecast::current_lane = lane;                                                     \
     __VA_ARGS__(*static_cast<const Args*>(arguments[0]),                               \

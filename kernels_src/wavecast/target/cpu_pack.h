@@ -62,6 +62,11 @@ struct Pack {
     __builtin_memcpy(lanes + first, part.lanes, sizeof(part));
   }
 
+  template <int Run, int First>
+  [[nodiscard]] WAVECAST_FN Pack<Bits, N / 2> every_other() const {
+    return pick_runs<Run, First>(Indices<N / 2>{});
+  }
+
   // The packed form of elements under 8 bits.
   [[nodiscard]] WAVECAST_FN Pack<8, kBytes> bytes() const {
     const auto spread = bit_cast<Units>(*this);
@@ -101,6 +106,13 @@ struct Pack {
   }
 
  private:
+  template <int Run, int First, int... I>
+  [[nodiscard]] WAVECAST_FN Pack<Bits, N / 2> pick_runs(IndexList<int, I...> /*lanes*/) const {
+    const auto all = bit_cast<Vector<Storage<Bits>, N>>(*this);
+    return bit_cast<Pack<Bits, N / 2>>(
+        __builtin_shufflevector(all, all, (I + (I / Run + First) * Run)...));
+  }
+
   // Packing works on integers that each hold one unit's lanes. Joined, a unit's fields fill the
   // integer's first kUnitBytes bytes, and the rest is a gap.
   static constexpr int kUnit = unit_lanes(Bits);

@@ -51,15 +51,7 @@ WAVECAST_FN u64 vote(bool yes, Group group) { return wait(Wait::vote, group, yes
 // Lets the block's other threads run, so that atomics meet real contention and spin locks end.
 WAVECAST_FN void give_way() { wait(Wait::turn, {}); }
 
-// The atomics are relaxed, have the device's scope, and return the old value.
-template <class Word>
-WAVECAST_FN Word compare_and_swap(Word* address, Word expected, Word desired) {
-  __atomic_compare_exchange_n(address, &expected, desired, false, __ATOMIC_RELAXED,
-                              __ATOMIC_RELAXED);
-  return expected;
-}
-
-// For u32, u64 and float.
+// For u32, u64 and float. compare_and_swap and peek are in cpu_base.h.
 template <class T>
 WAVECAST_FN T fetch_add(T* address, T value) {
   give_way();
@@ -77,11 +69,8 @@ WAVECAST_FN void store(Word* address, Word word) {
   __atomic_store_n(address, word, __ATOMIC_RELAXED);
 }
 
-// What may be stale, as the first guess of a compare-and-swap loop.
-template <class Word>
-WAVECAST_FN Word peek(const Word* address) {
-  return __atomic_load_n(address, __ATOMIC_RELAXED);
-}
+// Whether one access can move a pack at any address. At warp 32 the CPU plays an NVIDIA GPU.
+constexpr bool kMovesUnalignedPacks = kWarpSize == 64;
 
 WAVECAST_FN void copy(void* to, const void* from, u32 size) { __builtin_memcpy(to, from, size); }
 

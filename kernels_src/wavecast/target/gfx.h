@@ -5,12 +5,11 @@
 #include "wavecast/target/gpu_pack.h"
 #include "wavecast/target/vector.h"
 
-#define WAVECAST_KERNEL(name, Args, ...)                                                     \
-  extern "C" __attribute__((                                                                 \
-      global, amdgpu_flat_work_group_size(wavecast::kBlockSize, wavecast::kBlockSize))) void \
-  name(const Args args, const wavecast::Range range) {                                       \
-    __VA_ARGS__(args, wavecast::GridTeam{range, __builtin_amdgcn_workgroup_id_x(),           \
-                                         __builtin_amdgcn_workitem_id_x()});                 \
+#define WAVECAST_SIZED_KERNEL(name, fewest, most, Args, ...)                               \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(fewest, most))) void name( \
+      const Args args, const wavecast::Range range) {                                      \
+    __VA_ARGS__(args, wavecast::GridTeam{range, __builtin_amdgcn_workgroup_id_x(),         \
+                                         __builtin_amdgcn_workitem_id_x()});               \
   }
 
 namespace wavecast {

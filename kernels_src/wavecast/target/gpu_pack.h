@@ -80,6 +80,14 @@ struct Pack {
     for (int w = 0; w < part.kWords; ++w) words[first * Bits / 32 + w] = part.words[w];
   }
 
+  // Every other run of `Run` lanes, from run 0 or 1.
+  template <int Run, int First>
+  [[nodiscard]] WAVECAST_FN Pack<Bits, N / 2> every_other() const {
+    Pack<Bits, N / 2> half{};
+    for_lanes<N / 2>([&](int i) WAVECAST_INLINE { half.set(i, get(i + (i / Run + First) * Run)); });
+    return half;
+  }
+
   [[nodiscard]] WAVECAST_FN Pack<8, kBytes> bytes() const {
     return bit_cast<Pack<8, kBytes>>(*this);
   }

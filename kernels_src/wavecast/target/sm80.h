@@ -5,8 +5,8 @@
 #include "wavecast/native.h"
 #include "wavecast/target/gpu_pack.h"
 
-#define WAVECAST_KERNEL(name, Args, ...)                                   \
-  extern "C" __global__ void __launch_bounds__(wavecast::kBlockSize)       \
+#define WAVECAST_SIZED_KERNEL(name, fewest, most, Args, ...)               \
+  extern "C" __global__ void __launch_bounds__(most)                       \
       name(const Args args, const wavecast::Range range) {                 \
     __VA_ARGS__(args, wavecast::GridTeam{range, blockIdx.x, threadIdx.x}); \
   }

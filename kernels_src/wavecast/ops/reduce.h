@@ -1,0 +1,115 @@
+// reduce: sums and extremes of rows, or down columns.
+#ifndef WAVECAST_OPS_REDUCE_H
+#define WAVECAST_OPS_REDUCE_H
+
+#include "wavecast/rows/row.h"
+
+namespace wavecast::rowwise {
+
+// A reduction folds the `code` of each element, and `finish`es with the count.
+template <bool Mean>
+struct Summing {
+  using Fold = AddFloats;
+  static WAVECAST_FN float code(float x) { return x; }
+  static WAVECAST_FN float finish(u32 sum, float count) {
+    return Mean ? as_float(sum) / count : count == 0 ? 0 : as_float(sum);
+  }
+};
+
+enum class Extreme : u8 { min, max, absmax };
+
+// Codes are ordered as their floats are, with -0 under +0. The first and last code are both NaNs.
+template <Extreme E, bool KeepsNan>
+struct Picking {
+  using Fold = GreatestCode;
+  static constexpr u32 kSign = 0x80000000;
+
+  static WAVECAST_FN u32 code(float x) {
+    const u32 bits = E == Extreme::absmax ? bits_of(x) & ~kSign : bits_of(x) ^ kFlip;
+    return math::is_nan(x) ? (KeepsNan ? ~0U : 0) : bits >= kSign ? ~bits : bits | kSign;
+  }
+  static WAVECAST_FN float finish(u32 code, float count) {
+    if (count == 0) return as_float(E == Extreme::absmax ? 0 : GreatestFloat::kIdentity ^ kFlip);
+    return as_float((code >= kSign ? code ^ kSign : ~code) ^ kFlip);
+  }
+
+ private:
+  static constexpr u32 kFlip = E == Extreme::min ? kSign : 0;
+};
+
+template <class Reduction>
+struct Reduce {
+  template <class Sink, class Row>
+  static WAVECAST_FN void run(Row& row) {
+    if constexpr (Row::kForm == Form::columns) {
+      down_columns(row);
+    } else {
+      along_row(row);
+    }
+  }
+
+ private:
+  using Fold = typename Reduction::Fold;
+
+  template <class Row>
+  static WAVECAST_FN void along_row(Row& row) {
+    using C = typename Row::C;
+    const auto x = row.template read<kX>();
+    const u32 total =
+        row.template fold<Fold>([&](auto at) WAVECAST_INLINE { return codes(x(at)); });
+    if (!row.leads()) return;
+    const u32 result = bits_of(Reduction::finish(total, row.args.real_width));
+    row.template open<kOut>().set(
+        0, convert_code<Dtype::f32, C::kFormats[kOut], C::kRound, C::kSaturate, C::kPath>(
+               result, C::kRound == Round::stochastic ? row.random(1)[0] : 0));
+  }
+
+  static WAVECAST_FN Floats codes(const Floats& x) {
+    return each([](float a) WAVECAST_INLINE { return Reduction::code(a); }, x);
+  }
+
+  // Here a part of a row is one pack of results, and its team's tiles run down the depth.
+  template <class Row>
+  static WAVECAST_FN void down_columns(const Row& row) {
+    using C = typename Row::C;
+    const Args& args = row.args;
+    const Place<true> own{row.tile().first, static_cast<int>(row.tile().length), 0};
+    const auto top = row.template open<kX>();
+    const auto eight = [&](Place<false> at) WAVECAST_INLINE {
+      typename decltype(top)::Raw raw[8] = {};
+      WAVECAST_UNROLL
+      for (int i = 0; i < 8; ++i) {
+        const auto line = top.moved(static_cast<i64>(at.column + i) * args.depth_stride);
+        if (i < at.lanes) raw[i] = line.fetch(own.column, own.lanes);
+      }
+      const auto pair = [&](int i) WAVECAST_INLINE {
+        const auto one = [&](int j) WAVECAST_INLINE {
+          return j < at.lanes ? codes(top.widen(raw[j])) : repeat<32, kLanes>(Fold::kIdentity);
+        };
+        return merge_lanes<Fold>(one(i), one(i + 4));
+      };
+      return merge_lanes<Fold>(merge_lanes<Fold>(pair(0), pair(2)),
+                               merge_lanes<Fold>(pair(1), pair(3)));
+    };
+    OverTiles<Fold> mergers[kLanes];
+    WAVECAST_ROLLED
+    for (u64 first = 0; first < args.depth; first += kTile) {
+      const typename Row::OneTile tile{row.team, first,
+                                       static_cast<u32>(lesser<u64>(args.depth - first, kTile))};
+      const Floats totals = tile.template fold_packs<Fold>(eight);
+      for_lanes<kLanes>([&](int i) WAVECAST_INLINE { mergers[i].add({totals.get(i), 0}); });
+    }
+    if (row.team.member != 0) return;
+    Floats results{};
+    for_lanes<kLanes>([&](int i) WAVECAST_INLINE {
+      results.set(i, bits_of(Reduction::finish(mergers[i].result().first, args.real_width)));
+    });
+    row.template open<kOut>().put(
+        own, convert_lanes<Dtype::f32, C::kFormats[kOut], C::kRound, C::kSaturate, C::kPath>(
+                 results, row.random(args.width).skip(own.column)));
+  }
+};
+
+}  // namespace wavecast::rowwise
+
+#endif

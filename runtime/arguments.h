@@ -1,0 +1,23 @@
+// From what a caller passes to a launch, to what a kernel takes.
+#pragma once
+
+#include "runtime/op.h"
+#include "wavecast/launch.h"
+#include "wavecast/random.h"
+
+namespace wavecast::runtime {
+
+// Checks the tensor, and that it has the port's format and packing.
+TensorView view_of(const wavecast_tensor& given, const Port& port);
+
+// For a tensor that need have no memory yet. Its data must not be used.
+TensorView shape_only(const wavecast_tensor& given, const Port& port);
+
+// The nearest f32, whatever the calling thread's rounding mode.
+float nearest_f32(double value);
+
+// Zero if the launch has none of that name.
+Counter counter_named(const wavecast_launch_args& call, std::string_view name);
+ScalarArg real_named(const wavecast_launch_args& call, std::string_view name, float fallback = 0);
+
+}  // namespace wavecast::runtime

@@ -1,0 +1,87 @@
+#include "runtime/ops/rows/shapes.h"
+
+#include "jit/error.h"
+#include "runtime/layout.h"
+
+namespace wavecast::runtime::rows {
+namespace {
+
+size_t axis_in(const Shape& shape, int axis, const TensorView& x) {
+  const auto rank = static_cast<int>(shape.rank);
+  if (axis < -rank || axis >= rank) {
+    reject("axis is {}, but the input has shape {}: choose from {} to {}", axis, x.shape_text(),
+           -rank, rank - 1);
+  }
+  return axis < 0 ? axis + rank : axis;
+}
+
+void divide_axis(Shape& shape, size_t axis, int size) {
+  shape.sizes.at(axis) = static_cast<int64_t>(divide_up(shape.sizes.at(axis), size));
+}
+
+Shape scale_shape(const Quantization& recipe, const Shapes& shapes) {
+  Shape shape = shapes.values;
+  const size_t last = shape.rank - 1;
+  if (recipe.scheme == Scheme::tensor) return {};
+  if (recipe.scheme == Scheme::axis) return {1, {shape.sizes.at(shapes.scale_axis)}};
+  if (recipe.scheme == Scheme::token) {
+    shape.sizes.at(last) = 1;
+    return shape;
+  }
+  divide_axis(shape, shapes.scale_axis, recipe.group);
+  if (recipe.is_tiled()) {
+    const rowwise::Padding padding = rowwise::padding_of(recipe.layout);
+    const auto padded = [](uint64_t size, uint64_t step) {
+      return static_cast<int64_t>(divide_up(size, step) * step);
+    };
+    return {2, {padded(shapes.rows, padding.rows), padded(shape.sizes.at(last), padding.columns)}};
+  }
+  if (last == 0) return shape;
+  divide_axis(shape, last - 1, recipe.block_rows);
+  if (recipe.layout == ScaleLayout::column_major) {
+    std::swap(shape.sizes.at(last), shape.sizes.at(last - 1));
+  }
+  return shape;
+}
+
+}  // namespace
+
+Shapes::Shapes(const Plan& plan, const TensorView& x) : rows(1) {
+  values.rank = std::max<size_t>(x.shape().size(), 1);
+  values.sizes[0] = 1;
+  std::ranges::copy(x.shape(), values.sizes.begin());
+  axis = axis_in(values, plan.source.axis, x);
+  const Results results = plan.source.results;
+  if (results == Results::of_halves || results == Results::of_pairs) {
+    if (values.sizes.at(axis) % 2 != 0) {
+      reject(
+          "the input has shape {}, but its last axis holds gates and as many other elements, so "
+          "has to be even; for two tensors, add y=",
+          x.shape_text());
+    }
+    values.sizes.at(axis) /= 2;
+  }
+  width = values.sizes.at(axis);
+  for (size_t other = 0; other < values.rank; ++other) {
+    if (other == axis) continue;
+    // Only an empty x can get here with such a shape.
+    if (__builtin_mul_overflow(rows, values.sizes.at(other), &rows) || rows > uint64_t{1} << 54) {
+      reject("the input's shape {} has more rows than any memory", x.shape_text());
+    }
+  }
+  result = values;
+  if (results == Results::one_per_row) {
+    result.sizes.at(axis) = 1;
+    if (!plan.keeps_axis) {
+      std::shift_left(result.sizes.begin() + axis, result.sizes.begin() + result.rank--, 1);
+    }
+  }
+  if (x.shape().empty()) result.rank = 0;
+  scale_axis = axis;
+  if (const std::optional<Quantization>& recipe = plan.quantization) {
+    scale_axis = axis_in(values, recipe->axis.value_or(-1), x);
+    scales = scale_shape(*recipe, *this);
+  }
+}
+
+}  // namespace wavecast::runtime::rows
