@@ -41,6 +41,34 @@ bool interleave(const TensorView& a, const TensorView& b, int64_t period) {
   return gap >= first.end - first.begin && gap + (second.end - second.begin) <= period;
 }
 
+// Whether a step is longer than all that the axes with steps no longer cover, `skipped` aside.
+bool steps_over(int64_t step, const TensorView& tensor, size_t skipped, int64_t covered) {
+  const Strides strides = tensor.strides();
+  for (size_t axis = 0; axis < tensor.shape().size(); ++axis) {
+    const int64_t other = std::abs(strides.at(axis));
+    if (axis != skipped && other <= step) covered += other * (tensor.shape()[axis] - 1);
+  }
+  return step > covered;
+}
+
+// Whether they are laid out alike, and together make a tensor that does not overlap itself.
+bool stack_up(const TensorView& a, const TensorView& b) {
+  const Strides strides = a.strides();
+  const int64_t bits = std::abs(b.data() - a.data()) * 8;
+  if (a.is_packed() || a.bits() != b.bits() || bits % a.bits() != 0 ||
+      !std::ranges::equal(a.shape(), b.shape()) || strides != b.strides()) {
+    return false;
+  }
+  const int64_t distance = bits / a.bits();
+  for (size_t axis = 0; axis < a.shape().size(); ++axis) {
+    const int64_t step = std::abs(strides.at(axis));
+    if (a.shape()[axis] > 1 && !steps_over(step, a, axis, distance <= step ? distance : 0)) {
+      return false;
+    }
+  }
+  return steps_over(distance, a, kMaxRank, 0);
+}
+
 bool are_apart(const TensorView& a, const TensorView& b) {
   const Extent first = extent_of(a, 0);
   const Extent second = extent_of(b, 0);
@@ -51,7 +79,7 @@ bool are_apart(const TensorView& a, const TensorView& b) {
       if (period != 0 && interleave(a, b, period)) return true;
     }
   }
-  return false;
+  return stack_up(a, b);
 }
 
 void check_packed_rows(const TensorView& output, const Strides& strides) {
@@ -73,17 +101,9 @@ void check_writable(const TensorView& output) {
   if (output.is_contiguous()) return;
   const Strides strides = output.strides();
   if (output.is_packed()) check_packed_rows(output, strides);
-  // Each axis must step over all that the axes with smaller strides cover.
   const std::span<const int64_t> shape = output.shape();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) continue;
-    const int64_t step = std::abs(strides.at(axis));
-    int64_t covered = 0;
-    for (size_t other = 0; other < shape.size(); ++other) {
-      const int64_t other_step = std::abs(strides.at(other));
-      if (other != axis && other_step <= step) covered += other_step * (shape[other] - 1);
-    }
-    if (step <= covered) {
+    if (shape[axis] > 1 && !steps_over(std::abs(strides.at(axis)), output, axis, 0)) {
       reject(
           "the {} may overlap itself, through stride {} on axis {} of shape {}: give each element "
           "its own place",

@@ -3,8 +3,12 @@ add_subdirectory(worker)
 add_library(wavecast_tools STATIC
   files/npy.cpp files/safetensors.cpp files/tensor_file.cpp verify/cast_launches.cpp
   verify/cast_suite.cpp verify/cast_values.cpp verify/check.cpp verify/device_cast.cpp
-  verify/familiar_suite.cpp verify/host_call.cpp verify/math_reference.cpp verify/math_suite.cpp
-  verify/memory_suite.cpp verify/reference.cpp verify/warp_suite.cpp)
+  verify/familiar_suite.cpp verify/fnuz_suite.cpp verify/host_call.cpp verify/math_reference.cpp
+  verify/math_suite.cpp verify/memory_suite.cpp verify/reference.cpp verify/warp_suite.cpp
+  verify/rows/arranged_call.cpp verify/rows/math_reference.cpp verify/rows/problem.cpp
+  verify/rows/quantization_reference.cpp verify/rows/suite.cpp verify/rows/trial.cpp)
+# The references' f32 arithmetic is done as it is written.
+target_compile_options(wavecast_tools PRIVATE -ffp-contract=off)
 target_link_libraries(wavecast_tools PUBLIC wavecast_runtime nlohmann_json::nlohmann_json)
 
 add_executable(wavecast_cli

@@ -117,7 +117,7 @@ void define(CLI::App& app, CommandLine& line) {
 
   CLI::App& verify_app = add_command(
       app, line, "verify",
-      "Compare cast, math, map or library kernels on a device with a reference", verify);
+      "Compare an op's kernels, or those of the device library, with a reference", verify);
   verify_app.add_flag("--exhaustive", arguments.exhaustive, "Try all 2^32 f32 inputs");
 }
 

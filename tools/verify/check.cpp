@@ -40,7 +40,13 @@ std::set<runtime::Spec> specs_of(const std::string& op, std::span<const char* co
 std::vector<Check> checks_for(const runtime::Words& words, const jit::Target& target,
                               bool exhaustive) {
   const std::string suite = words.empty() ? "" : lowercase(words.front());
-  if (exhaustive && (suite == "map" || suite == "library")) {
+  std::vector<std::string> suites;
+  for (const runtime::Op* op : runtime::all_ops()) suites.emplace_back(op->name);
+  suites.emplace_back("library");
+  if (!suite.empty() && std::ranges::count(suites, suite) == 0) {
+    reject("cannot verify '{}': choose {}", words.front(), list_choices(suites));
+  }
+  if (exhaustive && !suite.empty() && suite != "cast" && suite != "math") {
     reject("--exhaustive is for cast and math, not {}", suite);
   }
   if (suite == "library" && words.size() > 1) reject("library takes no key=value words");
@@ -54,12 +60,15 @@ std::vector<Check> checks_for(const runtime::Words& words, const jit::Target& ta
   };
   if (wants("cast")) add(cast_checks(words_for("cast"), target, exhaustive));
   if (wants("math")) add(math_checks(words_for("math"), target, exhaustive));
-  if (wants("map") && !exhaustive) add(map_checks(words_for("map"), target));
-  if (wants("library") && !exhaustive) {
-    for (const auto more : {warp_checks, memory_checks, familiar_checks}) add(more());
+  if (exhaustive) return checks;
+  if (wants("map")) add(map_checks(words_for("map"), target));
+  if (wants("to_fnuz")) add(fnuz_checks(words_for("to_fnuz"), target));
+  for (const runtime::Op* op : runtime::all_ops()) {
+    const std::string name(op->name);
+    if (!op->is_elementwise() && wants(name)) add(row_checks(words_for(name), target));
   }
-  if (checks.empty()) {
-    reject("cannot verify '{}': choose cast, math, map or library", words.front());
+  if (wants("library")) {
+    for (const auto more : {warp_checks, memory_checks, familiar_checks}) add(more());
   }
   return checks;
 }

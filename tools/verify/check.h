@@ -54,6 +54,9 @@ std::vector<Check> math_checks(const runtime::Words& words, const jit::Target& t
                                bool exhaustive);
 std::vector<Check> map_checks(const runtime::Words& words, const jit::Target& target);
 
+std::vector<Check> fnuz_checks(runtime::Words words, const jit::Target& target);
+std::vector<Check> row_checks(runtime::Words words, const jit::Target& target);
+
 // The device library, through users' kernels.
 std::vector<Check> warp_checks();
 std::vector<Check> memory_checks();

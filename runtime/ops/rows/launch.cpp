@@ -42,7 +42,7 @@ class Launcher {
     set_scalars(given);
     set_workspace(given);
     rows_ = args_.rows;
-    if (const auto& recipe = plan_.quantization; recipe && recipe->is_tiled()) {
+    if (const auto& recipe = plan_.quantization; recipe && recipe->is_tiled() && rows_ > 0) {
       args_.scale_columns = call.shapes.scales.sizes[1];
       if (recipe->scales != Scales::given) rows_ = call.shapes.scales.sizes[0];
     }
