@@ -92,6 +92,12 @@ AtomicFile::~AtomicFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
+void AtomicFile::seek(uint64_t offset) {
+  if (lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+    throw_errno("cannot write", path_);
+  }
+}
+
 void AtomicFile::sync() {
   if (fsync(file_.get()) != 0) throw_errno("cannot write", path_);
 }

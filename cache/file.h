@@ -56,6 +56,8 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::string_view bytes) { write_all(file_.get(), bytes, path_); }
+  // Where the next write goes. It may be past the end.
+  void seek(uint64_t offset);
   // Waits for the disk. A file that has a checksum can do without.
   void sync();
   void commit();

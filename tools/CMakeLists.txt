@@ -12,8 +12,9 @@ target_compile_options(wavecast_tools PRIVATE -ffp-contract=off)
 target_link_libraries(wavecast_tools PUBLIC wavecast_runtime nlohmann_json::nlohmann_json)
 
 add_executable(wavecast_cli
-  cli/cast_report.cpp cli/info.cpp cli/main.cpp cli/output_file.cpp cli/progress.cpp cli/run.cpp
-  cli/run_plan.cpp cli/show.cpp cli/user_kernel.cpp cli/verify.cpp cli/warm.cpp)
+  cli/cast_report.cpp cli/info.cpp cli/main.cpp cli/output_file.cpp cli/plan_elementwise.cpp
+  cli/plan_fnuz.cpp cli/plan_rows.cpp cli/progress.cpp cli/run.cpp cli/run_plan.cpp
+  cli/show.cpp cli/user_kernel.cpp cli/verify.cpp cli/warm.cpp)
 target_link_libraries(wavecast_cli PRIVATE wavecast_tools CLI11::CLI11)
 set_target_properties(wavecast_cli PROPERTIES OUTPUT_NAME wavecast)
 

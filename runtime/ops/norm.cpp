@@ -5,23 +5,26 @@ namespace wavecast::runtime::rows {
 namespace {
 
 // clang-format off
-constexpr auto kKeys = join_keys(kCommonKeys, std::to_array<Key>({
+constexpr auto kOwnKeys = std::to_array<Key>({
     {"weight", KeyType::operand, false, "its format, or 'none'; default: x's"},
-    {"bias", KeyType::operand, false, "the same; default: x's for layernorm, none for rmsnorm"},
     {"residual", KeyType::operand, false, "true, or a format, for an input that is added to x"},
     {"eps", KeyType::real, false,
      "default: 1e-6 for rmsnorm, 1e-5 for layernorm; a launch may give another"},
     {"weight_offset", KeyType::real, false, "is added to the weight: 1 for Gemma"},
     kStepwiseKey,
-}), kFusionKeys);
+});
 // clang-format on
+constexpr std::array kBias{
+    Key{"bias", KeyType::operand, false, "its format, or 'none'; default: x's"}};
+constexpr auto kRmsKeys = join_keys(kCommonKeys, kOwnKeys, kFusionKeys);
+constexpr auto kLayerKeys = join_keys(kCommonKeys, kOwnKeys, kBias, kFusionKeys);
 
 template <bool Centres>
 void settle(Spec& spec) {
   settle_fusion(spec);
   const auto from = get<Dtype>(spec, "from");
   settle_operand(spec, "weight", {.usual_format = from, .is_usually_there = true});
-  settle_operand(spec, "bias", {.usual_format = from, .is_usually_there = Centres});
+  if (Centres) settle_operand(spec, "bias", {.usual_format = from, .is_usually_there = true});
   settle_operand(spec, "residual", {.usual_format = from});
   for (const char* name : {"weight", "bias", "residual"}) require_float(spec, name);
   drop_if(spec, "stepwise", false);
@@ -44,9 +47,9 @@ Source describe(const Spec& spec) {
 }  // namespace
 
 constinit const Op kRmsNorm = make_op<settle<false>, describe<false>>(
-    "rmsnorm", "x / sqrt(mean(x^2) + eps) * weight, by rows, and then perhaps quantize", kKeys);
+    "rmsnorm", "x / sqrt(mean(x^2) + eps) * weight, by rows, and then perhaps quantize", kRmsKeys);
 
-constinit const Op kLayerNorm =
-    make_op<settle<true>, describe<true>>("layernorm", "rmsnorm of x - mean(x), plus bias", kKeys);
+constinit const Op kLayerNorm = make_op<settle<true>, describe<true>>(
+    "layernorm", "rmsnorm of x - mean(x), plus bias", kLayerKeys);
 
 }  // namespace wavecast::runtime::rows

@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <set>
 
 #include "jit/error.h"
 #include "jit/text.h"
@@ -24,20 +25,29 @@ struct CommandLine {
   int jobs = 0;
 };
 
+// An op lists only the keys that are not just as an earlier one has them.
 std::string ops_help() {
   std::string text = "Ops and their keys:\n";
+  std::set<std::pair<std::string_view, std::string_view>> explained;
   for (const runtime::Op* op : runtime::all_ops()) {
     text += fmt::format("  {}: {}\n", op->name, op->help);
+    std::string others;
     for (const runtime::Key& key : op->keys) {
-      text += fmt::format("    {:<14}{}\n", fmt::format("{}=", key.name), key.help);
+      if (explained.emplace(key.name, key.help).second) {
+        text += fmt::format("    {:<18}{}\n", fmt::format("{}=", key.name), key.help);
+      } else {
+        const size_t column = others.size() - (others.rfind('\n') + 1);
+        others += fmt::format("{} {}=", column > 60 ? fmt::format("\n{:21}", "") : "", key.name);
+      }
     }
-    if (!op->operand_help.empty()) text += fmt::format("    {:<14}{}\n", "NAME=", op->operand_help);
+    if (!op->operand_help.empty()) text += fmt::format("    {:<18}{}\n", "NAME=", op->operand_help);
+    if (!others.empty()) text += fmt::format("    {:<17}{}\n", "and as above:", others);
   }
   return text +
          "  kernel: your own source, for warm and show\n"
-         "    file=         its path\n"
-         "    entry=        the kernel's name, such as 'sum<T>'\n"
-         "    NAME=         a type, rounding mode or constant for it, such as T=bf16\n"
+         "    file=             its path\n"
+         "    entry=            the kernel's name, such as 'sum<T>'\n"
+         "    NAME=             a type, rounding mode or constant for it, such as T=bf16\n"
          "\n'wavecast info' lists the formats, rounding modes, functions and targets.";
 }
 

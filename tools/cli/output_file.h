@@ -18,6 +18,7 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes) { file_.write(bytes); }
+  void seek(uint64_t offset) { file_.seek(offset); }
   void commit();
 
  private:

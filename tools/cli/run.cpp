@@ -8,6 +8,7 @@
 #include "jit/error.h"
 #include "jit/text.h"
 #include "runtime/ops/cast.h"
+#include "runtime/ops/to_fnuz.h"
 #include "tools/cli/cast_report.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output_file.h"
@@ -53,17 +54,15 @@ struct Scalars {
     const runtime::Op& op = runtime::find_op(words.front());
     for (std::string& word : std::span(words).subspan(1)) {
       const auto [name, text] = runtime::split_word(word);
-      if (op.operand_help.empty() ||
-          std::ranges::count(op.keys, lowercase(name), &runtime::Key::name) > 0) {
-        continue;
-      }
+      const std::optional<size_t> key = runtime::find_key(op, name);
+      if (key ? op.keys[*key].type != runtime::KeyType::operand : op.operand_help.empty()) continue;
       if (lowercase(text) == "scalar") reject("give the scalar's value here, as in {}=0.5", name);
       const char* const end = text.data() + text.size();
       double value = 0;
       const auto result =
           std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
       if (result.ec == std::errc{} && result.ptr == end) {
-        reals[name] = value;
+        reals[key ? lowercase(name) : name] = value;
         word = name + "=scalar";
       } else if (text.find_first_of("0123456789+-.") == 0) {
         reject("{} is a number, such as 0.5 or -1e-3, and not '{}'", name, text);
@@ -92,7 +91,7 @@ std::vector<HostTensor> whole_inputs(const Step& step) {
 template <class Use>
 void for_each_piece(runtime::Kernel& kernel, const Step& step, const Scalars& scalars, Use use) {
   HostCall call(kernel);
-  const uint64_t count = step.output.count();
+  const uint64_t count = step.outputs[0].count();
   std::vector<HostTensor> inputs = whole_inputs(step);
   if (std::ranges::any_of(step.inputs, [&](const auto& input) { return input.count() != count; })) {
     use(inputs, call(inputs, scalars.at(0)), count);
@@ -111,20 +110,72 @@ void for_each_piece(runtime::Kernel& kernel, const Step& step, const Scalars& sc
 
 void print_report(const std::vector<Step>& steps, bool as_json) {
   nlohmann::ordered_json tensors = nlohmann::ordered_json::array();
+  size_t copied = 0;
   for (const Step& step : steps) {
-    if (!step.spec) continue;
-    tensors.push_back(
-        {{"name", step.output.name}, {"spec", step.spec->text()}, {"shape", step.output.shape}});
-    if (as_json) continue;
-    fmt::print("{} {}: {}\n", printable(step.output.name), runtime::shape_text(step.output.shape),
-               step.spec->text());
+    if (!step.spec) {
+      ++copied;
+      continue;
+    }
+    std::vector<std::string> results;
+    for (const files::StoredTensor& output : step.outputs) {
+      tensors.push_back(
+          {{"name", output.name}, {"spec", step.spec->text()}, {"shape", output.shape}});
+      results.push_back(printable(output.name) + " " + runtime::shape_text(output.shape));
+    }
+    if (!as_json) fmt::print("{}: {}\n", fmt::join(results, ", "), step.spec->text());
   }
-  const size_t copied = steps.size() - tensors.size();
   if (as_json) {
     fmt::print("{}\n", nlohmann::ordered_json{{"tensors", tensors}, {"copied", copied}}.dump(2));
   } else {
     print_copied(copied);
   }
+}
+
+// Puts the tensor's name in a complaint, where an op runs on many.
+template <class Body>
+void for_tensor(const Step& step, Body body) {
+  if (step.inputs[0].name == "x" || (step.spec && step.spec->op().is_elementwise())) return body();
+  in_context(fmt::format("tensor '{}'", printable(step.inputs[0].name)), body);
+}
+
+void set_shapes(runtime::Kernel& kernel, Step& step) {
+  if (kernel.spec().op().is_elementwise() && step.inputs.size() == 1) {
+    step.outputs[0].shape = step.inputs[0].shape;
+    return;
+  }
+  for_tensor(step, [&] {
+    for (size_t i = 0; i < step.outputs.size(); ++i) {
+      step.outputs[i].shape = HostCall(kernel).output_shape(whole_inputs(step), i);
+    }
+  });
+}
+
+// Writes the header, and gives the place of each tensor's data.
+std::map<std::string, uint64_t> lay_out(OutputFile& file, const Request& request,
+                                        const std::vector<Step>& steps) {
+  files::Contents contents{.metadata = request.file.contents().metadata};
+  for (const Step& step : steps) {
+    std::ranges::copy(step.outputs, std::back_inserter(contents.tensors));
+  }
+  // The widest elements come first, so that every tensor is aligned for those who map the file.
+  std::ranges::stable_sort(contents.tensors, std::greater{}, &files::StoredTensor::bits);
+  const std::string header = files::file_header(request.output, contents);
+  file.write(header);
+  std::map<std::string, uint64_t> places;
+  uint64_t place = header.size();
+  for (const files::StoredTensor& tensor : contents.tensors) {
+    if (!places.emplace(tensor.name, std::exchange(place, place + tensor.byte_count())).second) {
+      fail(WAVECAST_IO_ERROR, "a result would be named '{}', which {} has already",
+           printable(tensor.name), request.path);
+    }
+  }
+  return places;
+}
+
+std::vector<Step> plan(const Request& request) {
+  const runtime::Op& op = request.words.op();
+  if (&op == &runtime::to_fnuz::kOp) return plan_fnuz(request);
+  return op.is_elementwise() ? plan_elementwise(request) : plan_rows(request);
 }
 
 }  // namespace
@@ -138,44 +189,53 @@ int run(runtime::Context& context, const Arguments& arguments) {
   const runtime::Device& device = context.devices().find(arguments.target());
   const Spec given = runtime::parse_partial_spec(words, device.target());
   // A mistake in the words is reported before any in the file.
-  Spec trial = given;
-  trial.set(runtime::cast::kFrom, given.get(runtime::cast::kFrom, Dtype::f32));
-  runtime::complete(trial);
+  if (given.op().is_elementwise()) {
+    Spec trial = given;
+    const Dtype usual = &given.op() == &runtime::to_fnuz::kOp ? Dtype::e4m3fn : Dtype::f32;
+    trial.set(runtime::cast::kFrom, given.get(runtime::cast::kFrom, usual));
+    runtime::complete(trial);
+  }
   const files::Container container = files::container_for(arguments.output);
 
   const files::TensorFile input(arguments.input);
-  std::vector<Step> steps = plan_steps(given, input, arguments.input, container);
-  // The widest elements come first, so that every tensor is aligned for those who map the file.
+  const Request request{given, input, arguments.input, container};
+  std::vector<Step> steps = plan(request);
   std::ranges::stable_sort(steps, std::greater{},
-                           [](const Step& step) { return step.output.bits; });
-  files::Contents contents{.metadata = input.contents().metadata};
+                           [](const Step& step) { return step.outputs[0].bits; });
   for (Step& step : steps) {
-    if (step.spec && step.inputs.size() > 1) {
-      step.output.shape =
-          HostCall(context.kernel(*step.spec, device.id())).output_shape(whole_inputs(step));
-    }
-    contents.tensors.push_back(step.output);
+    if (step.spec) set_shapes(context.kernel(*step.spec, device.id()), step);
   }
-  const std::string header = files::file_header(container, contents);
 
   OutputFile file(arguments.output);
-  file.write(header);
+  const std::map<std::string, uint64_t> places = lay_out(file, request, steps);
   const bool is_cast = &given.op() == &runtime::cast::kOp;
   std::vector<CastRow> rows;
   for (const Step& step : steps) {
+    const files::StoredTensor& result = step.outputs[0];
+    file.seek(places.at(result.name));
     if (!step.spec) {
-      file.write(step.output.bytes);
+      file.write(result.bytes);
       continue;
     }
-    CastRow& row = rows.emplace_back(CastRow{.name = step.output.name, .spec = *step.spec});
-    for_each_piece(
-        context.kernel(row.spec, device.id()), step, scalars,
-        [&](std::span<const HostTensor> inputs, std::string_view result, uint64_t count) {
-          if (is_cast) row.statistics.add(row.spec, inputs[0].bytes, result, count);
-          file.write(result);
-        });
+    runtime::Kernel& kernel = context.kernel(*step.spec, device.id());
+    CastRow& row = rows.emplace_back(CastRow{.name = result.name, .spec = *step.spec});
+    if (given.op().is_elementwise()) {
+      for_each_piece(
+          kernel, step, scalars,
+          [&](std::span<const HostTensor> inputs, std::string_view bytes, uint64_t count) {
+            if (is_cast) row.statistics.add(row.spec, inputs[0].bytes, bytes, count);
+            file.write(bytes);
+          });
+    } else {
+      HostCall call(kernel);
+      for_tensor(step, [&] { call(whole_inputs(step), scalars.at(0)); });
+      for (size_t i = 0; i < step.outputs.size(); ++i) {
+        file.seek(places.at(step.outputs[i].name));
+        file.write(call.result(i));
+      }
+    }
     // No two tensors share random bits.
-    scalars.offset += step.output.count();
+    scalars.offset += result.count();
   }
   file.commit();
   if (is_cast) {

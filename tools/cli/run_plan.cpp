@@ -6,7 +6,6 @@
 #include <set>
 
 #include "jit/error.h"
-
 #include "runtime/ops/elementwise.h"
 
 namespace wavecast::cli {
@@ -42,38 +41,42 @@ void reinterpret(StoredTensor& tensor, Dtype from, const Spec& words, Container 
   tensor.shape.back() = row_bytes * 8 / tensor.bits;
 }
 
-std::vector<std::string> tensor_names(const Spec& words) {
-  std::vector<std::string> names = runtime::input_names(words);
-  std::erase_if(names, [&](const std::string& name) {
-    return words.operand(name) != nullptr && !words.operand(name)->dtype;
-  });
-  return names;
-}
-
-// The format that the words give the input, if any.
-std::optional<Dtype> stated_format(const Spec& words, const std::string& name) {
-  if (const runtime::OperandWord* operand = words.operand(name)) return operand->dtype;
-  return words.has(kFrom) ? std::optional(words.get<Dtype>(kFrom)) : std::nullopt;
-}
-
 std::string type_name(const StoredTensor& tensor) {
   return tensor.dtype ? std::string(runtime::name_of(*tensor.dtype))
                       : fmt::format("type {}", tensor.foreign_type);
 }
 
-// The inputs have formats, in the order of `names`.
-Step op_step(const Spec& words, const std::vector<std::string>& names,
-             std::vector<StoredTensor> inputs, Container container) {
-  Spec spec = words;
+}  // namespace
+
+Step Step::launch(const Spec& spec, std::vector<StoredTensor> inputs, const std::string& name) {
+  Step step{.inputs = std::move(inputs), .spec = spec};
+  const runtime::Signature ports = spec.op().signature(spec);
+  for (const runtime::Port& port : ports.outputs) {
+    step.outputs.push_back({.name = step.outputs.empty() ? name : name + "_" + port.name,
+                            .dtype = port.dtype,
+                            .bits = port.bits});
+  }
+  return step;
+}
+
+StoredTensor Request::read_as(StoredTensor tensor, std::optional<Dtype> from) const {
+  if (from) reinterpret(tensor, *from, words, file.container());
+  return tensor;
+}
+
+StoredTensor Request::input(const StoredTensor& tensor, std::optional<Dtype> stated) const {
+  StoredTensor read = read_as(tensor, stated);
+  if (!read.dtype || (stated && read.dtype != stated)) {
+    fail(WAVECAST_IO_ERROR, "tensor '{}' in {} is {}, {}", read.name, path, type_name(read),
+         stated ? fmt::format("not {}", runtime::name_of(*stated)) : "which wavecast cannot read");
+  }
+  return read;
+}
+
+void Request::set_packing(Spec& spec, const std::vector<StoredTensor>& inputs) const {
   std::set<bool> packings;
-  for (size_t i = 0; i < names.size(); ++i) {
-    const Dtype dtype = inputs[i].dtype.value_or(Dtype{});
-    if (runtime::is_packable(dtype)) packings.insert(inputs[i].bits < 8);
-    if (names.size() == 1) {
-      spec.set(kFrom, dtype);
-    } else if (spec.operand(names[i]) == nullptr) {
-      spec.operands().push_back({.name = names[i], .dtype = dtype});
-    }
+  for (const StoredTensor& tensor : inputs) {
+    if (tensor.dtype && runtime::is_packable(*tensor.dtype)) packings.insert(tensor.bits < 8);
   }
   if (packings.size() > 1) {
     fail(WAVECAST_IO_ERROR,
@@ -81,18 +84,10 @@ Step op_step(const Spec& words, const std::vector<std::string>& names,
          "to_packed=");
   }
   spec.set(kFromPacked, !packings.contains(false));
-  spec.set(kToPacked, words.get(kToPacked, container == Container::safetensors));
-  spec = runtime::complete(spec);
-  const runtime::Port port = spec.op().signature(spec).outputs.front();
-  StoredTensor output{.name = names.size() == 1 ? inputs[0].name : port.name,
-                      .dtype = port.dtype,
-                      .bits = port.bits,
-                      .shape = inputs[0].shape};
-  return {.inputs = std::move(inputs), .output = std::move(output), .spec = spec};
+  spec.set(kToPacked, words.get(kToPacked, output == Container::safetensors));
 }
 
-[[noreturn]] void nothing_to_run_on(const std::string& path, const files::TensorFile& file,
-                                    std::optional<Dtype> from) {
+void Request::nothing_to_run_on(std::optional<Dtype> from) const {
   std::set<std::string> types;
   for (const StoredTensor& tensor : file.contents().tensors) types.insert(type_name(tensor));
   if (types.empty()) fail(WAVECAST_IO_ERROR, "{} holds no tensor", path);
@@ -106,55 +101,6 @@ Step op_step(const Spec& words, const std::vector<std::string>& names,
       WAVECAST_IO_ERROR, "{} has no {} tensor, only {}{}", path, runtime::name_of(*from),
       fmt::join(types, ", "),
       may_be_bytes ? ": to read u8 as that format, add from_packed=true or from_packed=false" : "");
-}
-
-StoredTensor named_input(const Spec& words, const std::string& name, const files::TensorFile& file,
-                         const std::string& path) {
-  const std::vector<StoredTensor>& tensors = file.contents().tensors;
-  const auto found = std::ranges::find(tensors, name, &StoredTensor::name);
-  if (found == tensors.end()) {
-    fail(WAVECAST_IO_ERROR,
-         "{} has no tensor named '{}': several inputs are found by name, in a .safetensors file{}",
-         path, name,
-         words.quoted().empty()
-             ? ""
-             : fmt::format("; if it is a scalar, give its value, as in {}=0.5", name));
-  }
-  StoredTensor tensor = *found;
-  const std::optional<Dtype> stated = stated_format(words, name);
-  if (stated) reinterpret(tensor, *stated, words, file.container());
-  if (!tensor.dtype || (stated && tensor.dtype != stated)) {
-    fail(WAVECAST_IO_ERROR, "tensor '{}' in {} is {}, {}", name, path, type_name(tensor),
-         stated ? fmt::format("not {}", runtime::name_of(*stated)) : "which wavecast cannot read");
-  }
-  return tensor;
-}
-
-}  // namespace
-
-std::vector<Step> plan_steps(const Spec& words, const files::TensorFile& file,
-                             const std::string& path, Container output) {
-  Spec trial = words;
-  trial.set(kFrom, Dtype::f32);
-  const std::vector<std::string> names = tensor_names(trial);
-  if (names.size() > 1) {
-    std::vector<StoredTensor> inputs;
-    inputs.reserve(names.size());
-    for (const std::string& name : names) inputs.push_back(named_input(words, name, file, path));
-    return {op_step(words, names, std::move(inputs), output)};
-  }
-  const std::optional<Dtype> from = stated_format(words, names.front());
-  std::vector<Step> steps;
-  for (StoredTensor tensor : file.contents().tensors) {
-    if (from) reinterpret(tensor, *from, words, file.container());
-    const bool chosen =
-        tensor.dtype && (from ? tensor.dtype == from : runtime::is_float(*tensor.dtype));
-    steps.push_back(chosen ? op_step(words, names, {tensor}, output) : Step{{tensor}, tensor});
-  }
-  if (std::ranges::none_of(steps, [](const Step& step) { return step.spec.has_value(); })) {
-    nothing_to_run_on(path, file, from);
-  }
-  return steps;
 }
 
 }  // namespace wavecast::cli

@@ -60,6 +60,12 @@ TensorFile::TensorFile(const std::filesystem::path& path) : file_(path) {
   } catch (const Error& error) {
     fail(WAVECAST_IO_ERROR, "{}: {}", path.string(), error.what());
   }
+  for (const StoredTensor& tensor : contents_.tensors) by_name_[tensor.name] = &tensor;
+}
+
+const StoredTensor* TensorFile::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
 }
 
 std::string file_header(Container container, const Contents& contents) {

@@ -50,11 +50,15 @@ class TensorFile {
   [[nodiscard]] Container container() const { return container_; }
   [[nodiscard]] const Contents& contents() const { return contents_; }
 
+  // Null if there is none of that name.
+  [[nodiscard]] const StoredTensor* find(std::string_view name) const;
+
  private:
   cache::MappedFile file_;
   Container container_ = Container::safetensors;
   std::string rearranged_;
   Contents contents_;
+  std::map<std::string_view, const StoredTensor*> by_name_;
 };
 
 // All that precedes the tensors' data, which follows in the order given, with no gaps.

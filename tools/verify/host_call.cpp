@@ -1,7 +1,9 @@
 #include "tools/verify/host_call.h"
 
+#include <algorithm>
 #include <array>
 
+#include "runtime/arguments.h"
 #include "tools/verify/codes.h"
 #include "wavecast/wavecast.hpp"
 
@@ -37,8 +39,9 @@ std::vector<wavecast_tensor> HostCall::describe(std::span<const HostTensor> inpu
   return tensors;
 }
 
-std::vector<int64_t> HostCall::output_shape(std::span<const HostTensor> inputs) const {
-  const runtime::Shape shape = kernel_.output_shape(describe(inputs).data(), inputs.size(), 0);
+std::vector<int64_t> HostCall::output_shape(std::span<const HostTensor> inputs,
+                                            size_t index) const {
+  const runtime::Shape shape = kernel_.output_shape(describe(inputs).data(), inputs.size(), index);
   return {shape.span().begin(), shape.span().end()};
 }
 
@@ -50,21 +53,32 @@ std::string_view HostCall::operator()(std::span<const HostTensor> inputs,
     if (!inputs[i].bytes.empty()) memory.upload(inputs[i].bytes);
     tensors[i].data = memory.data();
   }
-  const runtime::Port& port = kernel_.signature().outputs.front();
-  const std::vector<int64_t> shape = output_shape(inputs);
-  wavecast_tensor output = tensor_for(port, shape, kernel_.device().id());
-  output.data = &output;
-  result_.resize(bytes_for(runtime::TensorView(output, port.role).count(), port.bits));
-  const DeviceBuffer& memory = buffer(inputs.size(), result_.size());
-  output.data = memory.data();
+  const std::vector<runtime::Port>& ports = kernel_.signature().outputs;
+  std::vector<std::vector<int64_t>> shapes(ports.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    shapes[i] = output_shape(inputs, i);
+    wavecast_tensor& output =
+        tensors.emplace_back(tensor_for(ports[i], shapes[i], kernel_.device().id()));
+    results_[i].resize(bytes_for(runtime::shape_only(output, ports[i]).count(), ports[i].bits));
+    DeviceBuffer& memory = buffer(inputs.size() + i, results_[i].size());
+    output.data = memory.data();
+    if (kernel_.spec().op().is_elementwise() || results_[i].empty()) continue;
+    std::ranges::fill(results_[i], 0);
+    memory.upload(results_[i]);
+  }
+  const size_t workspace = kernel_.workspace_size(tensors.data(), inputs.size());
   kernel_.launch({.inputs = tensors.data(),
-                  .input_count = tensors.size(),
-                  .outputs = &output,
-                  .output_count = 1,
+                  .input_count = inputs.size(),
+                  .outputs = &tensors[inputs.size()],
+                  .output_count = ports.size(),
                   .scalars = scalars.data(),
-                  .scalar_count = scalars.size()});
-  if (!result_.empty()) memory.download(result_);
-  return result_;
+                  .scalar_count = scalars.size(),
+                  .workspace = workspace > 0 ? buffer(tensors.size(), workspace).data() : nullptr,
+                  .workspace_size = workspace});
+  for (size_t i = 0; i < ports.size(); ++i) {
+    if (!results_[i].empty()) buffer(inputs.size() + i, 0).download(results_[i]);
+  }
+  return results_[0];
 }
 
 std::string_view HostCall::operator()(std::string_view input, uint64_t count, uint64_t seed,

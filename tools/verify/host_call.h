@@ -17,21 +17,26 @@ struct HostTensor {
   std::vector<int64_t> shape;
 };
 
-// Runs a kernel with one output from and to host memory, through device buffers that it keeps.
+// Runs a kernel from and to host memory, through device buffers that it keeps.
 class HostCall {
  public:
   explicit HostCall(runtime::Kernel& kernel)
-      : kernel_(kernel), buffers_(kernel.signature().inputs.size() + 1) {}
+      : kernel_(kernel),
+        buffers_(kernel.signature().inputs.size() + kernel.signature().outputs.size() + 1),
+        results_(kernel.signature().outputs.size()) {}
 
-  [[nodiscard]] std::vector<int64_t> output_shape(std::span<const HostTensor> inputs) const;
+  [[nodiscard]] std::vector<int64_t> output_shape(std::span<const HostTensor> inputs,
+                                                  size_t index) const;
 
-  // The result is valid until the next call.
+  // Gives the first result. All are valid until the next call. Rows that are skipped are zero.
   std::string_view operator()(std::span<const HostTensor> inputs,
                               std::span<const wavecast_scalar> scalars);
 
   // For a kernel with one input, of `count` elements.
   std::string_view operator()(std::string_view input, uint64_t count, uint64_t seed,
                               uint64_t offset);
+
+  [[nodiscard]] std::string_view result(size_t index) const { return results_.at(index); }
 
  private:
   struct Buffer {
@@ -43,7 +48,7 @@ class HostCall {
 
   runtime::Kernel& kernel_;
   std::vector<Buffer> buffers_;
-  std::string result_;
+  std::vector<std::string> results_;
 };
 
 }  // namespace wavecast::verify

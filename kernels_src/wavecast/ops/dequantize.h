@@ -16,7 +16,7 @@ struct Dequantize {
         read_given_scales(row, [&](float scale) WAVECAST_INLINE { return scale * global; });
     const auto zero_points = read_zero_points(row);
     Sink::write(row, [&](auto at) WAVECAST_INLINE {
-      if constexpr (C::kBits[kZeroPoint] != 0) {
+      if constexpr (C::kHasZeroPoint) {
         const auto minus = [](float a, float b) WAVECAST_INLINE { return a - b; };
         return times(each(minus, x(at), zero_points(at)), scales(at));
       } else {

@@ -12,8 +12,11 @@ struct Norm {
     using C = typename Row::C;
     const auto x = row.template read<kX>();
     const auto residual = row.template read<kY>();
-    const auto weight = row.template read<kWeight>();
-    const auto bias = row.template read<kBias>();
+    // All rows share these two, so they come from a cache if registers are short.
+    constexpr bool kHasRoom =
+        C::kBits[kX] + C::kBits[kY] + C::kBits[kWeight] + C::kBits[kBias] <= 48;
+    const auto weight = row.template read<kWeight, kHasRoom>();
+    const auto bias = row.template read<kBias, kHasRoom>();
     const auto h = add_residual(row, x, residual);
     const auto normalised = normalise(row, h);
     Sink::write(row, [&](auto at) WAVECAST_INLINE {

@@ -85,7 +85,7 @@ struct Quantizer {
     const RandomStream random = row.random(row.args.width);
     const auto put = [&](auto at, const Floats& x, const Floats& factors) WAVECAST_INLINE {
       const Floats ratios = scaled<C, decltype(recipe)>(x, factors);
-      if constexpr (C::kBits[kZeroPoint] != 0) {
+      if constexpr (C::kHasZeroPoint) {
         out.put(at, shifted_codes<C>(ratios, zero_points(at), random.skip(at.column)));
       } else {
         out.put(at, convert_lanes<Dtype::f32, C::kFormats[kOut], C::kRound, true, C::kPath>(

@@ -75,21 +75,25 @@ struct Reduce {
     const Args& args = row.args;
     const Place<true> own{row.tile().first, static_cast<int>(row.tile().length), 0};
     const auto top = row.template open<kX>();
+    // Four loads are in flight at a time: the even elements', and then the odd ones'.
     const auto eight = [&](Place<false> at) WAVECAST_INLINE {
-      typename decltype(top)::Raw raw[8] = {};
-      WAVECAST_UNROLL
-      for (int i = 0; i < 8; ++i) {
-        const auto line = top.moved(static_cast<i64>(at.column + i) * args.depth_stride);
-        if (i < at.lanes) raw[i] = line.fetch(own.column, own.lanes);
-      }
-      const auto pair = [&](int i) WAVECAST_INLINE {
-        const auto one = [&](int j) WAVECAST_INLINE {
-          return j < at.lanes ? codes(top.widen(raw[j])) : repeat<32, kLanes>(Fold::kIdentity);
+      const Floats nothing = repeat<32, kLanes>(Fold::kIdentity);
+      Floats merged = nothing;
+      WAVECAST_ROLLED
+      for (int parity = 0; parity < lesser(at.lanes, 2); ++parity) {
+        typename decltype(top)::Raw raw[4];
+        WAVECAST_UNROLL
+        for (int i = 0; i < 4; ++i) {
+          const auto depth = static_cast<i64>(at.column) + lesser(2 * i + parity, at.lanes - 1);
+          raw[i] = top.moved(depth * args.depth_stride).fetch(own.column, own.lanes);
+        }
+        const auto one = [&](int i) WAVECAST_INLINE {
+          return 2 * i + parity < at.lanes ? codes(top.widen(raw[i])) : nothing;
         };
-        return merge_lanes<Fold>(one(i), one(i + 4));
-      };
-      return merge_lanes<Fold>(merge_lanes<Fold>(pair(0), pair(2)),
-                               merge_lanes<Fold>(pair(1), pair(3)));
+        merged = merge_lanes<Fold>(merged, merge_lanes<Fold>(merge_lanes<Fold>(one(0), one(2)),
+                                                             merge_lanes<Fold>(one(1), one(3))));
+      }
+      return merged;
     };
     OverTiles<Fold> mergers[kLanes];
     WAVECAST_ROLLED

@@ -96,6 +96,7 @@ struct Args {
   ScalarArg eps;
   ScalarArg upper_bound;
   ScalarArg tensor_scale;
+  ScalarArg zero_point;
   u32* measured_scale;  // the tensor's, as the bits of an f32
   Counter seed;
   Counter offset;

@@ -57,7 +57,7 @@ struct MxRecipe {
   // M is at least 2, so a subnormal amax gives code 0 as it stands.
   static WAVECAST_FN u32 code(u32 key) {
     const u32 amax = key >> 1;
-    const u32 top = (bits_of(C::kMax) >> 23) - 127;
+
     u32 result = 0;
     if constexpr (C::kScaleRound == ScaleRound::rceil) {
       const u32 ratio = bits_of(as_float(amax) * (1 / C::kMax));
@@ -68,7 +68,8 @@ struct MxRecipe {
       constexpr u32 kNudge = C::kScaleRound == ScaleRound::floor  ? 0
                              : C::kScaleRound == ScaleRound::ceil ? 0x007FFFFF
                                                                   : 0x00400000 >> kMantissaBits;
-      result = greater((amax + kNudge) >> 23, top) - top;
+      const i32 top = static_cast<i32>(bits_of(C::kMax) >> 23) - 127;
+      result = greater(static_cast<i32>((amax + kNudge) >> 23) - top, 0);
     }
     return amax >= 0x7F800000 ? kNan : result;
   }

@@ -90,11 +90,16 @@ class Row {
                                                           index + 1 == args.rows ? args.width : 0);
   }
 
-  // A view of an input, or nothing if the kernel lacks it. On a GPU its loads all start here.
-  template <Slot S>
+  // A view of an input, or nothing if the kernel lacks it. With `Early`, a GPU starts all its loads
+  // here, and holds what they give in as few registers as it can.
+  template <Slot S, bool Early = true>
   [[nodiscard]] WAVECAST_FN auto read() const {
     if constexpr (C::kBits[S] == 0) {
       return nullptr;
+    } else if constexpr (!Early) {
+      return open<S>();
+    } else if constexpr (C::kBits[S] > 32) {
+      return hold(open<S>());
     } else {
       const auto line = open<S>();
       const auto raw =

@@ -45,6 +45,10 @@ WAVECAST_FN u64 scale_column(u64 column) {
   }
 }
 
+WAVECAST_FN auto same_everywhere(float value) {
+  return [value](auto /*at*/) WAVECAST_INLINE { return repeat<32, kLanes>(bits_of(value)); };
+}
+
 // A view of the scales or zero points that exist already, each put through `transform`.
 template <Slot S, class Row, class Transform>
 WAVECAST_FN auto read_scales(const Row& row, Transform transform) {
@@ -65,8 +69,7 @@ WAVECAST_FN auto read_scales(const Row& row, Transform transform) {
       return each(transform, each_element ? line(at) : stretch(fetch(at)));
     };
   } else if constexpr (C::kGroup == 0) {
-    return [same = bits_of(transform(line.get(0)))](auto /*at*/)
-               WAVECAST_INLINE { return repeat<32, kLanes>(same); };
+    return same_everywhere(transform(line.get(0)));
   } else if constexpr (kStep == kLanes) {
     return [transform, held = row.hold(fetch)](auto at)
                WAVECAST_INLINE { return stretch(each(transform, held(at))); };
@@ -79,18 +82,16 @@ WAVECAST_FN auto read_scales(const Row& row, Transform transform) {
 template <class Row, class Transform>
 WAVECAST_FN auto read_given_scales(const Row& row, Transform transform) {
   if constexpr (Row::C::kBits[kScale] == 0) {
-    return [same = bits_of(transform(value_of(row.args.tensor_scale)))](auto /*at*/)
-               WAVECAST_INLINE { return repeat<32, kLanes>(same); };
+    return same_everywhere(transform(value_of(row.args.tensor_scale)));
   } else {
     return read_scales<kScale>(row, transform);
   }
 }
 
-// Nothing, if the kernel has none.
 template <class Row>
 WAVECAST_FN auto read_zero_points(const Row& row) {
   if constexpr (Row::C::kBits[kZeroPoint] == 0) {
-    return nullptr;
+    return same_everywhere(Row::C::kHasZeroPoint ? value_of(row.args.zero_point) : 0);
   } else {
     return read_scales<kZeroPoint>(row, [](float zero) WAVECAST_INLINE { return zero; });
   }

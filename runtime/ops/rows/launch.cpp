@@ -1,5 +1,6 @@
 // Cuts a call into items for teams, and launches them once or in phases.
 #include <bit>
+#include <cmath>
 
 #include "jit/error.h"
 #include "runtime/arguments.h"
@@ -32,6 +33,19 @@ uint64_t team_size(uint64_t length, uint64_t packs_each, uint64_t tiles, uint64_
   uint64_t size = std::max(packs / packs_each, std::min<uint64_t>(packs, 8));
   while (size < packs && size * tiles < kBusyThreads) size *= 2;
   return std::min(size, most);
+}
+
+void check_zero_point(ScalarArg zero, const Plan& plan) {
+  const Dtype element = plan.tensors.at(plan.quantizes ? rowwise::kOut : rowwise::kX).dtype;
+  const int64_t count = int64_t{1} << format_of(element).bits;
+  const int64_t lowest = format_of(element).encoding == Encoding::signed_integer ? -count / 2 : 0;
+  const double value = zero.value;
+  if (zero.pointer == nullptr &&
+      (value != std::floor(value) || value < static_cast<double>(lowest) ||
+       value >= static_cast<double>(lowest + count))) {
+    reject("zero_point is {}, but for {} it is a whole number from {} to {}", zero.value,
+           name_of(element), lowest, lowest + count - 1);
+  }
 }
 
 class Launcher {
@@ -69,6 +83,8 @@ class Launcher {
     args_.real_width = nearest_f32(static_cast<double>(call_.shapes.width));
     args_.eps = real_named(given, "eps", plan_.eps);
     args_.upper_bound = real_named(given, "ub", plan_.upper_bound);
+    args_.zero_point = real_named(given, "zero_point");
+    if (find_scalar(given, "zero_point") != nullptr) check_zero_point(args_.zero_point, plan_);
     args_.seed = counter_named(given, "seed");
     args_.offset = counter_named(given, "offset");
     const bool is_nvfp4 = plan_.quantization && plan_.quantization->scheme == Scheme::nvfp4;

@@ -24,8 +24,9 @@ std::string enumerator(std::string_view type, const std::array<std::string_view,
   return enumerator(type, fmt::format("k{}", type), names.at(static_cast<size_t>(value)));
 }
 
-std::string scale_constants(const Quantization& recipe) {
-  return enumerator("Scheme", kSchemes, recipe.scheme) +
+std::string scale_constants(const Spec& spec, const Quantization& recipe) {
+  return constant("kHasZeroPoint", has(spec, "zero_point")) +
+         enumerator("Scheme", kSchemes, recipe.scheme) +
          enumerator("ScaleLayout", kScaleLayouts, recipe.layout) + whole("kGroup", recipe.group) +
          constant("kHasAxis", recipe.axis.has_value()) +
          constant("kBlocksRows", recipe.block_rows > 1 || (recipe.axis && recipe.group > 1));
@@ -59,7 +60,7 @@ std::string config(const Spec& spec, const Plan& plan) {
       constant("kSaturate", elementwise::saturates(spec)) +
       constant("kStepwise", has(spec, "stepwise")) + whole("kCountBits", plan.valid_rows.bits) +
       whole("kTotals", plan.totals) + whole("kPacks", plan.source.packs) + plan.source.constants;
-  if (plan.quantization) text += scale_constants(*plan.quantization);
+  if (plan.quantization) text += scale_constants(spec, *plan.quantization);
   if (plan.quantization && plan.quantizes) text += recipe_constants(spec, *plan.quantization);
   return text;
 }

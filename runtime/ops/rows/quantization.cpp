@@ -63,7 +63,8 @@ void settle_given_scales(Spec& spec, Scheme scheme, Dtype element) {
            name_of(usual_scale_format(scheme)), name_of(scale));
   }
 
-  settle_operand(spec, "zero_point", {.usual_format = element});
+  settle_operand(spec, "zero_point",
+                 {.usual_format = element, .may_be_scalar = scheme == Scheme::tensor});
   if (!has(spec, "scale") || is_float(element) || usual_scale_format(scheme) != Dtype::f32) {
     refuse(spec, {"zero_point"}, "integer elements with given scales, outside mx and nvfp4");
   }

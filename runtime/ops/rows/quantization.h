@@ -30,7 +30,7 @@ constexpr auto scale_keys(bool needs_scheme) {
       {"axis", KeyType::integer, false, "along which given scales change; default: -1"},
       {"scale", KeyType::operand, false,
        "the format of given scales, or 'scalar' for one that is given at launch"},
-      {"zero_point", KeyType::operand, false, "the format of given zero points"},
+      {"zero_point", KeyType::operand, false, "the same for zero points"},
       {"global_scale", KeyType::operand, false, "f32 or 'scalar', if nvfp4's is given"},
       {"scale_layout", KeyType::choice, false, "row_major, column_major, aiter or nvidia",
        kScaleLayouts},

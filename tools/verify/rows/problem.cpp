@@ -149,7 +149,9 @@ Problem make_problem(const Spec& spec, const Shape& shape, uint64_t seed, Values
   for (const runtime::Port& port : ports.inputs) {
     problem.inputs[port.name] = make_input(spec, port, shape, values, source);
   }
-  for (const std::string& name : ports.reals) problem.reals[name] = (4 + source.normal()) / 64;
+  for (const std::string& name : ports.reals) {
+    problem.reals[name] = name == "zero_point" ? 1 : (4 + source.normal()) / 64;
+  }
   return problem;
 }
 

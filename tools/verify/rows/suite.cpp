@@ -30,7 +30,7 @@ constexpr auto kStandard = std::to_array<std::pair<const char*, const char*>>({
     {"dequantize", "from=fp8 scheme=token,block to=bf16"},
     {"dequantize", "from=e2m3 scheme=mx scale_layout=aiter"},
     {"dequantize", "from=e2m1 scheme=nvfp4 to=f16 valid_rows=i32"},
-    {"dequantize", "from=i8 scheme=tensor scale=scalar zero_point=true"},
+    {"dequantize", "from=i8 scheme=tensor scale=scalar zero_point=scalar"},
     {"dequantize", "from=i16 scheme=axis"},
     {"dequantize", "from=u4 scheme=group group=3 axis=0 scale=bf16 zero_point=true to=bf16"},
     {"rmsnorm", "from=f32"},
@@ -53,7 +53,7 @@ constexpr auto kStandard = std::to_array<std::pair<const char*, const char*>>({
     {"gelu_mul", "from=f16 approximate=tanh via=f32 scheme=nvfp4 global_scale=f32"},
     {"reduce", "from=f32 fn=sum axis=0,-1"},
     {"reduce", "from=bf16 fn=mean to=f32 valid_rows=i32"},
-    {"reduce", "from=f16 fn=min,absmax_nan axis=0 keepdims=true"},
+    {"reduce", "from=bf16 fn=min,absmax_nan axis=0 keepdims=true"},
     {"reduce", "from=f32 fn=max,absmax"},
 });
 

@@ -1,0 +1,168 @@
+// `run` for the row ops, whose operands are there if the file has them.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "jit/error.h"
+#include "runtime/ops/rows/rows.h"
+#include "tools/cli/run_plan.h"
+
+namespace wavecast::cli {
+namespace {
+
+using files::StoredTensor;
+using runtime::Presence;
+using runtime::Spec;
+namespace rows = runtime::rows;
+
+// By their keys.
+using Operands = std::map<std::string, const StoredTensor*>;
+
+class Planner {
+ public:
+  explicit Planner(const Request& request)
+      : request_(request),
+        words_(request.words),
+        dequantizes_(&words_.op() == &rows::kDequantize),
+        from_(rows::operand_format(words_, "from")) {
+    for (const runtime::Key& key : words_.op().keys) {
+      const Presence given = rows::get(words_, key.name, Presence::usual_format);
+      if (key.type == runtime::KeyType::operand && given != Presence::none &&
+          given != Presence::scalar) {
+        keys_.emplace_back(key.name);
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<Step> plan() const {
+    const auto plain = std::ranges::find_if(
+        keys_, [&](const std::string& key) { return request_.file.find(key) != nullptr; });
+    if (plain == keys_.end()) return on_each_tensor();
+    const StoredTensor* x = request_.file.find("x");
+    if (x == nullptr) {
+      fail(WAVECAST_IO_ERROR,
+           "{0} has a tensor named '{1}' but none named 'x': inputs are found by name; to run on "
+           "each tensor, add {1}=none",
+           request_.path, *plain);
+    }
+    Operands operands = companions_of("x");
+    for (const std::string& key : keys_) {
+      if (const StoredTensor* tensor = request_.file.find(key)) operands[key] = tensor;
+    }
+    return {step(request_.input(*x, from_), operands)};
+  }
+
+ private:
+  [[nodiscard]] bool is_needed(const std::string& key) const {
+    const bool has_scales =
+        dequantizes_ || rows::get<rows::Scheme>(words_, "scheme") == rows::Scheme::axis;
+    return rows::has(words_, key) || (key == "scale" && has_scales);
+  }
+
+  // The operands of tensor NAME that are called NAME_scale and so on.
+  [[nodiscard]] Operands companions_of(const std::string& name) const {
+    Operands operands;
+    for (const std::string& key : keys_) {
+      if (!dequantizes_ && !is_needed(key) && (key != "zero_point" || !is_needed("scale"))) {
+        continue;
+      }
+      const char* const other = key == "scale"          ? "_scale_inv"
+                                : key == "global_scale" ? "_scale_2"
+                                                        : "";
+      const StoredTensor* tensor = request_.file.find(fmt::format("{}_{}", name, key));
+      if (tensor == nullptr && *other != '\0') tensor = request_.file.find(name + other);
+      if (tensor != nullptr) operands[key] = tensor;
+    }
+    return operands;
+  }
+
+  [[nodiscard]] bool suits(const StoredTensor& tensor, const Operands& operands) const {
+    if (!tensor.dtype || (from_ && tensor.dtype != from_)) return false;
+    if (!dequantizes_) return from_ || runtime::is_float(*tensor.dtype);
+    const int bits = runtime::format_of(*tensor.dtype).bits;
+    const bool is_narrow = tensor.dtype != Dtype::boolean && tensor.dtype != Dtype::e8m0 &&
+                           bits <= (runtime::is_float(*tensor.dtype) ? 8 : 16);
+    return operands.contains("scale") ? is_narrow || tensor.dtype == Dtype::i32
+                                      : rows::is_scalar(words_, "scale") && (from_ || is_narrow);
+  }
+
+  [[nodiscard]] std::vector<Step> on_each_tensor() const {
+    const std::vector<StoredTensor>& tensors = request_.file.contents().tensors;
+    std::vector<Step> steps;
+    std::set<const StoredTensor*> used;
+    std::map<const StoredTensor*, Operands> chosen;
+    for (const StoredTensor& stored : tensors) {
+      const Operands operands = companions_of(stored.name);
+      if (!suits(request_.read_as(stored, from_), operands)) continue;
+      chosen[&stored] = operands;
+      for (const auto& [key, tensor] : operands) used.insert(tensor);
+    }
+    for (const StoredTensor& stored : tensors) {
+      if (chosen.contains(&stored) && !used.contains(&stored)) {
+        steps.push_back(step(request_.read_as(stored, from_), chosen.at(&stored)));
+      } else if (!dequantizes_ || !used.contains(&stored)) {
+        steps.push_back(Step::copy(stored));
+      }
+    }
+    if (!chosen.empty()) return steps;
+    if (!dequantizes_) request_.nothing_to_run_on(from_);
+    fail(WAVECAST_IO_ERROR,
+         "{} has no {} tensor NAME with its scales in NAME_scale; for one scale, give its "
+         "value, as in scheme=tensor scale=0.5",
+         request_.path, from_ ? runtime::name_of(*from_) : "quantised");
+  }
+
+  // The words, with the formats of the tensors that were found.
+  [[nodiscard]] Spec spec_for(const StoredTensor& x, const Operands& operands,
+                              std::map<std::string, StoredTensor>& inputs) const {
+    Spec spec = words_;
+    rows::set(spec, "from", x.dtype.value_or(Dtype{}));
+    std::vector all{x};
+    for (const std::string& key : keys_) {
+      if (operands.contains(key)) {
+        inputs[key] =
+            all.emplace_back(request_.input(*operands.at(key), rows::operand_format(words_, key)));
+        rows::set(spec, key, inputs[key].dtype.value_or(Dtype{}));
+      } else if (!is_needed(key) &&
+                 (key == "weight" || key == "bias" || (key == "global_scale" && dequantizes_))) {
+        rows::set(spec, key, Presence::none);
+      }
+    }
+    request_.set_packing(spec, all);
+    return runtime::complete(spec);
+  }
+
+  [[nodiscard]] Step step(const StoredTensor& x, Operands operands) const {
+    // Without a scheme, a tensor that happens to be called "scale" is no operand.
+    std::erase_if(operands, [&](const auto& operand) {
+      return !rows::has(words_, "scheme") && !rows::has(words_, operand.first) &&
+             std::ranges::count(rows::kFusionKeys, operand.first, &runtime::Key::name) > 0;
+    });
+    std::map<std::string, StoredTensor> found{{"x", x}};
+    const Spec spec = spec_for(x, operands, found);
+    std::vector<StoredTensor> inputs;
+    const runtime::Signature ports = spec.op().signature(spec);
+    for (const runtime::Port& port : ports.inputs) {
+      if (!found.contains(port.name)) {
+        fail(WAVECAST_IO_ERROR, "{} has no tensor named {}'{}_{}'", request_.path,
+             x.name == "x" ? fmt::format("'{}' or ", port.name) : "", x.name, port.name);
+      }
+      inputs.push_back(found.at(port.name));
+    }
+    return Step::launch(spec, std::move(inputs), x.name);
+  }
+
+  const Request& request_;
+  const Spec& words_;
+  bool dequantizes_;
+  std::optional<Dtype> from_;
+  std::vector<std::string> keys_;  // of the operands that may be tensors
+};
+
+}  // namespace
+
+std::vector<Step> plan_rows(const Request& request) { return Planner(request).plan(); }
+
+}  // namespace wavecast::cli
