@@ -6,3 +6,6 @@ target_link_libraries(example-cpp PRIVATE wavecast::wavecast)
 
 add_executable(example-row-sum row_sum.cpp)
 target_link_libraries(example-row-sum PRIVATE wavecast::wavecast)
+
+add_executable(example-norm norm.c)
+target_link_libraries(example-norm PRIVATE wavecast::wavecast)

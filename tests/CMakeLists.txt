@@ -36,13 +36,14 @@ add_executable(wavecast-tests
   cache/cache_test.cpp
   jit/builder_test.cpp jit/code_object_test.cpp jit/target_test.cpp jit/toolchain_test.cpp
   kernels_src/convert_test.cpp kernels_src/known_cases_test.cpp kernels_src/library_test.cpp
-  kernels_src/math_test.cpp kernels_src/stochastic_test.cpp
+  kernels_src/math_test.cpp kernels_src/row_cases_test.cpp kernels_src/row_order_test.cpp
+  kernels_src/row_properties_test.cpp kernels_src/stochastic_test.cpp
   runtime/api_test.cpp runtime/elementwise_test.cpp runtime/function_test.cpp runtime/gpu_test.cpp
-  runtime/layout_test.cpp
+  runtime/layout_test.cpp runtime/rows_test.cpp
   support/support.cpp
   tools/reference_test.cpp)
 # The tests wait for compilers, and optimising them would take longer than it saves.
-target_compile_options(wavecast-tests PRIVATE -Og)
+target_compile_options(wavecast-tests PRIVATE -Og -ffp-contract=off)
 target_compile_definitions(wavecast-tests PRIVATE
   WAVECAST_TEST_HIPRTC5="${WAVECAST_TEST_HIPRTC5}"
   WAVECAST_TEST_HIPRTC6="${WAVECAST_TEST_HIPRTC6}"
@@ -65,9 +66,11 @@ gtest_discover_tests(wavecast-number-tests NO_PRETTY_VALUES)
 add_test(NAME example-row-sum COMMAND example-row-sum ${PROJECT_SOURCE_DIR}/examples/row_sum.cu)
 set_tests_properties(example-row-sum PROPERTIES
   ENVIRONMENT ${test_cache} PASS_REGULAR_EXPRESSION "^bf16: 50 300\ne4m3fn: 48 288\n$")
-foreach(example example-c example-cpp)
+foreach(example example-c example-cpp example-norm)
   add_test(NAME ${example} COMMAND ${example})
   set_tests_properties(${example} PROPERTIES ENVIRONMENT ${test_cache})
 endforeach()
 set_tests_properties(example-c PROPERTIES PASS_REGULAR_EXPRESSION "^1d 39 ce 7e\n$")
 set_tests_properties(example-cpp PROPERTIES PASS_REGULAR_EXPRESSION "^0 1 2 4 -0.5 6\n$")
+set_tests_properties(example-norm PROPERTIES PASS_REGULAR_EXPRESSION
+  "^scale: 0.00357143\nresidual: 1 -2 2 4\nfp8: 6e f6 76 7e\n$")

@@ -98,6 +98,7 @@ void expect_separate_registers(const std::string& assembly) {
 struct Pairing {
   TestCompiler compiler;
   Gpu gpu;
+  size_t number = 0;
 };
 
 void PrintTo(const Pairing& pairing, std::ostream* stream) {
@@ -157,6 +158,48 @@ TEST_P(CodeObject, UsesNoScratchInItsHeaviestKernels) {
   }
 }
 
+// For each op, what holds the most in registers.
+constexpr auto kHeavyRowSpecs = std::to_array<const char*>({
+    "layernorm from=f32 residual=true scheme=token to=e2m3 round=sr unquantized=true "
+    "valid_rows=i64",
+    "quantize from=f32 scheme=group axis=0 scale=f32 zero_point=true to=i16 round=sr",
+    "reduce from=f64 fn=sum",
+    "gelu_mul from=f32 interleaved=true scheme=token to=fp8 unquantized=true",
+    "softmax from=f32",
+    "dequantize from=i32 scheme=group group=3 zero_point=true",
+    "rmsnorm from=f64 residual=true scheme=nvfp4 global_scale=f32 scale_layout=nvidia",
+    "silu_mul from=f32 scheme=group to=fp8 unquantized=true",
+    "log_softmax from=f64 round=sr",
+    "quantize from=f32 scheme=block",
+    "to_fnuz from=f32",
+});
+
+// Each pairing takes one of the specs, and in `./dev test-all` every one.
+TEST_P(CodeObject, UsesNoScratchInRowOps) {
+  for (size_t i = 0; i < kHeavyRowSpecs.size(); ++i) {
+    if (!is_thorough() && i != GetParam().number % kHeavyRowSpecs.size()) continue;
+    const runtime::Spec spec =
+        runtime::parse_spec(runtime::split_words(kHeavyRowSpecs.at(i)), target_);
+    for (size_t variant = 0; variant < runtime::variants_of(spec).size(); ++variant) {
+      const jit::Program program = spec.op().program(spec, variant, target_);
+      const std::string binary = toolchain_.compile(program, target_).bytes;
+      EXPECT_EQ(jit::inspect(binary, program.entry).scratch_bytes, 0) << program.label;
+    }
+  }
+}
+
+// A thread holds four packs of each input, and there is no loop to load them again.
+TEST_P(CodeObject, ReadsARowOnceInWideLoads) {
+  if (!is_sampled()) GTEST_SKIP() << "./dev test-all tries this GPU too";
+  const runtime::Spec spec = runtime::parse_spec(
+      runtime::split_words("rmsnorm from=bf16 residual=true scheme=token to=fp8"), target_);
+  const std::string assembly = checked(spec.op().program(spec, 0, target_));
+  const std::regex wide(R"(global_load_(dwordx4|b128)|ld\.global\.v4)");
+  EXPECT_EQ(std::distance(std::sregex_iterator(assembly.begin(), assembly.end(), wide), {}), 3 * 4);
+  EXPECT_THAT(assembly,
+              Not(testing::ContainsRegex("flat_load|global_load_(ushort|u16)|ld.global.u16")));
+}
+
 TEST_P(CodeObject, HasNoConversionInstructionWhenPortableOrForTheOtherFp8) {
   if (!is_sampled()) GTEST_SKIP() << "./dev test-all tries this GPU too";
   const char* other = target_.chip->fnuz ? "from=f32 to=e4m3fn" : "from=f32 to=e4m3fnuz";
@@ -194,6 +237,7 @@ std::vector<Pairing> pairings() {
   for (const char* name : {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}) {
     all.push_back({kNvrtc, {name, 32, 0}});
   }
+  for (size_t i = 0; i < all.size(); ++i) all[i].number = i;
   return all;
 }
 

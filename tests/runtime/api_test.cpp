@@ -151,6 +151,23 @@ TEST_F(Api, APreparedLaunchAllocatesNothing) {
   EXPECT_EQ(y, std::vector<uint16_t>(x.size(), 0x3E00));
 }
 
+TEST_F(Api, ARowOpsLaunchAllocatesNothing) {
+  const Kernel kernel = context_.prepare("rmsnorm from=f32 weight=none scheme=token to=i8");
+  std::vector<float> x(1 << 20, -2);
+  std::vector<int8_t> y(x.size());
+  std::array<float, 2> scales{};
+  const Tensor input(x.data(), WAVECAST_F32, {2, 1 << 19});
+  const Tensor output(y.data(), WAVECAST_I8, {2, 1 << 19});
+  const Tensor scale(scales.data(), WAVECAST_F32, {2, 1});
+  std::vector<uint8_t> workspace(kernel.workspace_size({input}));
+  const size_t before = allocations;
+  kernel.launch({input}, {output, scale});
+  kernel.launch({input}, {output, scale}, {scalar("eps", 0)}, nullptr,
+                {workspace.data(), workspace.size()});
+  EXPECT_EQ(allocations, before);
+  EXPECT_EQ(y, std::vector<int8_t>(x.size(), -127));
+}
+
 TEST_F(Api, ManyThreadsShareOneCompileAndOnePool) {
   const TemporaryFolder folder;
   int compiles = 0;

@@ -155,6 +155,37 @@ TEST_P(Gpu, LaunchesNothingForAnEmptyTensor) {
   EXPECT_THAT(driver_->launches, IsEmpty());
 }
 
+TEST_P(Gpu, ARowOpOnlyLaunchesAndOnlyIfItHasResults) {
+  const Kernel kernel = context_->prepare("quantize from=f32 scheme=token to=i16", gpu(1));
+  standin::Stream& stream =
+      driver_->streams.emplace_back(standin::Stream{.device = 1, .capturing = true});
+  const auto launch = [&](int64_t rows) {
+    kernel.launch({Tensor(x_.data(), WAVECAST_F32, {rows, 128}, gpu(1))},
+                  {Tensor(y_.data(), WAVECAST_I16, {rows, 128}, gpu(1)),
+                   Tensor(&x_[4096], WAVECAST_F32, {rows, 1}, gpu(1))},
+                  {}, &stream);
+  };
+  launch(0);
+  EXPECT_THAT(driver_->launches, IsEmpty());
+  launch(32);
+  EXPECT_EQ(driver_->launches.size(), 1);
+  EXPECT_FALSE(stream.invalidated);
+}
+
+TEST_P(Gpu, SplitsRowsThatAreTooManyForOneLaunch) {
+  constexpr int64_t kRows = (int64_t{1} << 23) + 3;
+  u64 next = 0;
+  driver_->on_launch = [&](const standin::Launch& launch) {
+    const auto range = *static_cast<const Range*>(launch.parameters[1]);
+    EXPECT_EQ(range.first, std::exchange(next, range.end));
+    EXPECT_EQ(launch.grid[0], range.end - range.first);
+    EXPECT_LT(u64{launch.grid[0]} * launch.block[0], u64{1} << 32);
+  };
+  const Tensor logits(y_.data(), WAVECAST_BF16, {kRows, 16384}, gpu(0));
+  context_->prepare("softmax from=bf16", gpu(0)).launch({logits}, {logits});
+  EXPECT_EQ(next, kRows);
+}
+
 TEST_P(Gpu, AMissDuringCaptureLeavesTheCaptureValid) {
   standin::Stream& stream =
       driver_->streams.emplace_back(standin::Stream{.device = 1, .capturing = true});

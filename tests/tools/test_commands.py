@@ -110,6 +110,12 @@ def test_the_math_checks_notice_wrong_results(wavecast, standin, words):
     assert "\n0 passed" in wavecast(f"verify {words}", status=1, env=env).stdout
 
 
+@pytest.mark.parametrize("words", ["quantize scheme=mx from=bf16", "softmax from=f16", "to_fnuz"])
+def test_the_row_checks_notice_wrong_results(wavecast, standin, words):
+    env = {"WAVECAST_HIP_RUNTIME": standin("hip6")}
+    assert "\n0 passed" in wavecast(f"verify {words}", status=1, env=env).stdout
+
+
 def test_every_library_check_notices_wrong_results(wavecast, standin):
     env = {"WAVECAST_CUDA_DRIVER": standin("cuda")}
     assert "\n0 passed" in wavecast("verify library", status=1, env=env).stdout

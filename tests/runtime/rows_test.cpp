@@ -1,0 +1,188 @@
+// The row ops' specs, signatures and checks of a launch.
+#include <gmock/gmock.h>
+
+#include <array>
+#include <cfenv>
+
+#include "runtime/spec.h"
+#include "tests/support/support.h"
+
+namespace wavecast::test {
+namespace {
+
+using Sizes = std::vector<int64_t>;
+using testing::Each;
+using testing::ElementsAre;
+
+std::vector<runtime::Spec> expand(const std::string& words) {
+  return runtime::expand_specs(runtime::split_words(words), jit::Target::parse("gfx942"));
+}
+
+TEST(RowSpecs, MistakesAreNamed) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"quantize from=bf16", "scheme= is missing"},
+      {"quantize from=i8 scheme=mx", "from is i8"},
+      {"quantize from=bf16 scheme=mx to=f16", "elements are fp8"},
+      {"quantize from=bf16 scheme=mx to=e4m3fn,f16", "to is f16"},
+      {"quantize from=bf16 scheme=token group=64", "group= is only for"},
+      {"quantize from=bf16 scheme=group group=0", "from 1 to"},
+      {"quantize from=bf16 scheme=group group=1.5", "whole number"},
+      {"quantize from=bf16 scheme=mx group=48", "power of two"},
+      {"quantize from=bf16 scheme=mx pow2=true", "pow2= is only for"},
+      {"quantize from=bf16 scheme=mx scale=f32", "e8m0"},
+      {"quantize from=bf16 scheme=token scale_round=ceil", "only for mx"},
+      {"quantize from=bf16 scheme=token to=fp8 max=448", "to 240"},
+      {"quantize from=bf16 scheme=token ub=nan", "finite f32"},
+      {"quantize from=bf16 scheme=token to=u8", "needs given ones"},
+      {"quantize from=bf16 scheme=token to=i8 zero_point=true", "given scales"},
+      {"quantize from=bf16 scheme=token scale=scalar", "cannot be one number"},
+      {"quantize from=bf16 scheme=tensor scale=0.5", "'scalar'"},
+      {"quantize from=bf16 scheme=tensor saturate=false", "always saturates"},
+      {"quantize from=bf16 scheme=group scale_layout=aiter", "mx and nvfp4"},
+      {"dequantize from=f16 scheme=token", "elements are"},
+      {"rmsnorm from=bf16 group=64", "add scheme="},
+      {"rmsnorm from=bf16 eps=-1", "negative"},
+      {"rmsnorm from=bf16 scheme=tensor", "scale=f32"},
+      {"rmsnorm from=bf16 scheme=nvfp4", "global_scale=f32"},
+      {"silu_mul from=bf16 scheme=block", "run quantize afterwards"},
+      {"silu_mul from=bf16 approximate=tanh", "gelu_mul"},
+      {"softmax from=bf16 valid_rows=f32", "i32 or i64"},
+      {"reduce from=bf16 fn=product", "choose sum"},
+      {"to_fnuz from=e5m2", "e4m3fn"}};
+  for (const auto& [words, message] : cases) {
+    EXPECT_TRUE(rejects({message}, [&text = words] { expand(text); })) << words;
+  }
+}
+
+TEST(RowSpecs, ListsGiveEachValidKernelOnce) {
+  // The rule is dropped for token, and ub for mx.
+  EXPECT_EQ(expand("quantize from=bf16 scheme=token,mx scale_round=all ub=5").size(), 1 + 4);
+  // Seven floats and four signed integers.
+  EXPECT_EQ(expand("quantize from=bf16 scheme=token to=all").size(), 7 + 4);
+  EXPECT_EQ(expand("quantize from=bf16 scheme=group group=128 reciprocal=false max=448 pow2=no"),
+            expand("quantize from=bf16 scheme=group to=e4m3fn"));
+}
+
+TEST(RowSpecs, AreReadBackFromTheirText) {
+  for (const char* words :
+       {"rmsnorm from=f16 weight=none residual=all eps=1.1e-7 scheme=mx,token max=6",
+        "dequantize from=u4 scheme=group axis=-2 group=3 zero_point=true"}) {
+    for (const runtime::Spec& spec : expand(words)) {
+      EXPECT_THAT(expand(spec.text()), ElementsAre(spec));
+    }
+  }
+}
+
+TEST(RowSpecs, NeitherEpsNorTheRoundingModeChangesTheSource) {
+  const auto source = [](const std::string& words) {
+    const runtime::Spec spec = expand("rmsnorm from=bf16 scheme=token min_amax=0.1 " + words).at(0);
+    return spec.op().program(spec, 0, jit::Target::parse("gfx942")).body;
+  };
+  const std::string usual = source("eps=1e-5");
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD}) {
+    std::fesetround(mode);
+    const std::string other = source("eps=1e-6 ub=3");
+    std::fesetround(FE_TONEAREST);
+    EXPECT_EQ(other, usual);
+  }
+}
+
+class RowApi : public testing::Test {
+ protected:
+  static Tensor floats(std::vector<float>& memory, Sizes shape, size_t first = 0) {
+    return {&memory.at(first), WAVECAST_F32, std::move(shape)};
+  }
+
+  void refuses(const std::string& message, const std::function<void()>& launch) {
+    EXPECT_TRUE(rejects({message}, launch));
+    EXPECT_THAT(y_, Each(-1));
+  }
+
+  Context context_;
+  std::vector<float> x_ = std::vector<float>(40000, 3);
+  std::vector<float> y_ = std::vector<float>(40000, -1);
+};
+
+TEST_F(RowApi, AKernelTellsItsTensorsAndTheirShapes) {
+  const Kernel kernel = context_.prepare(
+      "rmsnorm from=f16 weight=f32 weight_offset=1 valid_rows=i32 scheme=mx to=e2m1 "
+      "scale_layout=aiter");
+  EXPECT_THAT(kernel.input_names(), ElementsAre("x", "weight", "valid_rows"));
+  EXPECT_THAT(kernel.output_names(), ElementsAre("x", "scale"));
+  EXPECT_EQ(kernel.output_format(1), WAVECAST_E8M0);
+  EXPECT_EQ(kernel.output_format(2), 0);
+  const Tensor x(nullptr, WAVECAST_F16, {3, 100, 2880});
+  EXPECT_THAT(kernel.output_shape({x, x, x}, 1), ElementsAre(512, 96));
+  EXPECT_EQ(kernel.workspace_size({x, x, x}), 0);
+}
+
+TEST_F(RowApi, ALaunchMayGiveEpsByValueOrPointer) {
+  const Kernel kernel = context_.prepare("rmsnorm from=f32 weight=none eps=7");
+  const float eps = 27;
+  kernel.launch({floats(x_, {5})}, {floats(y_, {5})});
+  kernel.launch({floats(x_, {5})}, {floats(y_, {5}, 5)}, {scalar("eps", 135)});
+  kernel.launch({floats(x_, {5})}, {floats(y_, {5}, 10)}, {scalar("eps", 0, &eps)});
+  EXPECT_THAT((std::array{y_[0], y_[5], y_[10]}), ElementsAre(0.75, 0.25, 0.5));
+}
+
+TEST_F(RowApi, WrongShapesAreNamed) {
+  const Kernel norm = context_.prepare("rmsnorm from=f32");
+  const Tensor x = floats(x_, {4, 6});
+  refuses("'weight' has shape (4)",
+          [&] { norm.launch({x, floats(x_, {4})}, {floats(y_, {4, 6})}); });
+  refuses("needs (4, 6)", [&] { norm.launch({x, floats(x_, {6})}, {floats(y_, {24})}); });
+  refuses("(x, weight)", [&] { norm.launch({x}, {floats(y_, {4, 6})}); });
+  refuses("has to be even", [&] {
+    context_.prepare("silu_mul from=f32").launch({floats(x_, {5})}, {floats(y_, {2})});
+  });
+  refuses("from -2 to 1",
+          [&] { context_.prepare("softmax from=f32 axis=2").launch({x}, {floats(y_, {4, 6})}); });
+  const std::array<int32_t, 3> counts{};
+  refuses("each equal part", [&] {
+    context_.prepare("softmax from=f32 valid_rows=i32")
+        .launch({x, Tensor(counts.data(), WAVECAST_I32, {3})}, {floats(y_, {4, 6})});
+  });
+  refuses("from -128 to 127", [&] {
+    context_.prepare("dequantize from=i8 scheme=tensor scale=scalar zero_point=scalar")
+        .launch({Tensor(x_.data(), WAVECAST_I8, {4})}, {floats(y_, {4})},
+                {scalar("scale", 1), scalar("zero_point", 128)});
+  });
+}
+
+TEST_F(RowApi, OnlyAnElementsOwnPlaceMayBeShared) {
+  const Tensor x = floats(y_, {4, 6});
+  refuses("overlaps the input 'weight'", [&] {
+    context_.prepare("rmsnorm from=f32").launch({floats(x_, {4, 6}), floats(y_, {6})}, {x});
+  });
+  refuses("overlaps the input",
+          [&] { context_.prepare("silu_mul from=f32").launch({x}, {floats(y_, {4, 3})}); });
+  refuses("overlaps the input", [&] {
+    context_.prepare("silu_mul from=f32 interleaved=true")
+        .launch({x}, {floats(y_, {4, 3}).strided({6, 1})});
+  });
+  refuses("'scale'", [&] {
+    context_.prepare("quantize from=f32 scheme=token")
+        .launch({floats(x_, {4, 6})},
+                {Tensor(y_.data(), WAVECAST_E4M3FN, {4, 6}), floats(y_, {4, 1}, 5)});
+  });
+}
+
+TEST_F(RowApi, AWorkspaceIsChecked) {
+  const Kernel kernel = context_.prepare("softmax from=f32");
+  const Tensor x = floats(x_, {1, 32768});
+  const size_t size = kernel.workspace_size({x});
+  const auto with = [&](void* data, size_t bytes) {
+    return [&, data, bytes] {
+      kernel.launch({x}, {floats(y_, {1, 32768})}, {}, nullptr, {data, bytes});
+    };
+  };
+  refuses("needs 16", with(&x_[32768], size - 1));
+  refuses("aligned to 8", with(&x_[32769], size));
+  refuses("workspace overlaps the input", with(x_.data(), size));
+  with(&x_[32768], size)();
+  EXPECT_EQ(y_[32767], 1.0F / 32768);
+  EXPECT_NE(x_[32769], 3) << "the workspace was not used";
+}
+
+}  // namespace
+}  // namespace wavecast::test
