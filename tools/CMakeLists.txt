@@ -20,6 +20,6 @@ set_target_properties(wavecast_cli PROPERTIES OUTPUT_NAME wavecast)
 
 if(WAVECAST_BUILD_TESTS)
   find_package(benchmark REQUIRED)
-  add_executable(wavecast-bench bench/cpu_bench.cpp)
+  add_executable(wavecast-bench bench/cpu_bench.cpp bench/rows_bench.cpp)
   target_link_libraries(wavecast-bench PRIVATE wavecast_tools benchmark::benchmark)
 endif()

@@ -30,3 +30,10 @@ def expected_bytes(values, name):
     codes = values.astype(ML_DTYPES[name])
     bits = ml_dtypes.finfo(codes.dtype).bits
     return codes.tobytes() if bits >= 8 else packed(codes, bits)
+
+
+def values_of(stored):
+    """A tensor of `load`, in f32."""
+    names = {"BF16": "bf16", "F8_E4M3": "e4m3fn", "F8_E4M3FNUZ": "e4m3fnuz"}
+    dtype = np.float32 if stored["dtype"] == "F32" else ML_DTYPES[names[stored["dtype"]]]
+    return np.frombuffer(stored["data"], dtype).reshape(stored["shape"]).astype(np.float32)

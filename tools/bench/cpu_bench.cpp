@@ -4,20 +4,18 @@
 #include <benchmark/benchmark.h>
 
 #include <bit>
-#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <numbers>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "runtime/context.h"
 #include "runtime/ops/cast.h"
 #include "runtime/spec.h"
+#include "tools/bench/timing.h"
 #include "tools/verify/codes.h"
 #include "tools/verify/device_cast.h"
-#include "tools/verify/reference.h"
 
 namespace wavecast::bench {
 namespace {
@@ -38,53 +36,10 @@ extern "C" void plain_loop(const unsigned* __restrict x, unsigned char* __restri
 })";
 using PlainLoop = void (*)(const void*, void*, int64_t);
 
-runtime::Context& context() {
-  static runtime::Context instance({.cpu_threads = 1});
-  return instance;
-}
-
 PlainLoop load_plain_loop(runtime::Device& cpu) {
   const jit::Program program{.label = "the plain loop", .entry = "plain_loop", .body = kPlainLoop};
   return reinterpret_cast<PlainLoop>(
       cpu.load(context().builder().build(program, cpu.destination()).bytes, program.entry));
-}
-
-std::string normal_values(Dtype dtype, int bits, int64_t count) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat.
-  std::normal_distribution<float> normal(0, 2);
-  std::vector<uint64_t> codes(4096);
-  for (uint64_t& code : codes) {
-    code = verify::round_to(dtype, normal(random), Round::nearest_even, true);
-  }
-  std::string bytes(verify::bytes_for(count, bits), '\0');
-  for (int64_t i = 0; i < count; ++i) {
-    verify::write_code(bytes, bits, i, codes[random() % codes.size()]);
-  }
-  return bytes;
-}
-
-template <class Work>
-double seconds(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  benchmark::ClobberMemory();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-template <class Ours, class Peer>
-void time_in_turn(benchmark::State& state, const char* peer_name, Ours run_ours, Peer run_peer) {
-  run_ours();
-  double ours = 0;
-  double peers = 0;
-  while (state.KeepRunning()) {
-    ours += seconds(run_ours);
-    peers += seconds(run_peer);
-  }
-  const double billions = static_cast<double>(state.range(0) * state.iterations()) / 1e9;
-  state.counters["G/s"] = billions / ours;
-  state.counters["peer G/s"] = billions / peers;
-  state.counters["ratio"] = peers / ours;
-  state.SetLabel(peer_name);
 }
 
 void cast_beside_peer(benchmark::State& state, const std::string& words) {
@@ -102,7 +57,7 @@ void cast_beside_peer(benchmark::State& state, const std::string& words) {
   const verify::CastCall call{.shape = {count}};
   const PlainLoop loop = words == "from=f32 to=e4m3fn" ? load_plain_loop(cpu) : nullptr;
   time_in_turn(
-      state, loop != nullptr ? "plain loop" : "memcpy",
+      state, count, loop != nullptr ? "plain loop" : "memcpy",
       [&] { verify::launch_cast(kernel, input, output, call); },
       [&] {
         if (loop != nullptr) {
@@ -126,7 +81,7 @@ void math_beside_peer(benchmark::State& state, const std::string& words, Dtype d
   const wavecast_tensor x = in;
   const wavecast_tensor y = out;
   time_in_turn(
-      state, "C library",
+      state, count, "C library",
       [&] { kernel.launch({.inputs = &x, .input_count = 1, .outputs = &y, .output_count = 1}); },
       [&] {
         for (int64_t i = 0; dtype == Dtype::f32 && i < count; ++i) {
@@ -176,6 +131,7 @@ int main(int argc, char** argv) {
         ->Unit(benchmark::kMicrosecond);
   }
   wavecast::bench::add_all_math();
+  wavecast::bench::add_row_ops();
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }
