@@ -9,7 +9,8 @@ namespace wavecast {
 
 template <Dtype To, Round R, bool Saturate>
 constexpr bool kFpuEncodes =
-    Traits<To>::kIsFloat ? R == Round::nearest_even && Traits<To>::kExponentBits < 8
+    Traits<To>::kIsFloat ? R == Round::nearest_even &&
+                               (Traits<To>::kExponentBits < 8 || (To == Dtype::bf16 && !Saturate))
                          : (R == Round::nearest_even || R == Round::toward_zero) && Saturate &&
                                Traits<To>::kBits <= 16 && To != Dtype::boolean;
 
@@ -31,6 +32,13 @@ WAVECAST_FN u32 fpu_encode_float(u32 source) {
   return join_sign<Dtype::f32, To>(source, code);
 }
 
+// A carry out of the mantissa steps the exponent, as far as Inf. Only NaN's could reach the sign.
+WAVECAST_FN u32 fpu_encode_bf16(u32 source) {
+  const auto value = bit_cast<float>(source);
+  const u32 rounded = source + 0x7FFF + ((source >> 16) & 1);
+  return (value != value ? Traits<Dtype::f32>::kNan : rounded) >> 16;
+}
+
 template <Dtype To, Round R>
 WAVECAST_FN u32 fpu_encode_integer(u32 source) {
   using T = Traits<To>;
@@ -48,7 +56,9 @@ WAVECAST_FN u32 fpu_encode_integer(u32 source) {
 
 template <Dtype To, Round R, bool Saturate>
 WAVECAST_FN u32 fpu_encode(u32 source) {
-  if constexpr (Traits<To>::kIsFloat) {
+  if constexpr (To == Dtype::bf16) {
+    return fpu_encode_bf16(source);
+  } else if constexpr (Traits<To>::kIsFloat) {
     return fpu_encode_float<To, Saturate>(source);
   } else {
     return fpu_encode_integer<To, R>(source);

@@ -68,15 +68,21 @@ struct Reduce {
     return each([](float a) WAVECAST_INLINE { return Reduction::code(a); }, x);
   }
 
-  // Here a part of a row is one pack of results, and its team's tiles run down the depth.
+  // Here a part of a row is a few packs of results, and its team's tiles run down the depth.
   template <class Row>
   static WAVECAST_FN void down_columns(const Row& row) {
     using C = typename Row::C;
     const Args& args = row.args;
-    const Place<true> own{row.tile().first, static_cast<int>(row.tile().length), 0};
+    const auto width = static_cast<int>(row.tile().length);
+    const int packs = kColumnPacks == 1 ? 1 : (width + kLanes - 1) / kLanes;
+    const auto place_of = [&](int pack) WAVECAST_INLINE {
+      return Place<true>{row.tile().first + static_cast<u32>(pack * kLanes),
+                         lesser(width - pack * kLanes, kLanes), 0};
+    };
     const auto top = row.template open<kX>();
     // Four loads are in flight at a time: the even elements', and then the odd ones'.
-    const auto eight = [&](Place<false> at) WAVECAST_INLINE {
+    const auto eight = [&](Place<false> at, int pack) WAVECAST_INLINE {
+      const Place<true> own = place_of(pack);
       const Floats nothing = repeat<32, kLanes>(Fold::kIdentity);
       Floats merged = nothing;
       WAVECAST_ROLLED
@@ -95,22 +101,29 @@ struct Reduce {
       }
       return merged;
     };
-    OverTiles<Fold> mergers[kLanes];
+    OverTiles<Fold> mergers[kColumnPacks][kLanes];
     WAVECAST_ROLLED
     for (u64 first = 0; first < args.depth; first += kTile) {
       const typename Row::OneTile tile{row.team, first,
                                        static_cast<u32>(lesser<u64>(args.depth - first, kTile))};
-      const Floats totals = tile.template fold_packs<Fold>(eight);
-      for_lanes<kLanes>([&](int i) WAVECAST_INLINE { mergers[i].add({totals.get(i), 0}); });
+      tile.template fold_packs<Fold>(
+          packs, eight, [&](int pack, const Floats& totals) WAVECAST_INLINE {
+            for_lanes<kLanes>([&](int i)
+                                  WAVECAST_INLINE { mergers[pack][i].add({totals.get(i), 0}); });
+          });
     }
     if (row.team.member != 0) return;
-    Floats results{};
-    for_lanes<kLanes>([&](int i) WAVECAST_INLINE {
-      results.set(i, bits_of(Reduction::finish(mergers[i].result().first, args.real_width)));
-    });
-    row.template open<kOut>().put(
-        own, convert_lanes<Dtype::f32, C::kFormats[kOut], C::kRound, C::kSaturate, C::kPath>(
-                 results, row.random(args.width).skip(own.column)));
+    for (int pack = 0; pack < packs; ++pack) {
+      Floats results{};
+      for_lanes<kLanes>([&](int i) WAVECAST_INLINE {
+        results.set(i,
+                    bits_of(Reduction::finish(mergers[pack][i].result().first, args.real_width)));
+      });
+      row.template open<kOut>().put(
+          place_of(pack),
+          convert_lanes<Dtype::f32, C::kFormats[kOut], C::kRound, C::kSaturate, C::kPath>(
+              results, row.random(args.width).skip(place_of(pack).column)));
+    }
   }
 };
 

@@ -13,6 +13,8 @@ namespace wavecast::rowwise {
 constexpr u32 kTile = 16384;
 constexpr u32 kGpuLanes = 8;
 constexpr u32 kCpuLanes = 32;
+// How many adjacent columns the CPU reduces at once. A GPU's team takes one pack.
+constexpr u32 kCpuColumns = 512;
 constexpr u32 kLargestTeam = 512;
 // The threads of a group share a warp of any size.
 constexpr int kLargestGroup = 32 * kGpuLanes;

@@ -50,6 +50,24 @@ WAVECAST_FN void store_whole(const Pack<Bits, kLanes>& pack, u8* address) {
   pack.store(address);
 }
 
+// The sums of a pack's runs of eight, in lanes 0, 4, 2 and 6. That order takes the fewest shuffles
+// across the halves of a 256-bit register.
+using FourSums = Vector<float, 8>;
+
+WAVECAST_FN FourSums sum_eights(const Floats& x) {
+  const auto fours = [&](int first) WAVECAST_INLINE {
+    const auto a = bit_cast<FourSums>(x.slice<8>(first));
+    const auto b = bit_cast<FourSums>(x.slice<8>(first + 8));
+    return __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
+           __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+  };
+  const FourSums low = fours(0);
+  const FourSums high = fours(16);
+  const FourSums twos = __builtin_shufflevector(low, high, 0, 1, 8, 9, 4, 5, 12, 13) +
+                        __builtin_shufflevector(low, high, 2, 3, 10, 11, 6, 7, 14, 15);
+  return twos + __builtin_shufflevector(twos, twos, 1, 0, 3, 2, 5, 4, 7, 6);
+}
+
 struct Team {
   static constexpr u32 member = 0;  // NOLINT(readability-identifier-naming)
   static constexpr u32 size = 1;    // NOLINT(readability-identifier-naming)
@@ -90,20 +108,17 @@ struct Tile {
       return fill_after(view(at), at.lanes, Fold::kIdentity);
     };
     if constexpr (Fold::kNeedsOrder) {
-      constexpr int kSums = kLanes / 8;
-      using Sums = Pack<32, kSums>;
-      Sums sums[kTile / kLanes];
-      sums[0] = repeat<32, kSums>(Fold::kIdentity);
+      FourSums sums[kTile / kLanes];
+      sums[0] = -FourSums{};
       visit<false>([&](Place<false> at)
-                       WAVECAST_INLINE { sums[at.index] = fold_runs<Fold, 8>(codes(at)); });
-      u32* const flat = sums[0].lanes;
-      for (u32 count = (length + kLanes - 1) / kLanes * kSums; count > kSums;) {
+                       WAVECAST_INLINE { sums[at.index] = sum_eights(codes(at)); });
+      for (u32 count = (length + kLanes - 1) / kLanes; count > 1;) {
         const u32 half = 1U << (63 - leading_zeros(count - 1));
-#pragma clang loop vectorize(assume_safety) vectorize_width(kSums) interleave_count(1)
-        for (u32 i = 0; i < count - half; ++i) flat[i] = Fold::merge(flat[i], flat[i + half]);
+        WAVECAST_ROLLED
+        for (u32 i = half; i < count; ++i) sums[i - half] += sums[i];
         count = half;
       }
-      return fold_runs<Fold, kSums>(sums[0]).get(0);
+      return bits_of((sums[0][0] + sums[0][2]) + (sums[0][4] + sums[0][6]));
     } else {
       Floats merged = repeat<32, kLanes>(Fold::kIdentity);
       visit<false>([&](Place<false> at)
@@ -113,19 +128,25 @@ struct Tile {
   }
 
   // Taken in the order of their reversed indices, what a fold in halves merges are neighbours.
-  template <class Fold, class View>
-  [[nodiscard]] WAVECAST_FN Floats fold_packs(View eight) const {
+  template <class Fold, class Eight, class Use>
+  WAVECAST_FN void fold_packs(int count, Eight eight, Use use) const {
     const u32 levels = length <= 8 ? 0 : 64 - leading_zeros((length - 1) / 8);
-    Floats pending[12];
+    Floats pending[12][kColumnPacks];
     for (u32 turn = 0; turn < 1U << levels; ++turn) {
       const u32 at = (__builtin_bitreverse32(turn) >> 1 >> (31 - levels)) * 8;
-      Floats merged = repeat<32, kLanes>(Fold::kIdentity);
-      if (at < length) merged = eight(Place<false>{first + at, lesser<int>(length - at, 8), 0});
-      u32 level = 0;
-      for (; (turn >> level) % 2 != 0; ++level) merged = merge_lanes<Fold>(pending[level], merged);
-      pending[level] = merged;
+      for (int pack = 0; pack < count; ++pack) {
+        Floats merged = repeat<32, kLanes>(Fold::kIdentity);
+        if (at < length) {
+          merged = eight(Place<false>{first + at, lesser<int>(length - at, 8), 0}, pack);
+        }
+        u32 level = 0;
+        for (; (turn >> level) % 2 != 0; ++level) {
+          merged = merge_lanes<Fold>(pending[level][pack], merged);
+        }
+        pending[level][pack] = merged;
+      }
     }
-    return pending[levels];
+    for (int pack = 0; pack < count; ++pack) use(pack, pending[levels][pack]);
   }
 
   template <int Size, class View, class Key, class Decide>

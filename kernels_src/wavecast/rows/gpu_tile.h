@@ -135,17 +135,18 @@ struct Tile {
     return team.fold<Fold>(Fold::merge(sums.next, sums.other));
   }
 
-  // As fold, where each element of the tile is a pack, whose lanes are folded apart. `eight` gives
-  // the fold of the elements at a Place.
-  template <class Fold, class View>
-  [[nodiscard]] WAVECAST_FN Floats fold_packs(View eight) const {
+  // As fold, where each element of the tile is `count` packs, whose lanes are folded apart: one
+  // here. eight(at, pack) gives the fold of the elements at a Place, and use(pack, folds) the
+  // result.
+  template <class Fold, class Eight, class Use>
+  WAVECAST_FN void fold_packs(int /*count*/, Eight eight, Use use) const {
     const Floats nothing = repeat<32, kLanes>(Fold::kIdentity);
     Alternating<Floats> sums{nothing, nothing};
     visit<false>([&](Place<false> at) WAVECAST_INLINE {
-      sums = {sums.other, merge_lanes<Fold>(sums.next, eight(at))};
+      sums = {sums.other, merge_lanes<Fold>(sums.next, eight(at, 0))};
     });
-    return each([&](float own) WAVECAST_INLINE { return team.fold<Fold>(bits_of(own)); },
-                merge_lanes<Fold>(sums.next, sums.other));
+    use(0, each([&](float own) WAVECAST_INLINE { return team.fold<Fold>(bits_of(own)); },
+                merge_lanes<Fold>(sums.next, sums.other)));
   }
 
   // For each group of `Size` elements, `decide` takes the greatest of their `key`s and gives a

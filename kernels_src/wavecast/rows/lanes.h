@@ -9,6 +9,7 @@
 namespace wavecast::rowwise {
 
 constexpr int kLanes = WAVECAST_WARP_SIZE == 0 ? kCpuLanes : kGpuLanes;
+constexpr int kColumnPacks = WAVECAST_WARP_SIZE == 0 ? kCpuColumns / kCpuLanes : 1;
 constexpr float kLargestFloat = 0x1.FFFFFEp127F;
 
 using Floats = Pack<32, kLanes>;

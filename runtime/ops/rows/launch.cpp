@@ -127,7 +127,7 @@ class Launcher {
     const uint64_t group_threads = plan_.quantization ? plan_.quantization->run() / kGpuLanes : 0;
     uint64_t team = 1;
     if (form_ == Form::columns) {
-      cut(is_gpu ? kGpuLanes : rowwise::kCpuLanes);
+      cut(is_gpu ? kGpuLanes : rowwise::kCpuColumns);
       // The smallest team leaves adjacent columns to adjacent threads.
       team =
           std::bit_ceil(divide_up(std::min<uint64_t>(args_.depth, kTile), kGpuLanes * packs_each));
@@ -152,8 +152,8 @@ class Launcher {
   void run(u32 phase, uint64_t items) {
     args_.phase = phase;
     const u32 team = 1U << args_.team_shift;
-    const uint64_t elements = form_ == Form::columns ? args_.part_width * args_.depth
-                                                     : std::min(args_.part_width, args_.width);
+    const uint64_t elements =
+        std::min(args_.part_width, args_.width) * (form_ == Form::columns ? args_.depth : 1);
     kernel_.run(static_cast<size_t>(form_),
                 {.args = &args_,
                  .items = items,
