@@ -1,7 +1,7 @@
 add_subdirectory(worker)
 
 add_library(wavecast_tools STATIC
-  files/npy.cpp files/safetensors.cpp files/tensor_file.cpp verify/cast_launches.cpp
+  files/checkpoint.cpp files/npy.cpp files/safetensors.cpp files/tensor_file.cpp verify/cast_launches.cpp
   verify/cast_suite.cpp verify/cast_values.cpp verify/check.cpp verify/device_cast.cpp
   verify/familiar_suite.cpp verify/fnuz_suite.cpp verify/host_call.cpp verify/math_reference.cpp
   verify/math_suite.cpp verify/memory_suite.cpp verify/reference.cpp verify/warp_suite.cpp

@@ -147,6 +147,19 @@ INSTANTIATE_TEST_SUITE_P(Spec, RowSpec, testing::ValuesIn(kSpecs));
 // The first has no rows to take out.
 INSTANTIATE_TEST_SUITE_P(Spec, RowInABatch, testing::ValuesIn(kSpecs.begin() + 1, kSpecs.end()));
 
+class LargeTensor : public Rows {};
+
+// From 2^21 elements, a GPU's thread takes several packs even where rows have no totals.
+TEST_P(LargeTensor, EqualsTheReference) {
+  const Spec spec = parse(GetParam());
+  Trial(fast_, fast_.kernel(spec, kCpu), make_problem(spec, {730, 2886}, 1), tally_)
+      .run(warp_32_.kernel(spec, kCpu));
+}
+
+INSTANTIATE_TEST_SUITE_P(Spec, LargeTensor,
+                         testing::Values("quantize from=bf16 scheme=block to=fp8",
+                                         "dequantize from=fp8 scheme=token to=bf16"));
+
 class RowChecks : public Rows {};
 
 // Each kernel differs from the spec that it is checked against by one rounding or so.

@@ -123,6 +123,9 @@ TEST_F(RowApi, ALaunchMayGiveEpsByValueOrPointer) {
   kernel.launch({floats(x_, {5})}, {floats(y_, {5}, 5)}, {scalar("eps", 135)});
   kernel.launch({floats(x_, {5})}, {floats(y_, {5}, 10)}, {scalar("eps", 0, &eps)});
   EXPECT_THAT((std::array{y_[0], y_[5], y_[10]}), ElementsAre(0.75, 0.25, 0.5));
+  EXPECT_TRUE(rejects({"eps is -1"}, [&] {
+    kernel.launch({floats(x_, {5})}, {floats(y_, {5})}, {scalar("eps", -1)});
+  }));
 }
 
 TEST_F(RowApi, WrongShapesAreNamed) {
@@ -141,6 +144,9 @@ TEST_F(RowApi, WrongShapesAreNamed) {
   refuses("each equal part", [&] {
     context_.prepare("softmax from=f32 valid_rows=i32")
         .launch({x, Tensor(counts.data(), WAVECAST_I32, {3})}, {floats(y_, {4, 6})});
+  });
+  refuses("up to 8 bits", [&] {
+    static_cast<void>(context_.prepare("quantize from=f32 scheme=axis to=i8 zero_point=i32"));
   });
   refuses("from -128 to 127", [&] {
     context_.prepare("dequantize from=i8 scheme=tensor scale=scalar zero_point=scalar")

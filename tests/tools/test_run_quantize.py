@@ -187,20 +187,61 @@ def test_a_checkpoint_means_the_same_in_fnuz(wavecast, tmp_path):
     assert "no e4m3fn tensor" in wavecast(f"run to_fnuz {BACK}", status=1).stderr
 
 
-@pytest.mark.parametrize(
-    ("shard", "message", "factor"),
-    [
-        ({"a.weight": EVERY_CODE}, "no scale for 'a.weight'", 0.5),
-        ({"a.weight_scale": F([3]), "b.weight": EVERY_CODE}, "but not 'a.weight'", 2),
-    ],
-)
-def test_fnuz_takes_a_shard_only_when_told(wavecast, tmp_path, shard, message, factor):
-    save_file(shard, tmp_path / "a.safetensors")
-    assert message in wavecast(f"run to_fnuz {FILES}", status=1).stderr
+SHARDS = {
+    "one.safetensors": {
+        "l.w1.weight": EVERY_CODE,
+        "experts.up_proj": EVERY_CODE,
+        "fp4.weight": np.uint8([1]),
+    },
+    "two.safetensors": {
+        "l.w1.scale": F([3]),
+        "experts.up_proj_scale_inv": F([3]),
+        "fp4.input_scale": F([3]),
+    },
+}
+
+
+@pytest.mark.parametrize("order", [list(SHARDS), list(SHARDS)[::-1]])
+def test_fnuz_follows_the_index_across_shards(wavecast, tmp_path, order):
+    for name, tensors in SHARDS.items():
+        save_file(tensors, tmp_path / name)
+    for name in order:
+        refused = wavecast(f"run to_fnuz --in {name} --out {name}", status=1)
+        assert "index.json" in refused.stderr or "no e4m3fn tensor" in refused.stderr
+    places = {tensor: name for name, tensors in SHARDS.items() for tensor in tensors}
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": places}))
+    for name in order:
+        wavecast(f"run to_fnuz --in {name} --out {name}")
+    assert load(tmp_path / "one.safetensors")["experts.up_proj"]["dtype"] == "F8_E4M3FNUZ"
+    scales = {name: values_of(each)[0] for name, each in load(tmp_path / "two.safetensors").items()}
+    assert scales == {"l.w1.scale": 6, "experts.up_proj_scale_inv": 6, "fp4.input_scale": 3}
+
+
+def test_fnuz_halves_without_a_scale_only_when_told(wavecast, tmp_path):
+    save_file({"a.weight": EVERY_CODE}, tmp_path / "a.safetensors")
+    assert "no scale for 'a.weight'" in wavecast(f"run to_fnuz {FILES}", status=1).stderr
     wavecast(f"run to_fnuz from=e4m3fn {FILES}")
-    name, values = next(iter(shard.items()))
-    result = values_of(load(tmp_path / "b.safetensors")[name])
-    np.testing.assert_array_equal(result, values.astype(F) * factor)
+    result = values_of(load(tmp_path / "b.safetensors")["a.weight"])
+    np.testing.assert_array_equal(result, EVERY_CODE.astype(F) / 2)
+    save_file({"a.weight_scale": F([3]), "b.weight": EVERY_CODE}, tmp_path / "a.safetensors")
+    assert "but not 'a.weight'" in wavecast(f"run to_fnuz from=e4m3fn {FILES}", status=1).stderr
+
+
+def test_nvfp4_never_guesses_its_global_scale(wavecast, tmp_path):
+    save_file({"x": F([1, 2, 3, 6] * 4)}, tmp_path / "a.safetensors")
+    wavecast(f"run quantize scheme=nvfp4 global_scale=0.25 {FILES}")
+    assert "x_global_scale" in wavecast(f"run dequantize scheme=nvfp4 {BACK}", status=1).stderr
+    wavecast(f"run dequantize scheme=nvfp4 global_scale=0.25 {BACK}")
+    assert list(values_of(load(tmp_path / "c.safetensors")["x"])) == [1, 2, 3, 6] * 4
+
+
+def test_mx_may_be_stored_as_plain_bytes(wavecast, tmp_path):
+    save_file({"w": np.uint8([0x72] * 16), "w_scale": np.uint8([128])}, tmp_path / "b.safetensors")
+    for words in ["", "from=e2m1"]:
+        refused = wavecast(f"run dequantize scheme=mx {words} {BACK}", status=1)
+        assert "from_packed=true" in refused.stderr
+    wavecast(f"run dequantize scheme=mx from=e2m1 from_packed=true {BACK}")
+    assert list(values_of(load(tmp_path / "c.safetensors")["w"])) == [2, 12] * 16
 
 
 def test_fnuz_refuses_a_scale_that_would_overflow(wavecast, tmp_path):

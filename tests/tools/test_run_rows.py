@@ -58,6 +58,16 @@ def test_stepwise_rounds_where_hugging_face_does(run, normal):
     assert result["x"]["data"] == (opened * residual).tobytes()
 
 
+def test_operands_may_have_the_names_that_results_get(wavecast, run):
+    x, weight = np.float32([[3, 3]]), np.float32([2, 5])
+    result = run("rmsnorm eps=0 axis=-1", x=x, x_weight=weight, x_residual=x / 3, beta=weight)
+    assert {name: list(values_of(each).flat) for name, each in result.items()} == {
+        "x": [2, 5],
+        "x_residual": [4, 4],
+    }
+    assert "not used, and not copied: beta" in wavecast(f"run rmsnorm eps=0 {FILES}").stderr
+
+
 def test_gated_activations(run, normal):
     x = normal(3, 92) * 3
     gate, up = np.split(x.astype("f8"), 2, 1)
@@ -112,6 +122,8 @@ def test_one_input_runs_on_every_float_tensor(wavecast, tmp_path):
         ("rmsnorm residual=true", ["x", "weight"], 1, "no tensor named 'residual'"),
         ("rmsnorm weight=f16", ["x", "weight"], 1, "is f32, not f16"),
         ("silu_mul", ["proj"], 2, "tensor 'proj': silu_mul: the input has shape (3)"),
+        ("rmsnorm axis=0", ["x"], 2, "along the last axis"),
+        ("quantize scheme=tensor scale=0", ["x"], 2, "finite and above 0"),
         ("quantize scheme=axis", ["w"], 1, "no tensor named 'w_scale'"),
     ],
 )

@@ -8,6 +8,7 @@
 #include "jit/error.h"
 #include "runtime/ops/elementwise.h"
 #include "tools/cli/run_plan.h"
+#include "tools/files/checkpoint.h"
 #include "tools/verify/codes.h"
 #include "tools/verify/reference.h"
 
@@ -43,8 +44,8 @@ struct Link {
   bool scales_activations;
 };
 
-std::optional<Link> link_of(const Request& request, const std::string& name) {
-  if (name == "scale") return Link{request.file.find("x") != nullptr ? "x" : "weight", false};
+std::optional<Link> link_of(const files::Checkpoint& checkpoint, const std::string& name) {
+  if (name == "scale") return Link{checkpoint.find("x") != nullptr ? "x" : "weight", false};
   for (const Naming& naming : kNamings) {
     if (!name.ends_with(naming.ending)) continue;
     return Link{name.substr(0, name.size() - naming.ending.size()).append(naming.owner),
@@ -72,71 +73,88 @@ void check_room(const StoredTensor& scales, Dtype dtype) {
 class Planner {
  public:
   explicit Planner(const Request& request)
-      : request_(request), is_part_(request.words.has(kFrom)) {}
+      : request_(request),
+        checkpoint_(request.path, request.file),
+        is_told_(request.words.has(kFrom)) {}
 
   [[nodiscard]] std::vector<Step> plan() const {
     const std::vector<StoredTensor>& tensors = request_.file.contents().tensors;
     const auto is_elements = [&](const StoredTensor& tensor) { return holds_elements(tensor); };
     if (std::ranges::none_of(tensors, is_elements) &&
-        (!is_part_ || std::ranges::count(tensors, Dtype::e4m3fnuz, &StoredTensor::dtype) > 0)) {
+        (!checkpoint_.is_sharded() ||
+         std::ranges::count(tensors, Dtype::e4m3fnuz, &StoredTensor::dtype) > 0)) {
       request_.nothing_to_run_on(Dtype::e4m3fn);
     }
     std::vector<Step> steps;
-    std::set<std::string> scaled;
     for (const StoredTensor& tensor : tensors) {
-      const std::optional<Link> link = link_of(request_, tensor.name);
+      const std::optional<Link> link = link_of(checkpoint_, tensor.name);
       if (holds_elements(tensor)) {
         steps.push_back(convert(read(tensor)));
       } else if (link && is_doubled(tensor, *link)) {
         steps.push_back(convert(request_.input(tensor, std::nullopt)));
-        if (!link->scales_activations) scaled.insert(link->owner);
       } else {
         steps.push_back(Step::copy(tensor));
       }
     }
-    for (const StoredTensor& tensor : tensors) {
-      if (holds_elements(tensor) && !scaled.contains(tensor.name)) {
-        need_other_shard(
-            fmt::format("no scale for '{}', whose values would be halved", tensor.name));
-      }
-    }
+    if (!is_told_) check_all_have_scales();
     return steps;
   }
 
  private:
   [[nodiscard]] StoredTensor read(const StoredTensor& tensor) const {
-    return request_.read_as(tensor, is_part_ ? std::optional(Dtype::e4m3fn) : std::nullopt);
+    return request_.read_as(tensor, is_told_ ? std::optional(Dtype::e4m3fn) : std::nullopt);
   }
 
   // Those of NVFP4 are another tensor's scales.
   [[nodiscard]] bool holds_elements(const StoredTensor& tensor) const {
-    return read(tensor).dtype == Dtype::e4m3fn && !link_of(request_, tensor.name);
+    return read(tensor).dtype == Dtype::e4m3fn && !link_of(checkpoint_, tensor.name);
   }
 
   [[nodiscard]] bool is_doubled(const StoredTensor& scale, const Link& link) const {
-    if (const StoredTensor* owner = request_.file.find(link.owner)) return holds_elements(*owner);
-    if (is_cache_scale(scale.name)) return true;
-    if (!link.owner.ends_with("weight") || scale.name.ends_with(".scale") ||
-        scale.name == "scale" || scale.dtype == Dtype::e4m3fn) {
-      return false;
+    if (const StoredTensor* owner = checkpoint_.find(link.owner)) {
+      // Another shard may have been converted in place already.
+      return holds_elements(*owner) ||
+             (owner->dtype == Dtype::e4m3fnuz && request_.file.find(link.owner) == nullptr);
     }
-    need_other_shard(fmt::format("the scale '{}' but not '{}'", scale.name, link.owner));
-    return true;
+    if (is_cache_scale(scale.name)) return true;
+    if (link.owner.ends_with("weight") && !scale.name.ends_with(".scale") &&
+        scale.name != "scale") {
+      lacks(fmt::format("the scale '{}' but not '{}'", scale.name, link.owner), "");
+    }
+    return false;
   }
 
-  void need_other_shard(const std::string& lack) const {
-    if (is_part_) return;
-    fail(WAVECAST_IO_ERROR,
-         "{} has {}; if the rest is in another shard, add from=e4m3fn for each shard",
-         request_.path, lack);
+  void check_all_have_scales() const {
+    std::set<std::string> scaled;
+    for (const std::string_view name : checkpoint_.names()) {
+      const std::optional<Link> link = link_of(checkpoint_, std::string(name));
+      if (link && !link->scales_activations) scaled.insert(link->owner);
+    }
+    for (const StoredTensor& tensor : request_.file.contents().tensors) {
+      if (!holds_elements(tensor) || scaled.contains(tensor.name)) continue;
+      lacks(fmt::format("no scale for '{}', whose values would be halved", tensor.name),
+            "; to halve them and no more, add from=e4m3fn");
+    }
+  }
+
+  [[noreturn]] void lacks(const std::string& what, std::string_view advice) const {
+    fail(WAVECAST_IO_ERROR, "{} has {}{}{}", request_.path, what,
+         checkpoint_.is_sharded()
+             ? ""
+             : "; if it is one shard, put the others and their .safetensors.index.json beside it",
+         advice);
   }
 
   [[nodiscard]] Step convert(const StoredTensor& tensor) const {
     const Dtype dtype = tensor.dtype.value_or(Dtype{});
     constexpr std::array kScales = {Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::e8m0};
     if (!holds_elements(tensor) && std::ranges::count(kScales, dtype) == 0) {
-      fail(WAVECAST_IO_ERROR, "the scales '{}' are {}, which cannot be doubled: cast them first",
-           tensor.name, runtime::name_of(dtype));
+      fail(WAVECAST_IO_ERROR,
+           "the scales '{}' are {}, but only f32, bf16, f16 and e8m0 can be doubled{}", tensor.name,
+           runtime::name_of(dtype),
+           dtype == Dtype::u8 ? ": if they are e8m0 codes, retype them first with 'run cast "
+                                "from=e8m0 from_packed=false to=e8m0'"
+                              : "");
     }
     if (!holds_elements(tensor)) check_room(tensor, dtype);
     runtime::Spec spec(request_.words.op());
@@ -145,7 +163,8 @@ class Planner {
   }
 
   const Request& request_;
-  bool is_part_;  // of a checkpoint, so that a tensor and its scale may be in different files
+  files::Checkpoint checkpoint_;
+  bool is_told_;  // by from= that the elements are e4m3fn, whether or not they have scales
 };
 
 }  // namespace

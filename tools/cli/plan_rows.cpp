@@ -37,14 +37,16 @@ class Planner {
   }
 
   [[nodiscard]] std::vector<Step> plan() const {
-    const auto plain = std::ranges::find_if(
-        keys_, [&](const std::string& key) { return request_.file.find(key) != nullptr; });
+    const auto plain = std::ranges::find_if(keys_, [&](const std::string& key) {
+      return request_.file.find(key) != nullptr ||
+             (!is_about_scales(key) && request_.file.find("x_" + key) != nullptr);
+    });
     if (plain == keys_.end()) return on_each_tensor();
     const StoredTensor* x = request_.file.find("x");
     if (x == nullptr) {
       fail(WAVECAST_IO_ERROR,
-           "{0} has a tensor named '{1}' but none named 'x': inputs are found by name; to run on "
-           "each tensor, add {1}=none",
+           "{0} has a tensor named '{1}' but none named 'x': inputs are found by name, so rename "
+           "the input, or add {1}=none to run on each tensor",
            request_.path, *plain);
     }
     Operands operands = companions_of("x");
@@ -55,9 +57,16 @@ class Planner {
   }
 
  private:
+  static bool is_about_scales(const std::string& key) {
+    return key == "scale" || key == "zero_point" || key == "global_scale";
+  }
+
+  [[nodiscard]] bool is_scheme(rows::Scheme scheme) const {
+    return rows::has(words_, "scheme") && rows::get<rows::Scheme>(words_, "scheme") == scheme;
+  }
+
   [[nodiscard]] bool is_needed(const std::string& key) const {
-    const bool has_scales =
-        dequantizes_ || rows::get<rows::Scheme>(words_, "scheme") == rows::Scheme::axis;
+    const bool has_scales = dequantizes_ || is_scheme(rows::Scheme::axis);
     return rows::has(words_, key) || (key == "scale" && has_scales);
   }
 
@@ -65,9 +74,10 @@ class Planner {
   [[nodiscard]] Operands companions_of(const std::string& name) const {
     Operands operands;
     for (const std::string& key : keys_) {
-      if (!dequantizes_ && !is_needed(key) && (key != "zero_point" || !is_needed("scale"))) {
-        continue;
-      }
+      const bool is_wanted = dequantizes_ || is_needed(key) ||
+                             (key == "zero_point" && is_needed("scale")) ||
+                             (name == "x" && !is_about_scales(key));
+      if (!is_wanted) continue;
       const char* const other = key == "scale"          ? "_scale_inv"
                                 : key == "global_scale" ? "_scale_2"
                                                         : "";
@@ -107,7 +117,12 @@ class Planner {
       }
     }
     if (!chosen.empty()) return steps;
-    if (!dequantizes_) request_.nothing_to_run_on(from_);
+    const auto is_from = [&](const StoredTensor& tensor) {
+      return request_.read_as(tensor, from_).dtype == from_;
+    };
+    if (!dequantizes_ || (from_ && std::ranges::none_of(tensors, is_from))) {
+      request_.nothing_to_run_on(from_);
+    }
     fail(WAVECAST_IO_ERROR,
          "{} has no {} tensor NAME with its scales in NAME_scale; for one scale, give its "
          "value, as in scheme=tensor scale=0.5",
@@ -122,11 +137,14 @@ class Planner {
     std::vector all{x};
     for (const std::string& key : keys_) {
       if (operands.contains(key)) {
-        inputs[key] =
-            all.emplace_back(request_.input(*operands.at(key), rows::operand_format(words_, key)));
+        StoredTensor tensor = *operands.at(key);
+        // Most checkpoints hold MX's scales as plain bytes.
+        if (key == "scale" && is_scheme(rows::Scheme::mx) && tensor.dtype == Dtype::u8) {
+          tensor.dtype = Dtype::e8m0;
+        }
+        inputs[key] = all.emplace_back(request_.input(tensor, rows::operand_format(words_, key)));
         rows::set(spec, key, inputs[key].dtype.value_or(Dtype{}));
-      } else if (!is_needed(key) &&
-                 (key == "weight" || key == "bias" || (key == "global_scale" && dequantizes_))) {
+      } else if (!is_needed(key) && (key == "weight" || key == "bias")) {
         rows::set(spec, key, Presence::none);
       }
     }
@@ -140,14 +158,20 @@ class Planner {
       return !rows::has(words_, "scheme") && !rows::has(words_, operand.first) &&
              std::ranges::count(rows::kFusionKeys, operand.first, &runtime::Key::name) > 0;
     });
+    if (dequantizes_ && !from_ && x.dtype == Dtype::u8 &&
+        (is_scheme(rows::Scheme::mx) || is_scheme(rows::Scheme::nvfp4))) {
+      fail(WAVECAST_IO_ERROR,
+           "tensor '{}' is u8: say what its bytes hold, as in from=e2m1 from_packed=true", x.name);
+    }
     std::map<std::string, StoredTensor> found{{"x", x}};
     const Spec spec = spec_for(x, operands, found);
     std::vector<StoredTensor> inputs;
     const runtime::Signature ports = spec.op().signature(spec);
     for (const runtime::Port& port : ports.inputs) {
       if (!found.contains(port.name)) {
-        fail(WAVECAST_IO_ERROR, "{} has no tensor named {}'{}_{}'", request_.path,
-             x.name == "x" ? fmt::format("'{}' or ", port.name) : "", x.name, port.name);
+        fail(WAVECAST_IO_ERROR, "{} has no tensor named {}'{}_{}'{}", request_.path,
+             x.name == "x" ? fmt::format("'{}' or ", port.name) : "", x.name, port.name,
+             port.name == "global_scale" ? ": give its value, or global_scale=none for 1" : "");
       }
       inputs.push_back(found.at(port.name));
     }

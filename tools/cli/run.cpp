@@ -165,11 +165,27 @@ std::map<std::string, uint64_t> lay_out(OutputFile& file, const Request& request
   uint64_t place = header.size();
   for (const files::StoredTensor& tensor : contents.tensors) {
     if (!places.emplace(tensor.name, std::exchange(place, place + tensor.byte_count())).second) {
-      fail(WAVECAST_IO_ERROR, "a result would be named '{}', which {} has already",
-           printable(tensor.name), request.path);
+      fail(WAVECAST_IO_ERROR, "a result would be named '{}', which {} has already{}",
+           printable(tensor.name), request.path,
+           tensor.name.ends_with("_scale")
+               ? ": to use those scales, give their format, as in scale=f32"
+               : "");
     }
   }
   return places;
+}
+
+// It may be an operand under a name that the op does not know.
+void warn_of_unused(const jit::Log& log, const Request& request, const std::vector<Step>& steps) {
+  if (steps.size() != 1 || request.words.op().is_elementwise()) return;
+  std::vector<std::string> unused;
+  for (const files::StoredTensor& tensor : request.file.contents().tensors) {
+    if (std::ranges::count(steps[0].inputs, tensor.name, &files::StoredTensor::name) == 0) {
+      unused.push_back(printable(tensor.name));
+    }
+  }
+  if (!unused.empty())
+    log.warn(fmt::format("not used, and not copied: {}", fmt::join(unused, ", ")));
 }
 
 std::vector<Step> plan(const Request& request) {
@@ -200,6 +216,7 @@ int run(runtime::Context& context, const Arguments& arguments) {
   const files::TensorFile input(arguments.input);
   const Request request{given, input, arguments.input, container};
   std::vector<Step> steps = plan(request);
+  warn_of_unused(context.settings().log, request, steps);
   std::ranges::stable_sort(steps, std::greater{},
                            [](const Step& step) { return step.outputs[0].bits; });
   for (Step& step : steps) {

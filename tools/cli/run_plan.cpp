@@ -92,9 +92,10 @@ void Request::nothing_to_run_on(std::optional<Dtype> from) const {
   for (const StoredTensor& tensor : file.contents().tensors) types.insert(type_name(tensor));
   if (types.empty()) fail(WAVECAST_IO_ERROR, "{} holds no tensor", path);
   if (!from) {
-    fail(WAVECAST_IO_ERROR,
-         "{} has no floating-point tensor, only {}: say with from= what to run on", path,
-         fmt::join(types, ", "));
+    fail(WAVECAST_IO_ERROR, "{} has no floating-point tensor, only {}: {}", path,
+         fmt::join(types, ", "),
+         words.op().is_elementwise() ? "say with from= what to run on"
+                                     : "cast it first, or say with from= what raw bytes hold");
   }
   const bool may_be_bytes = types.contains("u8") && runtime::format_of(*from).bits <= 8;
   fail(

@@ -53,13 +53,7 @@ class Row {
         first_(part * args.part_width),
         end_(lesser(first_ + args.part_width, args.width)) {
     coordinates_[0] = index;
-    WAVECAST_UNROLL
-    for (int axis = 1; axis < kMaxRowAxes; ++axis) {
-      if (axis > args.inner_axes) break;
-      const u64 outer = args.sizes[axis - 1].divide(coordinates_[0]);
-      coordinates_[axis] = coordinates_[0] - outer * args.sizes[axis - 1].value;
-      coordinates_[0] = outer;
-    }
+    split<1>();
   }
 
   [[nodiscard]] WAVECAST_FN bool is_valid() const {
@@ -76,18 +70,8 @@ class Row {
 
   template <Slot S>
   [[nodiscard]] WAVECAST_FN auto open(i64 offset = 0) const {
-    const TensorArg& tensor = args.tensors[S];
-    WAVECAST_UNROLL
-    for (int axis = 0; axis < kMaxRowAxes; ++axis) {
-      if (axis > 0 && axis > args.inner_axes) break;
-      u64 coordinate = coordinates_[axis];
-      if constexpr (S == kScale || S == kZeroPoint) {
-        if (C::kBlocksRows && axis == args.blocked_axis) coordinate = args.block.divide(coordinate);
-      }
-      offset += static_cast<i64>(coordinate) * tensor.row_strides[axis];
-    }
-    return Line<C::kFormats[S], C::kBits[S], C::kPath, F>(tensor, offset,
-                                                          index + 1 == args.rows ? args.width : 0);
+    return Line<C::kFormats[S], C::kBits[S], C::kPath, F>(
+        args.tensors[S], offset + start_of<S, 0>(), index + 1 == args.rows ? args.width : 0);
   }
 
   // A view of an input, or nothing if the kernel lacks it. With `Early`, a GPU starts all its loads
@@ -197,6 +181,31 @@ class Row {
 
  private:
   static constexpr bool kIsWhole = C::kTotals > 0 && (F == Form::aligned || F == Form::ragged);
+
+  // These two recurse, since with a loop hipRTC 5.2 keeps the row and the arguments in scratch.
+  template <int Axis>
+  WAVECAST_FN void split() {
+    if constexpr (Axis < kMaxRowAxes) {
+      if (Axis > args.inner_axes) return;
+      const u64 outer = args.sizes[Axis - 1].divide(coordinates_[0]);
+      coordinates_[Axis] = coordinates_[0] - outer * args.sizes[Axis - 1].value;
+      coordinates_[0] = outer;
+      split<Axis + 1>();
+    }
+  }
+
+  template <Slot S, int Axis>
+  [[nodiscard]] WAVECAST_FN i64 start_of() const {
+    u64 coordinate = coordinates_[Axis];
+    if constexpr (S == kScale || S == kZeroPoint) {
+      if (C::kBlocksRows && Axis == args.blocked_axis) coordinate = args.block.divide(coordinate);
+    }
+    i64 offset = static_cast<i64>(coordinate) * args.tensors[S].row_strides[Axis];
+    if constexpr (Axis + 1 < kMaxRowAxes) {
+      if (Axis < args.inner_axes) offset += start_of<S, Axis + 1>();
+    }
+    return offset;
+  }
 
   [[nodiscard]] WAVECAST_FN bool is_shared() const {
     return !kIsOneTile && C::kTotals > 0 && args.partials != nullptr;

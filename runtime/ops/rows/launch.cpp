@@ -48,6 +48,15 @@ void check_zero_point(ScalarArg zero, const Plan& plan) {
   }
 }
 
+// Only a value can be checked, since a pointer's is on the device.
+void check_sign(const wavecast_launch_args& given, const char* name, bool is_divisor) {
+  const ScalarArg scalar = real_named(given, name, 1);
+  if (scalar.pointer != nullptr) return;
+  if (is_divisor ? scalar.value > 0 && std::isfinite(scalar.value) : scalar.value >= 0) return;
+  reject("{} is {}, but has to be {}", name, scalar.value,
+         is_divisor ? "finite and above 0" : "0 or more");
+}
+
 class Launcher {
  public:
   Launcher(Kernel& kernel, const Call& call, const wavecast_launch_args& given)
@@ -80,6 +89,10 @@ class Launcher {
 
  private:
   void set_scalars(const wavecast_launch_args& given) {
+    for (const char* name : {"eps", "ub"}) check_sign(given, name, false);
+    for (const char* name : {"scale", "global_scale"}) {
+      if (plan_.quantizes) check_sign(given, name, true);
+    }
     args_.real_width = nearest_f32(static_cast<double>(call_.shapes.width));
     args_.eps = real_named(given, "eps", plan_.eps);
     args_.upper_bound = real_named(given, "ub", plan_.upper_bound);

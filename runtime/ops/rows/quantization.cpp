@@ -69,8 +69,9 @@ void settle_given_scales(Spec& spec, Scheme scheme, Dtype element) {
     refuse(spec, {"zero_point"}, "integer elements with given scales, outside mx and nvfp4");
   }
   const Dtype zero = operand_format(spec, "zero_point").value_or(Dtype::i8);
-  if (is_float(zero) || !is_element(zero, 32)) {
-    reject("zero_point is {}, but has to be an integer of up to 32 bits", name_of(zero));
+  const int zero_bits = is_dequantize(spec) ? 32 : std::max(format_of(element).bits, 8);
+  if (is_float(zero) || !is_element(zero, zero_bits)) {
+    reject("zero_point is {}, but has to be an integer of up to {} bits", name_of(zero), zero_bits);
   }
 
   const bool needs_global = scheme == Scheme::nvfp4 && has(spec, "scale");
@@ -220,6 +221,10 @@ void settle_fusion(Spec& spec) {
   require_float(spec, "from");
   const auto from = get<Dtype>(spec, "from");
   if (find_key(spec.op(), "unquantized")) drop_if(spec, "unquantized", false);
+  drop_if(spec, "axis", -1);
+  if (!has(spec, "scale") && get<Scheme>(spec, "scheme", Scheme::tensor) != Scheme::axis) {
+    refuse(spec, {"axis"}, "given scales: this op works along the last axis alone");
+  }
   if (!has(spec, "scheme")) {
     for (const Key& key : kFusionKeys) {
       if (key.type == KeyType::operand) drop_if(spec, key.name, Presence::none);

@@ -99,20 +99,24 @@ Check check_of(const Spec& spec, std::string what, Values values, std::vector<Ca
   return {.kernel = spec.text(), .what = std::move(what), .run = run, .jobs = jobs};
 }
 
-std::vector<Case> usual_cases() {
+std::vector<Case> usual_cases(const Spec& spec) {
   std::vector<Arrangement> layouts{{.in_place = true, .in_graph = true}};
   for (int layout = 0; layout < kLayoutCount; ++layout) {
     layouts.push_back({.layout = static_cast<Layout>(layout), .in_place = layout % 3 == 1});
   }
-  return {{{3, 3, 45}, layouts},
-          {{4, 160}, layouts},
-          {{131, 32}},
-          {{5, 1}},
-          {{0, 128}},
-          {{2, 2880}},
-          {{2, 3583}},
-          {{1, 16384}},
-          {{2, 16384 + 1001}, {{}, {.in_place = true, .workspace = true, .in_graph = true}}}};
+  std::vector<Case> cases{
+      {{3, 3, 45}, layouts},
+      {{4, 160}, layouts},
+      {{131, 32}},
+      {{5, 1}},
+      {{0, 128}},
+      {{2, 2880}},
+      {{2, 3583}},
+      {{1, 16384}},
+      {{2, 16384 + 1001}, {{}, {.in_place = true, .workspace = true, .in_graph = true}}}};
+  // Columns that are deep enough for several warps.
+  if (spec.op().name == "reduce") cases.push_back({{16, 3000}});
+  return cases;
 }
 
 }  // namespace
@@ -142,7 +146,7 @@ std::vector<Check> row_checks(runtime::Words words, const jit::Target& target) {
   std::vector<Check> checks;
   for (const runtime::Spec& spec : specs) {
     checks.push_back(
-        rows::check_of(spec, "shapes and layouts", rows::Values::usual, rows::usual_cases()));
+        rows::check_of(spec, "shapes and layouts", rows::Values::usual, rows::usual_cases(spec)));
     checks.push_back(
         rows::check_of(spec, "extreme values", rows::Values::extreme, {{{96, 64}}, {{40, 7}}}));
   }
