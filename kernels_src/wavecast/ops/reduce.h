@@ -80,24 +80,34 @@ struct Reduce {
                          lesser(width - pack * kLanes, kLanes), 0};
     };
     const auto top = row.template open<kX>();
-    // Four loads are in flight at a time: the even elements', and then the odd ones'.
+    // Four loads are in flight at a time: the even elements', and then the odd ones'. Of f64, two
+    // are, as four would spill. The sums are the same.
     const auto eight = [&](Place<false> at, int pack) WAVECAST_INLINE {
       const Place<true> own = place_of(pack);
       const Floats nothing = repeat<32, kLanes>(Fold::kIdentity);
+      const auto load = [&](int line) WAVECAST_INLINE {
+        const auto depth = static_cast<i64>(at.column) + lesser(line, at.lanes - 1);
+        return top.moved(depth * args.depth_stride).fetch(own.column, own.lanes);
+      };
+      const auto pair = [&](int line, const auto& first, const auto& second) WAVECAST_INLINE {
+        return merge_lanes<Fold>(line < at.lanes ? codes(top.widen(first)) : nothing,
+                                 line + 4 < at.lanes ? codes(top.widen(second)) : nothing);
+      };
       Floats merged = nothing;
       WAVECAST_ROLLED
       for (int parity = 0; parity < lesser(at.lanes, 2); ++parity) {
-        typename decltype(top)::Raw raw[4];
-        WAVECAST_UNROLL
-        for (int i = 0; i < 4; ++i) {
-          const auto depth = static_cast<i64>(at.column) + lesser(2 * i + parity, at.lanes - 1);
-          raw[i] = top.moved(depth * args.depth_stride).fetch(own.column, own.lanes);
+        Floats four = nothing;
+        if constexpr (C::kBits[kX] > 32) {
+          WAVECAST_ROLLED
+          for (int line = parity; line < lesser(at.lanes, 4); line += 2) {
+            four = merge_lanes<Fold>(four, pair(line, load(line), load(line + 4)));
+          }
+        } else {
+          const decltype(load(0)) raw[] = {load(parity), load(parity + 2), load(parity + 4),
+                                           load(parity + 6)};
+          four = merge_lanes<Fold>(pair(parity, raw[0], raw[2]), pair(parity + 2, raw[1], raw[3]));
         }
-        const auto one = [&](int i) WAVECAST_INLINE {
-          return 2 * i + parity < at.lanes ? codes(top.widen(raw[i])) : nothing;
-        };
-        merged = merge_lanes<Fold>(merged, merge_lanes<Fold>(merge_lanes<Fold>(one(0), one(2)),
-                                                             merge_lanes<Fold>(one(1), one(3))));
+        merged = merge_lanes<Fold>(merged, four);
       }
       return merged;
     };
