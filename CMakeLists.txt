@@ -4,6 +4,7 @@ project(wavecast VERSION 0.1.0 LANGUAGES C CXX)
 option(WAVECAST_WITH_LLVM "Build the Clang worker, if LLVM 19 to 22 is found" ON)
 option(WAVECAST_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECAST_WERROR "Treat warnings as errors" OFF)
+set(WAVECAST_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -20,6 +21,11 @@ set(WAVECAST_WORKER_DIR ${PROJECT_BINARY_DIR}/libexec/wavecast)
 # Designated initialisers leave fields at zero on purpose, and g++ does not know device pragmas.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas
                     $<$<BOOL:${WAVECAST_WERROR}>:-Werror>)
+
+if(WAVECAST_SANITIZE)
+  add_compile_options(-fsanitize=${WAVECAST_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${WAVECAST_SANITIZE})
+endif()
 
 include(cmake/Dependencies.cmake)
 
@@ -38,3 +44,5 @@ if(WAVECAST_BUILD_TESTS)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
+
+include(cmake/Precompile.cmake)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,9 +12,17 @@ struct Digest {
   std::array<char, 16> bytes;
 
   static Digest of(std::string_view data);
+  // Takes only what `hex` gives.
+  static std::optional<Digest> from_hex(std::string_view text);
+
   [[nodiscard]] std::string_view view() const { return {bytes.data(), bytes.size()}; }
   [[nodiscard]] std::string hex() const;
   bool operator==(const Digest&) const = default;
+  bool operator<(const Digest& other) const { return view() < other.view(); }
 };
+
+// Two lowercase digits a byte.
+std::string to_hex(std::string_view bytes);
+std::optional<std::string> from_hex(std::string_view text);
 
 }  // namespace wavecast::cache

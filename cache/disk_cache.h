@@ -1,29 +1,65 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
-#include <optional>
-#include <utility>
+#include <memory>
+#include <span>
+#include <vector>
 
-#include "cache/entry.h"
+#include "cache/file_lock.h"
+#include "cache/folder.h"
 
 namespace wavecast::cache {
 
-// A folder with one file per key. Any number of threads and processes may share it.
+constexpr uint64_t kDefaultMaxSize = uint64_t{2} << 30;
+constexpr uint64_t kNoLimit = INT64_MAX;
+
+struct Removed {
+  size_t entries = 0;
+  uint64_t bytes = 0;
+  size_t temporary_files = 0;
+};
+
+// The cache at a path that the user named. If others can write there, each user keeps their entries
+// in a subfolder of their own. Thread-safe. What writes throws std::system_error.
 class DiskCache {
  public:
-  // With an empty path, every load misses and every store fails.
-  explicit DiskCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  // With an empty path, it has no folders and every store fails.
+  explicit DiskCache(const std::filesystem::path& path, const Trust& trust = {},
+                     uint64_t max_size = kDefaultMaxSize);
 
-  // A missing, unreadable or damaged file is a miss.
-  [[nodiscard]] std::optional<Entry> load(const Digest& key) const;
+  // Where entries may be. This user's own folder is first.
+  [[nodiscard]] std::span<const Folder> folders() const { return folders_; }
+  [[nodiscard]] uint64_t max_size() const { return max_size_; }
 
-  // Replaces the key's file atomically, or throws std::system_error.
-  void store(const Digest& key, const Entry& entry) const;
+  // Then evicts if the size limit is passed.
+  void store(const Entry& entry);
+  [[nodiscard]] size_t evictions() const { return evictions_; }
 
-  [[nodiscard]] std::filesystem::path path_of(const Digest& key) const;
+  // The right to make a key's entry, for as long as `lock` lives. It only saves work.
+  struct Claim {
+    std::unique_ptr<FileLock> lock;
+    LockResult result;
+  };
+  [[nodiscard]] Claim claim(const Digest& key, const Deadline& deadline) const;
+
+  // Removes litter, damaged entries, those last used before `oldest` (in nanoseconds since 1970),
+  // and then the least recently used until `max_size` holds.
+  Removed prune(uint64_t max_size, int64_t oldest = INT64_MIN);
+  Removed clear();
 
  private:
-  std::filesystem::path folder_;
+  void create() const;
+  [[nodiscard]] FileDescriptor open_ledger() const;
+  void count(int64_t growth);
+  // The folders that may hold this user's files.
+  [[nodiscard]] std::span<const Folder> writable_folders() const;
+
+  std::vector<Folder> folders_;
+  bool is_private_ = false;
+  uint64_t max_size_;
+  std::atomic<size_t> evictions_ = 0;
+  std::atomic_flag has_swept_;
 };
 
 }  // namespace wavecast::cache

@@ -5,29 +5,44 @@
 namespace wavecast::cache {
 namespace {
 
-using namespace std::string_view_literals;
+constexpr std::string_view kMagic = "WAVECAST";
+constexpr uint32_t kVersion = 1;
 
-// The magic word, then the format version as a little-endian 32-bit number.
-constexpr std::string_view kPrefix = "WAVECAST\x01\0\0\0"sv;
-constexpr size_t kHeaderSize = kPrefix.size() + sizeof(Digest);
+// 0 if it is no entry.
+uint32_t take_version(std::string_view& stored) {
+  if (!stored.starts_with(kMagic)) return 0;
+  stored.remove_prefix(kMagic.size());
+  return take_number<uint32_t>(stored).value_or(0);
+}
 
 }  // namespace
 
-std::string serialize(const Digest& key, const Entry& entry) {
+std::string serialize(const Entry& entry) {
   const std::string body =
-      join_fields({std::string(key.view()), entry.label, entry.producer, entry.bytes});
-  return std::string(kPrefix).append(Digest::of(body).view()).append(body);
+      join_fields({std::string(entry.key.view()), entry.label, entry.producer, entry.bytes});
+  std::string stored(kMagic);
+  append_number(stored, kVersion);
+  return stored.append(Digest::of(body).view()).append(body);
 }
 
-std::optional<Entry> deserialize(const Digest& key, std::string_view stored) {
-  if (stored.size() < kHeaderSize || !stored.starts_with(kPrefix)) return std::nullopt;
-  const std::string_view body = stored.substr(kHeaderSize);
-  if (stored.substr(kPrefix.size(), sizeof(Digest)) != Digest::of(body).view()) return std::nullopt;
-  Fields fields = split_fields(body).value_or(Fields{});
-  if (fields.size() != 4 || fields[0] != key.view()) return std::nullopt;
-  return Entry{.label = std::move(fields[1]),
-               .producer = std::move(fields[2]),
-               .bytes = std::move(fields[3])};
+std::optional<Entry> deserialize(std::string_view stored) {
+  if (take_version(stored) != kVersion || stored.size() < sizeof(Digest)) return std::nullopt;
+  std::string_view body = stored.substr(sizeof(Digest));
+  if (!stored.starts_with(Digest::of(body).view())) return std::nullopt;
+  const auto key = take_field(body);
+  const auto label = take_field(body);
+  const auto producer = take_field(body);
+  const auto bytes = take_field(body);
+  if (!key || !label || !producer || !bytes || key->size() != sizeof(Digest) || !body.empty()) {
+    return std::nullopt;
+  }
+  Entry entry{.label = std::string(*label),
+              .producer = std::string(*producer),
+              .bytes = std::string(*bytes)};
+  key->copy(entry.key.bytes.data(), sizeof(Digest));
+  return entry;
 }
+
+bool is_newer_entry(std::string_view stored) { return take_version(stored) > kVersion; }
 
 }  // namespace wavecast::cache

@@ -1,32 +1,34 @@
 #include "cache/fields.h"
 
-#include <bit>
 #include <cstdint>
-#include <cstring>
 
 namespace wavecast::cache {
 
-static_assert(std::endian::native == std::endian::little);
+void append_field(std::string& bytes, std::string_view field) {
+  append_number<uint64_t>(bytes, field.size());
+  bytes.append(field);
+}
+
+std::optional<std::string_view> take_field(std::string_view& bytes) {
+  const std::optional<uint64_t> size = take_number<uint64_t>(bytes);
+  if (!size || bytes.size() < *size) return std::nullopt;
+  const std::string_view field = bytes.substr(0, *size);
+  bytes.remove_prefix(*size);
+  return field;
+}
 
 std::string join_fields(const Fields& fields) {
   std::string bytes;
-  for (const std::string& field : fields) {
-    const uint64_t size = field.size();
-    bytes.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(field);
-  }
+  for (const std::string& field : fields) append_field(bytes, field);
   return bytes;
 }
 
 std::optional<Fields> split_fields(std::string_view bytes) {
   Fields fields;
   while (!bytes.empty()) {
-    uint64_t size = 0;
-    if (bytes.size() < sizeof(size)) return std::nullopt;
-    std::memcpy(&size, bytes.data(), sizeof(size));
-    bytes.remove_prefix(sizeof(size));
-    if (bytes.size() < size) return std::nullopt;
-    fields.emplace_back(bytes.substr(0, size));
-    bytes.remove_prefix(size);
+    const std::optional<std::string_view> field = take_field(bytes);
+    if (!field) return std::nullopt;
+    fields.emplace_back(*field);
   }
   return fields;
 }

@@ -1,14 +1,18 @@
 #include "cache/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <random>
+#include <memory>
 #include <system_error>
+
+#include "cache/size.h"
 
 namespace wavecast::cache {
 namespace {
@@ -28,6 +32,13 @@ OpenFile open_regular(const std::filesystem::path& path) {
     throw_errno("expected a regular file at", path);
   }
   return {.file = std::move(file), .size = static_cast<uint64_t>(status.st_size)};
+}
+
+void check_size(uint64_t size, uint64_t max_size, const std::filesystem::path& path) {
+  if (size <= max_size) return;
+  throw std::system_error(
+      EFBIG, std::generic_category(),
+      fmt::format("cannot read '{}', as the limit is {}", path.string(), size_text(max_size)));
 }
 
 }  // namespace
@@ -50,22 +61,51 @@ void write_all(int fd, std::string_view bytes, const std::filesystem::path& path
   }
 }
 
-std::string read_file(const std::filesystem::path& path, uint64_t max_size) {
-  const auto [file, size] = open_regular(path);
-  if (size > max_size) {
-    errno = EFBIG;
-    throw_errno("cannot read", path);
-  }
-  std::string bytes(size, '\0');
-  size_t filled = 0;
-  while (filled < size) {
-    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), &bytes[filled], size - filled));
-    if (count < 0) throw_errno("cannot read", path);
-    if (count == 0) break;
-    filled += static_cast<size_t>(count);
+bool read_up_to(int fd, uint64_t size, std::string& bytes) {
+  size_t filled = bytes.size();
+  bytes.resize(filled + size);
+  ssize_t count = 1;
+  while (count > 0 && filled < bytes.size()) {
+    count = TEMP_FAILURE_RETRY(read(fd, &bytes[filled], bytes.size() - filled));
+    filled += static_cast<size_t>(std::max<ssize_t>(count, 0));
   }
   bytes.resize(filled);
+  return count >= 0;
+}
+
+std::string read_file(const std::filesystem::path& path, uint64_t max_size) {
+  const auto [file, size] = open_regular(path);
+  check_size(size, max_size, path);
+  std::string bytes;
+  if (!read_up_to(file.get(), size, bytes)) throw_errno("cannot read", path);
   return bytes;
+}
+
+std::string read_stream(const std::filesystem::path& path, uint64_t max_size) {
+  const FileDescriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw_errno("cannot read", path);
+  check_size(status.st_size, max_size, path);
+  constexpr uint64_t kPiece = 1 << 16;
+  std::string bytes;
+  bytes.reserve(status.st_size + kPiece);
+  for (uint64_t wanted = kPiece; bytes.size() + kPiece == wanted; wanted += kPiece) {
+    if (!read_up_to(file.get(), kPiece, bytes)) throw_errno("cannot read", path);
+    check_size(bytes.size(), max_size, path);
+  }
+  return bytes;
+}
+
+std::vector<std::string> names_in(const std::filesystem::path& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  if (!stream && errno != ENOENT) throw_errno("cannot list", folder);
+  std::vector<std::string> names;
+  while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  return names;
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path) {
@@ -78,36 +118,6 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
 
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
-}
-
-AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
-  // A random name, since process ids repeat across the hosts that share a folder.
-  std::random_device random;
-  temporary_ = path_.parent_path() / fmt::format(".wavecast-{:08x}{:08x}.tmp", random(), random());
-  file_ = FileDescriptor(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file_.get() < 0) throw_errno("cannot write", path_);
-}
-
-AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-void AtomicFile::seek(uint64_t offset) {
-  if (lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
-    throw_errno("cannot write", path_);
-  }
-}
-
-void AtomicFile::sync() {
-  if (fsync(file_.get()) != 0) throw_errno("cannot write", path_);
-}
-
-void AtomicFile::commit() {
-  // A network file system may report a full disk only at the close.
-  if (close(file_.release()) != 0 || rename(temporary_.c_str(), path_.c_str()) != 0) {
-    throw_errno("cannot write", path_);
-  }
-  temporary_.clear();
 }
 
 }  // namespace wavecast::cache

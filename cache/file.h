@@ -1,11 +1,14 @@
 // File access. Every failure is a std::system_error that names the path.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace wavecast::cache {
 
@@ -30,8 +33,17 @@ class FileDescriptor {
 
 void write_all(int fd, std::string_view bytes, const std::filesystem::path& path);
 
+// Appends `size` bytes, or fewer at the end of the file. A failure is left in errno.
+bool read_up_to(int fd, uint64_t size, std::string& bytes);
+
 // Reads a regular file of at most `max_size` bytes.
 std::string read_file(const std::filesystem::path& path, uint64_t max_size = uint64_t{1} << 30);
+
+// The same for a file that may be a pipe. "-" is standard input.
+std::string read_stream(const std::filesystem::path& path, uint64_t max_size);
+
+// None if the folder is missing.
+std::vector<std::string> names_in(const std::filesystem::path& folder);
 
 class MappedFile {
  public:
@@ -44,30 +56,6 @@ class MappedFile {
 
  private:
   std::string_view bytes_;
-};
-
-// Writes beside `path` and renames on commit, so that a reader sees the old file or the whole new
-// one. Without a commit nothing is left behind.
-class AtomicFile {
- public:
-  explicit AtomicFile(std::filesystem::path path);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
-  ~AtomicFile();
-
-  void write(std::string_view bytes) { write_all(file_.get(), bytes, path_); }
-  // Where the next write goes. It may be past the end.
-  void seek(uint64_t offset);
-  // Waits for the disk. A file that has a checksum can do without.
-  void sync();
-  void commit();
-
-  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
-
- private:
-  std::filesystem::path path_;
-  std::filesystem::path temporary_;
-  FileDescriptor file_;
 };
 
 }  // namespace wavecast::cache

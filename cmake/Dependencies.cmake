@@ -6,6 +6,10 @@ find_package(CLI11 REQUIRED)
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 # LLVM is optional. Its own CMake package insists on files that distributions split off, so the few
 # that the worker needs are looked for directly.
@@ -22,12 +26,11 @@ if(WAVECAST_WITH_LLVM)
        AND EXISTS ${root}/lib/libclang-cpp.so
        AND EXISTS ${root}/lib/liblldELF.a)
       find_package(ZLIB REQUIRED)
-      find_library(ZSTD_LIBRARY zstd REQUIRED)
       add_library(wavecast_llvm INTERFACE)
       target_include_directories(wavecast_llvm SYSTEM INTERFACE ${root}/include)
       target_link_libraries(wavecast_llvm INTERFACE
         ${root}/lib/liblldELF.a ${root}/lib/liblldCommon.a ${root}/lib/libclang-cpp.so
-        ${root}/lib/libLLVM.so ZLIB::ZLIB ${ZSTD_LIBRARY})
+        ${root}/lib/libLLVM.so ZLIB::ZLIB PkgConfig::zstd)
       file(REAL_PATH ${root}/lib/libclang-cpp.so WAVECAST_CLANG_LIBRARY)
       break()
     endif()

@@ -1,135 +1,233 @@
 #include "jit/builder.h"
 
-#include <algorithm>
 #include <exception>
 #include <system_error>
 
-#include "cache/fields.h"
 #include "jit/error.h"
-#include "jit/flags.h"
 
 namespace wavecast::jit {
 namespace {
 
-cache::Digest cache_key(const cache::Digest& source, const Program& program, const Target& target,
-                        int code_object_version) {
-  return cache::Digest::of(cache::join_fields(
-      {std::string(source.view()), cache::join_fields(neutral_flags(program, target)), target.id(),
-       std::to_string(target.warp_size), std::to_string(code_object_version)}));
-}
-
-std::vector<int> loadable_versions(const Destination& destination) {
-  if (destination.target.family() == Family::cpu) return {0};
-  const bool amd = destination.target.family() == Family::amd;
-  const int newest =
-      std::min(destination.newest_code_object_version, amd ? kAmdCodeObjectVersion : kAnyVersion);
-  std::vector<int> versions;
-  for (int v = newest; v >= (amd ? kHip5CodeObjectVersion : kOldestCudaVersion); --v) {
-    versions.push_back(v);
-  }
-  return versions;
-}
+using cache::Deadline;
+using cache::Tier;
 
 std::string describe(const Program& program, const Target& target) {
   return fmt::format("{} for {}", program.label, target.description());
 }
 
-Binary from_entry(cache::Entry&& entry) {
-  return {
-      .bytes = std::move(entry.bytes), .producer = std::move(entry.producer), .from_cache = true};
-}
+// Adds its lifetime to a total.
+class Stopwatch {
+ public:
+  explicit Stopwatch(std::atomic<double>& total) : total_(total) {}
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+  ~Stopwatch() { total_ += cache::Seconds(std::chrono::steady_clock::now() - start_).count(); }
+
+ private:
+  std::atomic<double>& total_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 }  // namespace
 
-Builder::Builder(const BuilderSettings& settings, const Log& log)
-    : log_(log),
-      cache_(settings.cache_dir),
-      toolchain_(settings.toolchain, log),
-      no_compile_(settings.no_compile) {}
+// One request. Of the processes that share a folder, one goes on past its lock; and of those that
+// share a server, one goes on past its lease. The others wait, and then look again.
+class Builder::Build {
+ public:
+  Build(Builder& builder, const Program& program, const Destination& destination, Purpose purpose)
+      : builder_(builder),
+        tiers_(builder.tiers_),
+        counters_(builder.counters_),
+        program_(program),
+        destination_(destination),
+        purpose_(purpose),
+        lookup_(program, destination, builder.toolchain_, builder.no_compile_) {}
 
-Builder::Found Builder::look_up(const Program& program, const Destination& destination) {
-  const Target& wanted = destination.target;
-  const std::vector<CompilerKind> kinds = toolchain_.candidates(wanted);
-  std::vector<Target> targets{wanted};
-  if (destination.is_device) {
-    targets = wanted.equivalents();
-    std::ranges::copy(wanted.ancestors(), std::back_inserter(targets));
+  Binary run() {
+    if (lookup_.search_disk(tiers_, builder_.trail_)) return hit();
+    cache::Remote* const remote = tiers_.remote();
+    if (!lookup_.can_compile()) {
+      return remote != nullptr && lookup_.search_remote(*remote) ? hit() : miss();
+    }
+    const cache::Digest name = Keys(program_, destination_.target).of_any_version();
+    const Deadline deadline(builder_.wait_, builder_.stop_.get_token());
+    const cache::DiskCache::Claim claim = wait_for_folder(name, deadline);
+    if (lookup_.search_disk(tiers_, builder_.trail_)) return hit();
+    if (remote == nullptr) return miss();
+    cache::Remote::Lease lease(*remote, name);
+    return wait_for_server(*remote, lease, deadline) ? hit() : miss();
   }
-  Found found;
-  for (const Target& target : targets) {
-    const cache::Digest source = Source(program, target).digest();
-    for (const int version : loadable_versions(destination)) {
-      std::optional<cache::Entry> entry = cache_.load(cache_key(source, program, target, version));
-      if (!entry) continue;
-      const auto kind =
-          std::ranges::find(kinds, entry->producer.substr(0, entry->producer.find(':')), name_of);
-      if (kind == kinds.end()) continue;
-      if (target.processor == wanted.processor &&
-          (no_compile_ || toolchain_.compiler(*kind).identity == entry->producer)) {
-        return {.entry = std::move(entry), .is_current = true};
+
+ private:
+  void warn_of_wait(const Deadline& deadline) const {
+    if (deadline.is_stopped() || deadline.limit().count() == 0) return;
+    builder_.log_.warn_once(
+        "wait",
+        fmt::format("compiling {} here too, since another process has not finished it in {} s",
+                    describe(program_, destination_.target), deadline.limit().count()));
+  }
+
+  cache::DiskCache::Claim wait_for_folder(const cache::Digest& name, const Deadline& deadline) {
+    const Stopwatch stopwatch(counters_.wait_seconds);
+    cache::DiskCache::Claim claim = tiers_.own().claim(name, deadline);
+    if (claim.result == cache::LockResult::busy) warn_of_wait(deadline);
+    return claim;
+  }
+
+  // Whether the server has it.
+  bool wait_for_server(cache::Remote& remote, cache::Remote::Lease& lease,
+                       const Deadline& deadline) {
+    const Stopwatch stopwatch(counters_.wait_seconds);
+    while (!lookup_.search_remote(remote)) {
+      // The last holder may have published it in between.
+      if (lease.try_acquire()) return lookup_.search_remote(remote);
+      if (!deadline.pause()) {
+        warn_of_wait(deadline);
+        return false;
       }
-      if (!found.entry) found.entry = std::move(entry);
     }
+    return true;
   }
-  return found;
-}
 
-Binary Builder::compile_and_store(const Program& program, const Destination& destination) {
-  const Target& target = destination.target;
-  Compiled compiled = toolchain_.compile(program, target, destination.newest_code_object_version);
-  Binary binary{.bytes = std::move(compiled.bytes), .producer = std::move(compiled.producer)};
-  try {
-    cache_.store(
-        cache_key(Source(program, target).digest(), program, target, compiled.code_object_version),
-        {.label = describe(program, target), .producer = binary.producer, .bytes = binary.bytes});
-  } catch (const std::system_error& error) {
-    binary.store_error =
-        fmt::format("{}; set WAVECAST_CACHE_DIR to a writable folder", error.what());
-    if (destination.is_device && !warned_about_storing_.test_and_set()) {
-      log_.warn("kernels are not being cached: " + binary.store_error);
+  Binary hit() {
+    auto [entry, tier] = *std::move(lookup_.found());  // NOLINT(bugprone-unchecked-optional-access)
+    ++(tier == Tier::own         ? counters_.disk_hits
+       : tier == Tier::read_only ? counters_.read_only_hits
+                                 : counters_.remote_hits);
+    if (builder_.log_.has_debug()) {
+      builder_.log_.debug(fmt::format("found {} in the {}cache",
+                                      describe(program_, destination_.target),
+                                      tier == Tier::own      ? ""
+                                      : tier == Tier::remote ? "remote "
+                                                             : "read-only "));
     }
+    std::string store_error = tier == Tier::remote ? store(entry) : "";
+    if (tier != Tier::remote && purpose_ == Purpose::warm) publish(entry);
+    return {.bytes = std::move(entry.bytes),
+            .producer = std::move(entry.producer),
+            .key = entry.key,
+            .from_cache = true,
+            .store_error = std::move(store_error)};
   }
-  return binary;
-}
 
-// A device that is newer than its compiler gets code for an ancestor.
-Binary Builder::compile_closest(const Program& program, Destination destination) {
-  const auto ancestors =
-      destination.is_device ? destination.target.ancestors() : std::vector<Target>{};
-  std::exception_ptr first_refusal;
-  for (size_t next = 0;; ++next) {
-    try {
-      return compile_and_store(program, destination);
-    } catch (const Error& error) {
-      if (error.status() != WAVECAST_UNAVAILABLE) throw;
-      if (!first_refusal) first_refusal = std::current_exception();
-    }
-    if (next == ancestors.size()) std::rethrow_exception(first_refusal);
-    destination.target = ancestors[next];
-  }
-}
-
-Binary Builder::build(const Program& program, const Destination& destination) {
-  Found found = look_up(program, destination);
-  if (!found.entry) {
-    if (!no_compile_) return compile_closest(program, destination);
+  Binary miss() {
+    if (lookup_.found()) return replace_if_possible();
+    ++counters_.misses;
+    tiers_.check_read_only_folders();
+    if (!builder_.no_compile_) return compile_closest();
     fail(WAVECAST_NOT_CACHED,
          "{} is not in the cache, and WAVECAST_NO_COMPILE forbids compiling: run 'wavecast warm' "
-         "first",
-         describe(program, destination.target));
+         "first{}",
+         describe(program_, destination_.target), tiers_.refusal());
   }
-  if (!found.is_current && !no_compile_) {
+
+  Binary replace_if_possible() {
+    if (!lookup_.can_compile()) return hit();
     try {
-      return compile_and_store(program, destination);
+      Binary binary = compile(destination_.target);
+      ++counters_.misses;
+      return binary;
     } catch (const std::exception& error) {
       const auto* ours = dynamic_cast<const Error*>(&error);
       if (ours == nullptr || ours->status() != WAVECAST_UNAVAILABLE) {
-        log_.warn(fmt::format("using an older cache entry, since {}", error.what()));
+        builder_.log_.warn(fmt::format("using an older cache entry, since {}", error.what()));
       }
     }
+    return hit();
   }
-  log_.debug("found " + describe(program, destination.target) + " in the cache");
-  return from_entry(*std::move(found.entry));
+
+  // A device that is newer than its compiler gets code for an ancestor.
+  Binary compile_closest() {
+    std::vector targets{destination_.target};
+    if (destination_.is_device) {
+      std::ranges::copy(destination_.target.ancestors(), std::back_inserter(targets));
+    }
+    std::string first_refusal;
+    for (const Target& target : targets) {
+      try {
+        return compile(target);
+      } catch (const Error& error) {
+        if (error.status() != WAVECAST_UNAVAILABLE) throw;
+        if (first_refusal.empty()) first_refusal = error.what();
+      }
+    }
+    fail(WAVECAST_UNAVAILABLE, "{}{}", first_refusal, tiers_.refusal());
+  }
+
+  Binary compile(const Target& target) {
+    Compiled compiled = [&] {
+      const Stopwatch stopwatch(counters_.compile_seconds);
+      return builder_.toolchain_.compile(program_, target, destination_.newest_code_object_version);
+    }();
+    ++counters_.compiles;
+    cache::Entry entry{.key = Keys(program_, target).of_version(compiled.code_object_version),
+                       .label = describe(program_, target),
+                       .producer = std::move(compiled.producer),
+                       .bytes = std::move(compiled.bytes)};
+    std::string store_error = store(entry);
+    publish(entry);
+    return {.bytes = std::move(entry.bytes),
+            .producer = std::move(entry.producer),
+            .key = entry.key,
+            .store_error = std::move(store_error)};
+  }
+
+  // Why it could not be, if so.
+  std::string store(const cache::Entry& entry) {
+    try {
+      tiers_.own().store(entry);
+      return {};
+    } catch (const std::system_error& error) {
+      ++counters_.store_failures;
+      std::string reason =
+          fmt::format("{}; set WAVECAST_CACHE_DIR to a writable folder", error.what());
+      if (purpose_ == Purpose::use) {
+        builder_.log_.warn_once(cache::kOwnCacheTopic, "kernels are not being cached: " + reason);
+      }
+      return reason;
+    }
+  }
+
+  void publish(const cache::Entry& entry) {
+    if (cache::Remote* remote = tiers_.remote()) remote->publish(entry);
+  }
+
+  Builder& builder_;
+  cache::Tiers& tiers_;
+  Counters& counters_;
+  const Program& program_;
+  const Destination& destination_;
+  Purpose purpose_;
+  Lookup lookup_;
+};
+
+Builder::Builder(const BuilderSettings& settings, const Log& log)
+    : log_(log),
+      tiers_(
+          settings.cache,
+          [log](std::string_view topic, const std::string& message) {
+            log.warn_once(topic, message);
+          },
+          stop_.get_token()),
+      toolchain_(settings.toolchain, log, stop_.get_token()),
+      wait_(settings.cache.wait),
+      no_compile_(settings.no_compile) {}
+
+Binary Builder::build(const Program& program, const Destination& destination, Purpose purpose) {
+  return Build(*this, program, destination, purpose).run();
+}
+
+wavecast_counters Builder::counters() {
+  return {.struct_size = sizeof(wavecast_counters),
+          .disk_hits = counters_.disk_hits,
+          .read_only_hits = counters_.read_only_hits,
+          .remote_hits = counters_.remote_hits,
+          .misses = counters_.misses,
+          .compiles = counters_.compiles,
+          .store_failures = counters_.store_failures,
+          .evictions = tiers_.own().evictions(),
+          .compile_seconds = counters_.compile_seconds,
+          .wait_seconds = counters_.wait_seconds};
 }
 
 }  // namespace wavecast::jit

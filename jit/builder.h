@@ -1,35 +1,33 @@
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 #include <optional>
+#include <stop_token>
 #include <string>
 
-#include "cache/disk_cache.h"
+#include "cache/tiers.h"
+#include "jit/lookup.h"
 #include "jit/toolchain.h"
 
 namespace wavecast::jit {
 
-// Where a binary is to run.
-struct Destination {
-  Target target;
-  // A device takes any code that runs on it. A target that the user named gets its own.
-  bool is_device = false;
-  // The newest that its driver loads, where that is known.
-  int newest_code_object_version = kAnyVersion;
-};
-
 struct Binary {
   std::string bytes;
   std::string producer;
+  cache::Digest key;
   bool from_cache = false;
-  std::string store_error;  // why it was compiled but is not in the cache
+  std::string store_error;  // why it is not on disk
 };
 
 struct BuilderSettings {
   ToolchainSettings toolchain;
-  std::filesystem::path cache_dir;
+  cache::Settings cache;
   bool no_compile = false;
+};
+
+enum class Purpose : uint8_t {
+  use,
+  warm,  // a failure to store is the caller's to report, and a hit is shared with the remote tier
 };
 
 // From a program to a binary, through the cache. Thread-safe.
@@ -37,24 +35,39 @@ class Builder {
  public:
   Builder(const BuilderSettings& settings, const Log& log);
 
-  Binary build(const Program& program, const Destination& destination);
+  Binary build(const Program& program, const Destination& destination,
+               Purpose purpose = Purpose::use);
+
+  // Makes every build that is waiting for something fail soon, and every later one.
+  void stop() { stop_.request_stop(); }
+
+  [[nodiscard]] wavecast_counters counters();
 
   Toolchain& toolchain() { return toolchain_; }
+  cache::Tiers& tiers() { return tiers_; }
 
  private:
-  struct Found {
-    std::optional<cache::Entry> entry;
-    bool is_current = false;  // otherwise it serves only if nothing can be compiled
+  class Build;
+
+  struct Counters {
+    std::atomic<uint64_t> disk_hits;
+    std::atomic<uint64_t> read_only_hits;
+    std::atomic<uint64_t> remote_hits;
+    std::atomic<uint64_t> misses;
+    std::atomic<uint64_t> compiles;
+    std::atomic<uint64_t> store_failures;
+    std::atomic<double> compile_seconds;
+    std::atomic<double> wait_seconds;
   };
-  Found look_up(const Program& program, const Destination& destination);
-  Binary compile_and_store(const Program& program, const Destination& destination);
-  Binary compile_closest(const Program& program, Destination destination);
 
   Log log_;
-  cache::DiskCache cache_;
+  std::stop_source stop_;
+  cache::Tiers tiers_;
   Toolchain toolchain_;
+  cache::Seconds wait_;
   bool no_compile_;
-  std::atomic_flag warned_about_storing_;
+  std::atomic<Trail> trail_;
+  Counters counters_{};
 };
 
 }  // namespace wavecast::jit

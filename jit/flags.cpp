@@ -40,6 +40,8 @@ Flags hiprtc_flags(const Compiler& compiler, const Program& program, const Targe
   // HIP 5 makes version 4 only.
   if (compiler.major_version >= 6) {
     flags.push_back(fmt::format("-mcode-object-version={}", code_object_version));
+    // Otherwise a symbol is named for a temporary folder, and no two compiles give the same bytes.
+    flags.emplace_back("-fuse-cuid=none");
   }
   return flags;
 }

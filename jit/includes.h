@@ -3,12 +3,17 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "jit/user_source.h"
 
 namespace wavecast::jit {
 
-// Adds them to program.headers, and returns the source's text with its #include lines rewritten.
-std::string gather_includes(const UserSource& source, const std::string& name, Program& program);
+// The source, under that name, and then each header that it leads to.
+std::vector<SourceFile> read_includes(const UserSource& source, const std::string& name);
+
+// Adds the headers to program.headers, and returns the source's text. Each has its #include lines
+// rewritten.
+std::string rewrite_includes(const std::vector<SourceFile>& files, Program& program);
 
 }  // namespace wavecast::jit

@@ -1,11 +1,14 @@
 #include "jit/log.h"
 
+#include <spdlog/details/null_mutex.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <mutex>
+#include <set>
 #include <string>
+
+#include "cache/fork.h"
 
 namespace wavecast::jit {
 namespace {
@@ -14,7 +17,7 @@ static_assert(WAVECAST_LOG_DEBUG == SPDLOG_LEVEL_DEBUG && WAVECAST_LOG_INFO == S
               WAVECAST_LOG_WARNING == SPDLOG_LEVEL_WARN &&
               WAVECAST_LOG_ERROR == SPDLOG_LEVEL_ERROR);
 
-class CallbackSink final : public spdlog::sinks::base_sink<std::mutex> {
+class CallbackSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  public:
   CallbackSink(wavecast_log_sink callback, void* user_data)
       : callback_(callback), user_data_(user_data) {}
@@ -33,20 +36,45 @@ class CallbackSink final : public spdlog::sinks::base_sink<std::mutex> {
 
 spdlog::sink_ptr make_sink(wavecast_log_sink callback, void* user_data) {
   if (callback != nullptr) return std::make_shared<CallbackSink>(callback, user_data);
-  return std::make_shared<spdlog::sinks::stderr_sink_mt>();
+  return std::make_shared<spdlog::sinks::stderr_sink_st>();
 }
 
 }  // namespace
 
+// The sinks take no lock of their own, since a fork would not wait for it.
+struct Log::Shared {
+  explicit Shared(spdlog::sink_ptr sink) : logger("wavecast", std::move(sink)) {}
+
+  void log(spdlog::level::level_enum level, std::string_view message) {
+    if (!logger.should_log(level)) return;
+    const std::scoped_lock lock(mutex);
+    logger.log(level, message);
+  }
+
+  spdlog::logger logger;
+  cache::ForkSafe<> mutex;
+  std::set<std::string> topics;
+};
+
 Log::Log(int level, wavecast_log_sink sink, void* user_data)
-    : logger_(std::make_shared<spdlog::logger>("wavecast", make_sink(sink, user_data))) {
-  logger_->set_pattern("%n: %l: %v");
-  logger_->set_level(level == WAVECAST_LOG_OFF ? spdlog::level::off
-                                               : static_cast<spdlog::level::level_enum>(level));
+    : shared_(std::make_shared<Shared>(make_sink(sink, user_data))) {
+  shared_->logger.set_pattern("%n: %l: %v");
+  shared_->logger.set_level(level == WAVECAST_LOG_OFF
+                                ? spdlog::level::off
+                                : static_cast<spdlog::level::level_enum>(level));
 }
 
-void Log::debug(std::string_view message) const { logger_->debug(message); }
-void Log::info(std::string_view message) const { logger_->info(message); }
-void Log::warn(std::string_view message) const { logger_->warn(message); }
+bool Log::has_debug() const { return shared_->logger.should_log(spdlog::level::debug); }
+
+void Log::debug(std::string_view message) const { shared_->log(spdlog::level::debug, message); }
+void Log::info(std::string_view message) const { shared_->log(spdlog::level::info, message); }
+void Log::warn(std::string_view message) const { shared_->log(spdlog::level::warn, message); }
+
+void Log::warn_once(std::string_view topic, std::string_view message) const {
+  std::unique_lock lock(shared_->mutex);
+  const bool is_first = shared_->topics.emplace(topic).second;
+  lock.unlock();
+  shared_->log(is_first ? spdlog::level::warn : spdlog::level::debug, message);
+}
 
 }  // namespace wavecast::jit

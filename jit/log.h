@@ -5,10 +5,6 @@
 
 #include "wavecast/wavecast.h"
 
-namespace spdlog {
-class logger;  // NOLINT(readability-identifier-naming)
-}
-
 namespace wavecast::jit {
 
 // A handle to one context's logger. Copies share it.
@@ -18,12 +14,17 @@ class Log {
   explicit Log(int level = WAVECAST_LOG_OFF, wavecast_log_sink sink = nullptr,
                void* user_data = nullptr);
 
+  [[nodiscard]] bool has_debug() const;
+
   void debug(std::string_view message) const;
   void info(std::string_view message) const;
   void warn(std::string_view message) const;
+  // A topic's later messages are logged as debug.
+  void warn_once(std::string_view topic, std::string_view message) const;
 
  private:
-  std::shared_ptr<spdlog::logger> logger_;
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace wavecast::jit

@@ -32,14 +32,41 @@ struct Program {
   bool hip_header = false;  // whether it needs hipRTC's built-in header
 };
 
+// Headers that include one another. Each is read and hashed once, so that a cache hit need not.
+class HeaderSet {
+ public:
+  explicit HeaderSet(std::span<const Header> headers);
+  static const HeaderSet& embedded();
+
+  // Adds those that the text includes, directly or not.
+  void collect(std::string_view text, std::vector<Header>& found) const;
+
+  // Appends bytes that change if any of those does.
+  void fingerprint(std::string_view text, std::string& bytes) const;
+
+ private:
+  struct Known {
+    Header header;
+    std::vector<const Known*> includes;
+    cache::Digest digest;  // of it and all that it includes
+  };
+  template <class Use>
+  void for_each_include(std::string_view text, Use use) const;
+  static void add_with_includes(const Known& known, std::vector<Header>& found);
+
+  std::vector<Known> known_;  // by name
+};
+
 // A program as a compiler sees it. It points into the program.
 struct Source {
   std::string text;
   std::vector<Header> headers;  // those that the text includes, directly or not
 
   Source(const Program& program, const Target& target);
-
-  [[nodiscard]] cache::Digest digest() const;
 };
+
+// A hash of all that is in the program's Source.
+cache::Digest source_digest(const Program& program, const Target& target,
+                            const HeaderSet& headers = HeaderSet::embedded());
 
 }  // namespace wavecast::jit

@@ -1,9 +1,6 @@
 #include "jit/protocol.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-
-#include <cerrno>
+#include "cache/socket.h"
 
 namespace wavecast::jit {
 namespace {
@@ -12,26 +9,13 @@ using cache::Fields;
 
 constexpr uint64_t kMaxMessageSize = uint64_t{1} << 30;
 
-// Calls `step` whenever the socket is ready, until it has moved `size` bytes.
-template <class Step>
-bool transfer(int socket, short event, size_t size, Deadline deadline, Step step) {
-  for (size_t moved = 0; moved < size;) {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    if (left.count() <= 0) return false;
-    pollfd ready{.fd = socket, .events = event, .revents = 0};
-    poll(&ready, 1, static_cast<int>(left.count()));
-    const ssize_t count = step(moved);
-    if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN)) return false;
-    if (count > 0) moved += static_cast<size_t>(count);
+bool receive_exactly(int socket, std::span<char> buffer, const cache::Deadline& deadline) {
+  while (!buffer.empty()) {
+    const size_t count = cache::receive_some(socket, buffer, deadline);
+    if (count == 0) return false;
+    buffer = buffer.subspan(count);
   }
   return true;
-}
-
-bool receive_exactly(int socket, void* buffer, size_t size, Deadline deadline) {
-  return transfer(socket, POLLIN, size, deadline, [&](size_t moved) {
-    return recv(socket, static_cast<char*>(buffer) + moved, size - moved, MSG_DONTWAIT);
-  });
 }
 
 template <class Enum>
@@ -72,20 +56,18 @@ std::optional<Reply> Reply::from_fields(const Fields& fields) {
       .outcome = static_cast<Outcome>(fields[0][0]), .log = fields[1], .output = fields[2]};
 }
 
-bool send_message(int socket, const Fields& fields, Deadline deadline) {
-  const std::string frame = cache::join_fields({cache::join_fields(fields)});
-  return transfer(socket, POLLOUT, frame.size(), deadline, [&](size_t moved) {
-    return send(socket, frame.data() + moved, frame.size() - moved, MSG_DONTWAIT | MSG_NOSIGNAL);
-  });
+bool send_message(int socket, const Fields& fields, const cache::Deadline& deadline) {
+  return cache::send_all(socket, cache::join_fields({cache::join_fields(fields)}), deadline);
 }
 
-std::optional<Fields> receive_message(int socket, Deadline deadline) {
+std::optional<Fields> receive_message(int socket, const cache::Deadline& deadline) {
   uint64_t size = 0;
-  if (!receive_exactly(socket, &size, sizeof(size), deadline) || size > kMaxMessageSize) {
+  if (!receive_exactly(socket, {reinterpret_cast<char*>(&size), sizeof(size)}, deadline) ||
+      size > kMaxMessageSize) {
     return std::nullopt;
   }
   std::string body(size, '\0');
-  if (!receive_exactly(socket, body.data(), size, deadline)) return std::nullopt;
+  if (!receive_exactly(socket, body, deadline)) return std::nullopt;
   return cache::split_fields(body);
 }
 

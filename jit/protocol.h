@@ -1,12 +1,12 @@
 // The messages between the library and a compiler worker, on a stream socket.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "cache/deadline.h"
 #include "cache/fields.h"
 
 namespace wavecast::jit {
@@ -50,10 +50,8 @@ struct Reply {
   static std::optional<Reply> from_fields(const cache::Fields& fields);
 };
 
-using Deadline = std::chrono::steady_clock::time_point;
-
 // These fail if the other side has gone or the deadline passes. Neither raises SIGPIPE.
-bool send_message(int socket, const cache::Fields& fields, Deadline deadline);
-std::optional<cache::Fields> receive_message(int socket, Deadline deadline);
+bool send_message(int socket, const cache::Fields& fields, const cache::Deadline& deadline);
+std::optional<cache::Fields> receive_message(int socket, const cache::Deadline& deadline);
 
 }  // namespace wavecast::jit

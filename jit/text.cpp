@@ -54,6 +54,11 @@ bool parse_boolean(std::string_view name, std::string_view text) {
   reject("{} is true or false, not '{}'", name, text);
 }
 
+std::string printable(std::string name) {
+  std::ranges::replace_if(name, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return name;
+}
+
 std::string environment(const char* name) {
   const char* value = secure_getenv(name);
   return value == nullptr ? "" : value;

@@ -25,6 +25,9 @@ std::string list_choices(const std::vector<std::string>& choices);
 // `name` is for the error.
 bool parse_boolean(std::string_view name, std::string_view text);
 
+// A name comes from the file, and must not drive the terminal.
+std::string printable(std::string name);
+
 // Empty if the variable is not set.
 std::string environment(const char* name);
 

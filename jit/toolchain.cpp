@@ -42,10 +42,10 @@ std::string_view hint_for(std::string_view log) {
 
 }  // namespace
 
-Toolchain::Toolchain(ToolchainSettings settings, Log log)
+Toolchain::Toolchain(ToolchainSettings settings, Log log, std::stop_token stop)
     : settings_(std::move(settings)),
       log_(std::move(log)),
-      workers_(settings_.jobs, settings_.timeout) {}
+      workers_(settings_.workers, settings_.spare_scratch, log_, std::move(stop)) {}
 
 const Compiler& Toolchain::compiler(CompilerKind kind) {
   Compiler& compiler = compilers_.at(static_cast<size_t>(kind));

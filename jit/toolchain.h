@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <chrono>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -24,8 +23,8 @@ constexpr int kAnyVersion = 20;
 struct ToolchainSettings {
   std::optional<CompilerKind> only;  // for GPU targets; the CPU has one compiler
   CompilerPaths paths;
-  int jobs = 1;
-  std::chrono::seconds timeout{300};
+  WorkerLimits workers;
+  std::filesystem::path spare_scratch;  // for when no temporary folder can be written
 };
 
 struct Compiled {
@@ -42,7 +41,7 @@ struct CompilerReport {
 // The three compilers behind one interface. Thread-safe.
 class Toolchain {
  public:
-  Toolchain(ToolchainSettings settings, Log log);
+  Toolchain(ToolchainSettings settings, Log log, std::stop_token stop = {});
 
   const Compiler& compiler(CompilerKind kind);
 

@@ -98,21 +98,28 @@ void check_entry(std::string_view entry) {
 
 }  // namespace
 
-Program user_program(const UserSource& given, const std::string& definitions,
-                     const std::string& label, const Target& target) {
-  UserSource source = given;
+UserCode gather(UserSource source) {
   sort_options(source);
-  const std::string_view entry = trim(source.entry);
-  check_entry(entry);
   // A folder in the name would put a path in the cache key.
-  std::string name = std::filesystem::path(source.file_name).filename();
-  if (name.empty()) name = "kernel.cu";
+  const std::string name = std::filesystem::path(source.file_name).filename();
+  return {.files = read_includes(source, name.empty() ? "kernel.cu" : name),
+          .entry = std::string(trim(source.entry)),
+          .options = source.options,
+          .hip_header = source.hip_header};
+}
 
+Program user_program(const UserCode& code, const std::string& definitions, const std::string& label,
+                     const Target& target) {
+  // The code may come from a manifest, so its options get the same checks.
+  UserSource source{.options = code.options, .hip_header = code.hip_header};
+  sort_options(source);
+  const std::string& entry = code.entry;
+  check_entry(entry);
   const std::string macros = take_macros(source.options);
-  Program program{.label = fmt::format("{} of {}{}", entry, name, label),
+  Program program{.label = fmt::format("{} of {}{}", entry, code.files.at(0).name, label),
                   .options = source.options,
                   .hip_header = source.hip_header && target.family() == Family::amd};
-  std::string text = gather_includes(source, name, program);
+  std::string text = rewrite_includes(code.files, program);
   // The macro puts the request in the cache key.
   if (source.hip_header) {
     text.insert(0, program.hip_header ? "#define WAVECAST_HIP_HEADER\n"

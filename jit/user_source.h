@@ -20,8 +20,25 @@ struct UserSource {
   bool hip_header = false;
 };
 
+struct SourceFile {
+  std::string name;  // for the compiler's messages
+  std::string text;
+  // Which file each of its #includes means, by the operand as written: "a.h" or <a.h>.
+  std::map<std::string, size_t> includes;
+};
+
+// The same with its headers read, so that it is whole and holds no path. A manifest records this.
+struct UserCode {
+  std::vector<SourceFile> files;  // the source itself first
+  std::string entry;
+  std::vector<std::string> options;
+  bool hip_header = false;
+};
+
+UserCode gather(UserSource source);
+
 // `definitions` go before the user's text. `label` is added to the program's.
-Program user_program(const UserSource& given, const std::string& definitions,
-                     const std::string& label, const Target& target);
+Program user_program(const UserCode& code, const std::string& definitions, const std::string& label,
+                     const Target& target);
 
 }  // namespace wavecast::jit

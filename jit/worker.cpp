@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "cache/socket.h"
 #include "jit/error.h"
 #include "jit/text.h"
 
@@ -19,15 +20,6 @@ namespace wavecast::jit {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path make_scratch_folder() {
-  for (const std::string& parent :
-       {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
-    std::string path = parent + "/wavecast-XXXXXX";
-    if (!parent.empty() && mkdtemp(path.data()) != nullptr) return fs::absolute(path);
-  }
-  fail(WAVECAST_IO_ERROR, "the compiler needs a writable folder: set TMPDIR to one");
-}
 
 // Many variables change what the compilers produce, and the cache key knows of none. So the worker
 // gets only those that it needs to start.
@@ -66,24 +58,16 @@ std::string last_output(int fd) {
 
 }  // namespace
 
-Worker::Worker(const Compiler& compiler) : parent_(getpid()), scratch_(make_scratch_folder()) {
-  try {
-    spawn(compiler);
-  } catch (...) {
-    rmdir(scratch_.c_str());
-    throw;
-  }
-}
-
-void Worker::spawn(const Compiler& compiler) {
+Worker::Worker(const Compiler& compiler, const fs::path& spare_scratch, const Log& log)
+    : scratch_(spare_scratch, log) {
   std::array ends{-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   socket_ = adopt(ends[0], compiler.worker);
   const cache::FileDescriptor far_end = adopt(ends[1], compiler.worker);
   output_ = adopt(memfd_create("wavecast-worker-output", MFD_CLOEXEC), compiler.worker);
   std::vector<std::string> arguments{compiler.worker, std::string(name_of(compiler.kind)),
-                                     compiler.library, scratch_};
-  std::vector<std::string> variables = worker_environment(scratch_);
+                                     compiler.library, scratch_.path()};
+  std::vector<std::string> variables = worker_environment(scratch_.path());
   const std::vector<char*> argv = c_array(arguments);
   const std::vector<char*> envp = c_array(variables);
 
@@ -95,10 +79,16 @@ void Worker::spawn(const Compiler& compiler) {
   posix_spawn_file_actions_adddup2(&actions, far_end.get(), kWorkerSocket);
   posix_spawn_file_actions_addclosefrom_np(&actions, kWorkerSocket + 1);
   // In a process group of its own, the worker is not hit by a Ctrl-C that the host may survive.
-  // It ends when its socket closes.
+  // Nor does it inherit the signals that the host blocks or ignores.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   const int error = posix_spawn(&pid_, argv[0], &actions, &attributes, argv.data(), envp.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
@@ -106,14 +96,9 @@ void Worker::spawn(const Compiler& compiler) {
   if (error != 0) cache::throw_errno("cannot start", compiler.worker);
 }
 
-Worker::~Worker() {
-  if (!is_ours()) return;
-  stop();
-  std::error_code ignored;
-  fs::remove_all(scratch_, ignored);
-}
+Worker::~Worker() { stop(); }
 
-bool Worker::is_ours() const { return getpid() == parent_; }
+bool Worker::is_ready() const { return !cache::is_readable(socket_.get()) && scratch_.touch(); }
 
 std::string Worker::stop() {
   const pid_t pid = std::exchange(pid_, 0);
@@ -123,25 +108,27 @@ std::string Worker::stop() {
   int status = 0;
   pid_t reaped = waitpid(pid, &status, WNOHANG);
   if (reaped == 0) {
-    kill(pid, SIGKILL);
+    kill(-pid, SIGKILL);
     reaped = TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
   }
   if (reaped != pid) return "ended";
   if (WIFSIGNALED(status)) {
-    return fmt::format("died of signal {} ({})", WTERMSIG(status), sigdescr_np(WTERMSIG(status)));
+    const int signal = WTERMSIG(status);
+    return signal == SIGKILL ? "was killed, perhaps for lack of memory"
+                             : fmt::format("died of signal {} ({})", signal, sigdescr_np(signal));
   }
   return fmt::format("exited with status {}", WEXITSTATUS(status));
 }
 
-Reply Worker::call(const Request& request, std::chrono::seconds timeout) {
-  const Deadline deadline = std::chrono::steady_clock::now() + timeout;
+Reply Worker::call(const Request& request, const cache::Deadline& deadline) {
   if (send_message(socket_.get(), request.to_fields(), deadline)) {
     const auto fields = receive_message(socket_.get(), deadline);
     if (auto reply = Reply::from_fields(fields.value_or(cache::Fields{}))) return *std::move(reply);
   }
-  const bool late = std::chrono::steady_clock::now() >= deadline;
+  const bool late = deadline.has_passed();
   const std::string ending = stop();
-  const std::string cause = late ? fmt::format("gave no answer in {} s", timeout.count()) : ending;
+  const std::string cause =
+      late ? fmt::format("gave no answer in {} s", deadline.limit().count()) : ending;
   const std::string output = last_output(output_.get());
   return {.outcome = Outcome::crashed,
           .log = fmt::format("its worker {}{}{}", cause, output.empty() ? "" : ":\n", output)};

@@ -1,32 +1,39 @@
 #pragma once
 
-#include <array>
-#include <chrono>
-#include <condition_variable>
-#include <memory>
-#include <mutex>
-#include <vector>
+#include <stop_token>
 
+#include "cache/fork.h"
 #include "jit/worker.h"
 
 namespace wavecast::jit {
 
-// Long-lived compiler processes, started on demand. Thread-safe.
+struct WorkerLimits {
+  int jobs = 1;
+  cache::Seconds timeout{300};  // for one request
+  cache::Seconds idle{60};
+};
+
+// Long-lived compiler processes, started on demand and ended when idle. Thread-safe.
 class WorkerPool {
  public:
-  WorkerPool(int jobs, std::chrono::seconds timeout) : free_slots_(jobs), timeout_(timeout) {}
+  WorkerPool(WorkerLimits limits, std::filesystem::path spare_scratch, Log log,
+             std::stop_token stop);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool();
 
   // Waits while `jobs` other calls are running.
   Reply call(const Compiler& compiler, const Request& request);
 
  private:
+  struct State;
   class Lease;
 
-  std::mutex mutex_;
-  std::condition_variable slot_freed_;
-  int free_slots_;
-  std::chrono::seconds timeout_;
-  std::array<std::vector<std::unique_ptr<Worker>>, kCompilerKinds.size()> idle_;
+  WorkerLimits limits_;
+  std::filesystem::path spare_scratch_;
+  Log log_;
+  std::stop_token stop_;
+  cache::PerProcess<State> state_;
 };
 
 }  // namespace wavecast::jit

@@ -4,23 +4,25 @@ target_link_libraries(wavecast_c_api PRIVATE wavecast_headers)
 
 # For the tools and tests, which reach behind the C API.
 add_library(wavecast_runtime STATIC
-  arguments.cpp block_runner.cpp context.cpp cpu_device.cpp cuda_driver.cpp device.cpp devices.cpp formats.cpp
-  function.cpp gpu_device.cpp gpu_driver.cpp grid_runner.cpp hip_driver.cpp kernel.cpp
-  key_values.cpp layout.cpp
-  op.cpp overlap.cpp parameters.cpp settings.cpp spec.cpp tensor.cpp thread_pool.cpp warm.cpp
+  arguments.cpp background.cpp block_runner.cpp cache_settings.cpp context.cpp cpu_device.cpp
+  cpus.cpp cuda_driver.cpp device.cpp devices.cpp formats.cpp function.cpp gpu_device.cpp
+  gpu_driver.cpp grid_runner.cpp hip_driver.cpp json_lines.cpp kernel.cpp key_values.cpp layout.cpp
+  manifest.cpp op.cpp overlap.cpp parameters.cpp recorder.cpp settings.cpp spec.cpp tensor.cpp
+  thread_pool.cpp warm.cpp warm_plan.cpp
   ops/cast.cpp ops/elementwise.cpp ops/elementwise_launch.cpp ops/expression.cpp ops/gated.cpp
   ops/map.cpp ops/math.cpp ops/norm.cpp ops/quantize.cpp ops/reduce.cpp ops/softmax.cpp
   ops/to_fnuz.cpp ops/rows/addressing.cpp ops/rows/call.cpp ops/rows/keys.cpp ops/rows/launch.cpp
   ops/rows/plan.cpp ops/rows/program.cpp ops/rows/quantization.cpp ops/rows/shapes.cpp
   $<TARGET_OBJECTS:wavecast_c_api>)
-target_link_libraries(wavecast_runtime PUBLIC wavecast_jit PRIVATE Boost::context)
+target_link_libraries(wavecast_runtime PUBLIC wavecast_jit PRIVATE Boost::context nlohmann_json::nlohmann_json)
 
 add_library(wavecast SHARED $<TARGET_OBJECTS:wavecast_c_api>)
 add_library(wavecast::wavecast ALIAS wavecast)
 target_include_directories(wavecast PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kernels_src)
 target_link_libraries(wavecast PRIVATE wavecast_runtime)
-target_link_options(wavecast PRIVATE
+# A thread that looks up a host name may outlive its context, so the library is never unloaded.
+target_link_options(wavecast PRIVATE LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
 set_target_properties(wavecast PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -52,6 +52,12 @@ Context& unwrap(wavecast_context* context) {
   return *reinterpret_cast<Context*>(required(context, "context"));
 }
 
+void check_struct_size(size_t size, std::string_view type) {
+  if (size < sizeof(size) || size > 4096) {
+    reject("struct_size is {}: set it to sizeof({})", size, type);
+  }
+}
+
 // An older caller's struct is shorter, and a newer one's longer. The latter is fine unless it sets
 // a field that this version would ignore.
 template <class Options>
@@ -59,9 +65,7 @@ Options read_options(const Options* given, std::string_view type) {
   Options options{};
   if (given == nullptr) return options;
   const size_t size = given->struct_size;
-  if (size < sizeof(size) || size > 4096) {
-    reject("struct_size is {}: set it to sizeof({})", size, type);
-  }
+  check_struct_size(size, type);
   const std::span bytes(reinterpret_cast<const char*>(given), size);
   const size_t known = std::min(size, sizeof(Options));
   if (std::ranges::any_of(bytes.subspan(known), [](char byte) { return byte != 0; })) {
@@ -79,6 +83,7 @@ std::span<const T> array_of(const T* first, size_t count, std::string_view name)
 struct UserKernel {
   jit::UserSource source;
   Words parameters;
+  Patience patience;
 
   explicit UserKernel(const wavecast_source* pointer) {
     const wavecast_source given = read_options(required(pointer, "source"), "wavecast_source");
@@ -87,6 +92,7 @@ struct UserKernel {
               .file_name = optional(given.file_name),
               .entry = optional(given.entry),
               .hip_header = given.hip_header != 0};
+    patience = given.no_wait != 0 ? Patience::none : Patience::wait;
     parameters = split_words(optional(given.parameters));
     for (const auto& [name, text] : array_of(given.headers, given.header_count, "source.headers")) {
       if (!source.headers
@@ -108,12 +114,24 @@ struct UserKernel {
 template <class Plan>
 void warm_for(wavecast_context* context, const char* target, size_t* compiled, size_t* cached,
               Plan plan) {
-  const WarmReport report =
-      warm(unwrap(context),
-           plan(unwrap(context).devices().destination(target != nullptr ? target : "")));
+  const WarmReport report = warm(
+      unwrap(context),
+      distinct_jobs(plan(unwrap(context).devices().destination(target != nullptr ? target : ""))));
   if (compiled != nullptr) *compiled = report.compiled;
   if (cached != nullptr) *cached = report.cached;
   if (report.failed > 0) throw Error(report.errors.front());
+}
+
+wavecast_status prepare(wavecast_context* context, const char* spec, wavecast_device device,
+                        wavecast_kernel** kernel, Patience patience) {
+  return guarded([&] {
+    *required(kernel, "kernel") = nullptr;
+    const jit::Target& target = unwrap(context).devices().get(device).target();
+    const Words words = split_words(required(spec, "spec"));
+    Kernel& prepared = unwrap(context).kernel(parse_spec(words, target), device, words);
+    prepared.load_all_variants(patience);
+    *kernel = reinterpret_cast<wavecast_kernel*>(&prepared);
+  });
 }
 
 // Null past the last.
@@ -188,6 +206,17 @@ void wavecast_context_destroy(wavecast_context* context) {
   delete reinterpret_cast<runtime::Context*>(context);
 }
 
+wavecast_status wavecast_get_counters(wavecast_context* context, wavecast_counters* counters) {
+  return guarded([&] {
+    const size_t size = required(counters, "counters")->struct_size;
+    check_struct_size(size, "wavecast_counters");
+    wavecast_counters all = unwrap(context).builder().counters();
+    all.struct_size = size;
+    std::memset(counters, 0, size);
+    std::memcpy(counters, &all, std::min(size, sizeof(all)));
+  });
+}
+
 wavecast_status wavecast_find_device(wavecast_context* context, const char* name,
                                      wavecast_device* device) {
   return guarded([&] {
@@ -212,19 +241,25 @@ wavecast_status wavecast_cast(wavecast_context* context, const wavecast_tensor* 
                  .output_count = 1,
                  .scalars = scalars.data(),
                  .scalar_count = scalars.size(),
-                 .stream = stream});
+                 .stream = stream,
+                 .no_wait = chosen.no_wait});
   });
 }
 
 wavecast_status wavecast_prepare(wavecast_context* context, const char* spec,
                                  wavecast_device device, wavecast_kernel** kernel) {
+  return prepare(context, spec, device, kernel, Patience::wait);
+}
+
+wavecast_status wavecast_prepare_async(wavecast_context* context, const char* spec,
+                                       wavecast_device device, wavecast_kernel** kernel) {
+  return prepare(context, spec, device, kernel, Patience::none);
+}
+
+wavecast_status wavecast_poll(wavecast_kernel* kernel) {
   return guarded([&] {
-    *required(kernel, "kernel") = nullptr;
-    const jit::Target& target = unwrap(context).devices().get(device).target();
-    runtime::Kernel& prepared =
-        unwrap(context).kernel(parse_spec(split_words(required(spec, "spec")), target), device);
-    prepared.load_all_variants();
-    *kernel = reinterpret_cast<wavecast_kernel*>(&prepared);
+    auto& polled = *reinterpret_cast<runtime::Kernel*>(required(kernel, "kernel"));
+    if (!polled.load_all_variants(Patience::none)) not_ready(polled.spec().text());
   });
 }
 
@@ -279,13 +314,22 @@ wavecast_status wavecast_warm(wavecast_context* context, const char* specs, cons
   });
 }
 
+wavecast_status wavecast_warm_manifest(wavecast_context* context, const char* path,
+                                       const char* target, size_t* compiled, size_t* cached) {
+  return guarded([&] {
+    warm_for(context, target, compiled, cached, [&](const jit::Destination& destination) {
+      return plan_manifest(required(path, "path"), {destination});
+    });
+  });
+}
+
 wavecast_status wavecast_compile(wavecast_context* context, const wavecast_source* source,
                                  wavecast_device device, wavecast_function** function) {
   return guarded([&] {
     *required(function, "function") = nullptr;
     const UserKernel kernel(source);
     *function = reinterpret_cast<wavecast_function*>(
-        &unwrap(context).function(kernel.source, kernel.parameters, device));
+        &unwrap(context).function(kernel.source, kernel.parameters, device, kernel.patience));
   });
 }
 
@@ -294,7 +338,7 @@ wavecast_status wavecast_warm_source(wavecast_context* context, const wavecast_s
   return guarded([&] {
     const UserKernel kernel(source);
     warm_for(context, target, compiled, cached, [&](const jit::Destination& destination) {
-      return plan_warm(kernel.source, kernel.parameters, destination);
+      return plan_warm(jit::gather(kernel.source), kernel.parameters, destination);
     });
   });
 }

@@ -1,37 +1,65 @@
 #include "runtime/context.h"
 
-#include "cache/fields.h"
 #include "runtime/parameters.h"
 
 namespace wavecast::runtime {
 
-Kernel& Context::kernel(const Spec& spec, wavecast_device device) {
+Context::Context(const wavecast_context_options& options)
+    : settings_(Settings::resolve(options)),
+      builder_(settings_.builder, settings_.log),
+      recorder_(settings_.record, settings_.log),
+      devices_(settings_),
+      background_(settings_.builder.toolchain.workers.jobs) {}
+
+Kernel& Context::kernel(const Spec& spec, wavecast_device device, const Words& given) {
   const std::tuple key(device.type, device.index, spec);
-  {
+  if (given.empty()) {
     const std::shared_lock lock(mutex_);
     if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   }
   Device& opened = devices_.get(device);
+  recorder_.add(spec, given);
   const std::scoped_lock lock(mutex_);
-  return kernels_.try_emplace(key, spec, opened, builder_).first->second;
+  return kernels_.try_emplace(key, spec, opened, builder_, background_).first->second;
 }
 
 Function& Context::function(const jit::UserSource& source, const Words& parameters,
-                            wavecast_device device) {
+                            wavecast_device device, Patience patience) {
   Device& opened = devices_.get(device);
   const jit::Destination destination = in_gpu_form(opened.destination());
-  const jit::Program program = user_program(source, parameters, destination.target);
+  const jit::UserCode code = jit::gather(source);
+  const jit::Program program = user_program(code, parameters, destination.target);
   const std::tuple key(device.type, device.index,
-                       jit::Source(program, destination.target).digest().hex() +
-                           cache::join_fields(program.options));
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto found = functions_.find(key); found != functions_.end()) return *found->second;
+                       jit::Keys(program, destination.target).of_any_version());
+  FunctionSlot& slot = [&]() -> FunctionSlot& {
+    const std::scoped_lock lock(mutex_);
+    return functions_[key];
+  }();
+  if (slot.ready == nullptr) {
+    const auto load = [=, this, &slot, &opened] {
+      const std::scoped_lock turn(slot.loading);
+      if (slot.ready != nullptr) return;
+      slot.owned =
+          std::make_unique<Function>(program, builder_.build(program, destination).bytes, opened);
+      slot.ready = slot.owned.get();
+    };
+    try {
+      if (patience == Patience::wait) {
+        load();
+      } else {
+        background_.pursue(&slot, load);
+        not_ready(program.label);
+      }
+    } catch (const Error& error) {
+      // A kernel that is only not at hand is one that warm can supply.
+      if (error.status() == WAVECAST_NOT_CACHED || error.status() == WAVECAST_UNAVAILABLE) {
+        recorder_.add(code, parameters);
+      }
+      throw;
+    }
   }
-  auto loaded =
-      std::make_unique<Function>(program, builder_.build(program, destination).bytes, opened);
-  const std::scoped_lock lock(mutex_);
-  return *functions_.try_emplace(key, std::move(loaded)).first->second;
+  recorder_.add(code, parameters);
+  return *slot.ready;
 }
 
 }  // namespace wavecast::runtime

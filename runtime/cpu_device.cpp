@@ -5,13 +5,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-
 #include <cstring>
-#include <mutex>
 #include <new>
 #include <vector>
 
 #include "cache/file.h"
+#include "cache/fork.h"
 #include "jit/error.h"
 #include "runtime/float_environment.h"
 #include "runtime/grid_runner.h"
@@ -49,10 +48,11 @@ class CpuDevice final : public Device {
     const cache::FileDescriptor file(memfd_create(entry.c_str(), MFD_CLOEXEC));
     if (file.get() < 0) cache::throw_errno("cannot make a memory file for", entry);
     cache::write_all(file.get(), binary, entry);
+    // This also keeps a fork from copying the loader in the middle of its work.
+    const std::scoped_lock lock(mutex_);
     void* library = dlopen(unique_path(file.get()).c_str(), RTLD_NOW | RTLD_LOCAL);
     void* function = library == nullptr ? nullptr : dlsym(library, entry.c_str());
     if (function == nullptr) fail(WAVECAST_DEVICE_ERROR, "cannot load {}: {}", entry, dlerror());
-    const std::scoped_lock lock(mutex_);
     libraries_.push_back(library);
     if (!pool_) pool_ = std::make_unique<ThreadPool>(threads_);
     return function;
@@ -94,7 +94,7 @@ class CpuDevice final : public Device {
   int threads_;
   std::unique_ptr<ThreadPool> pool_;  // started with the first kernel
   GridRunner grids_;
-  std::mutex mutex_;
+  cache::ForkSafe<> mutex_;
   std::vector<void*> libraries_;
 };
 

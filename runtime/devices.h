@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "cache/fork.h"
 #include "runtime/device.h"
 #include "runtime/gpu_driver.h"
 #include "runtime/settings.h"
@@ -40,7 +41,7 @@ class Devices {
   [[nodiscard]] jit::Target parse_target(std::string_view name) const;
 
   const Settings& settings_;
-  std::recursive_mutex mutex_;
+  cache::ForkSafe<std::recursive_mutex> mutex_;
   std::map<int32_t, std::unique_ptr<GpuDriver>> drivers_;
   std::map<std::pair<int32_t, int32_t>, std::unique_ptr<Device>> devices_;
 };

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <list>
-#include <mutex>
 
+#include "cache/fork.h"
 #include "runtime/block_runner.h"
 #include "runtime/thread_pool.h"
 
@@ -14,7 +14,7 @@ class GridRunner {
   void run(ThreadPool& pool, LaneEntry entry, const GridLaunch& launch, int warp_size);
 
  private:
-  std::mutex mutex_;
+  cache::ForkSafe<> mutex_;
   std::list<BlockRunner> idle_;  // kept for their stacks
 };
 

@@ -50,19 +50,42 @@ void check_scalar(const wavecast_scalar& scalar, const Op& op, const Signature& 
 
 }  // namespace
 
-void* Kernel::function(size_t variant) {
-  std::atomic<void*>& slot = functions_[variant];
-  if (void* loaded = slot.load(std::memory_order_acquire)) return loaded;
-  const std::scoped_lock lock(loading_);
-  if (slot == nullptr) {
-    const jit::Program program = spec_.op().program(spec_, variant, target());
-    slot = device_.load(builder_.build(program, device_.destination()).bytes, program.entry);
-  }
-  return slot;
+void not_ready(std::string_view what) {
+  fail(WAVECAST_NOT_READY, "{} is still being compiled or loaded: try again later", what);
 }
 
-void Kernel::load_all_variants() {
-  for (size_t variant = 0; variant < functions_.size(); ++variant) function(variant);
+void Kernel::load(size_t variant) {
+  Variant& slot = variants_[variant];
+  const std::scoped_lock turn(slot.loading);
+  if (slot.function != nullptr) return;
+  const jit::Program program = spec_.op().program(spec_, variant, target());
+  slot.function = device_.load(builder_.build(program, device_.destination()).bytes, program.entry);
+}
+
+bool Kernel::is_loaded(size_t variant, Patience patience) {
+  if (variants_[variant].function != nullptr) return true;
+  if (patience == Patience::wait) {
+    load(variant);
+    return true;
+  }
+  background_.pursue(&variants_[variant], [this, variant] { load(variant); });
+  return false;
+}
+
+bool Kernel::load_all_variants(Patience patience) {
+  bool has_all = true;
+  for (size_t variant = 0; variant < variants_.size(); ++variant) {
+    has_all &= is_loaded(variant, patience);
+  }
+  return has_all;
+}
+
+// A launch in several phases uses one variant, so a call that is not ready has written nothing.
+void Kernel::run(size_t variant, const Launch& launch, const wavecast_launch_args& given) {
+  if (!is_loaded(variant, given.no_wait != 0 ? Patience::none : Patience::wait)) {
+    not_ready(spec_.text());
+  }
+  device_.launch(variants_[variant].function, launch);
 }
 
 void Kernel::check(const wavecast_launch_args& args) const {

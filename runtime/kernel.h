@@ -1,30 +1,38 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <vector>
 
+#include "runtime/background.h"
 #include "runtime/device.h"
 #include "runtime/op.h"
 
 namespace wavecast::runtime {
 
+// What a call does about a kernel that is not loaded.
+enum class Patience : uint8_t { wait, none };
+
+// The failure of a call that would have to wait.
+[[noreturn]] void not_ready(std::string_view what);
+
 // A normalised spec on a device. Each variant is loaded at its first use. Thread-safe.
 class Kernel {
  public:
-  Kernel(const Spec& spec, Device& device, jit::Builder& builder)
+  Kernel(const Spec& spec, Device& device, jit::Builder& builder, Background& background)
       : spec_(spec),
         signature_(spec.op().signature(spec)),
         device_(device),
         builder_(builder),
-        functions_(variants_of(spec).size()) {}
+        background_(background),
+        variants_(variants_of(spec).size()) {}
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] const Signature& signature() const { return signature_; }
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const jit::Target& target() const { return device_.target(); }
 
-  void load_all_variants();
+  // Without patience, it starts on those that are not loaded, and says whether there were none.
+  bool load_all_variants(Patience patience = Patience::wait);
 
   [[nodiscard]] Shape output_shape(const wavecast_tensor* inputs, size_t count, size_t index) const;
 
@@ -34,18 +42,24 @@ class Kernel {
   void launch(const wavecast_launch_args& args);
 
   // For ops.
-  void run(size_t variant, const Launch& launch) { device_.launch(function(variant), launch); }
+  void run(size_t variant, const Launch& launch, const wavecast_launch_args& given);
 
  private:
   void check(const wavecast_launch_args& args) const;
-  void* function(size_t variant);
+  void load(size_t variant);
+  bool is_loaded(size_t variant, Patience patience);
+
+  struct Variant {
+    std::atomic<void*> function = nullptr;
+    cache::Turn loading;
+  };
 
   Spec spec_;
   Signature signature_;
   Device& device_;
   jit::Builder& builder_;
-  std::mutex loading_;
-  std::vector<std::atomic<void*>> functions_;
+  Background& background_;
+  std::vector<Variant> variants_;
 };
 
 }  // namespace wavecast::runtime

@@ -95,6 +95,7 @@ std::vector<Choice> combinations(const Words& parameters, const jit::Target& tar
     all[0].definitions = "#include \"wavecast/number.h\"\n#line 1 \"<parameters>\"\n";
   }
   for (const auto& [name, values] : choices) {
+    check_combinations(all.size() * values.size());
     std::vector<Choice> product;
     for (const Choice& so_far : all) {
       for (const Choice& next : values) {
@@ -108,18 +109,18 @@ std::vector<Choice> combinations(const Words& parameters, const jit::Target& tar
 
 }  // namespace
 
-std::vector<jit::Program> user_programs(const jit::UserSource& source, const Words& parameters,
+std::vector<jit::Program> user_programs(const jit::UserCode& code, const Words& parameters,
                                         const jit::Target& target) {
   std::vector<jit::Program> programs;
   for (const Choice& choice : combinations(parameters, target)) {
-    programs.push_back(jit::user_program(source, choice.definitions, choice.label, target));
+    programs.push_back(jit::user_program(code, choice.definitions, choice.label, target));
   }
   return programs;
 }
 
-jit::Program user_program(const jit::UserSource& source, const Words& parameters,
+jit::Program user_program(const jit::UserCode& code, const Words& parameters,
                           const jit::Target& target) {
-  std::vector<jit::Program> programs = user_programs(source, parameters, target);
+  std::vector<jit::Program> programs = user_programs(code, parameters, target);
   if (programs.size() > 1) reject("give each parameter one value here; lists are for warm");
   return std::move(programs.front());
 }

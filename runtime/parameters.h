@@ -9,11 +9,11 @@
 namespace wavecast::runtime {
 
 // One for each combination of the comma lists.
-std::vector<jit::Program> user_programs(const jit::UserSource& source, const Words& parameters,
+std::vector<jit::Program> user_programs(const jit::UserCode& code, const Words& parameters,
                                         const jit::Target& target);
 
 // Each parameter has one value.
-jit::Program user_program(const jit::UserSource& source, const Words& parameters,
+jit::Program user_program(const jit::UserCode& code, const Words& parameters,
                           const jit::Target& target);
 
 }  // namespace wavecast::runtime

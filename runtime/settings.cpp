@@ -3,30 +3,13 @@
 #include "jit/error.h"
 #include "jit/libraries.h"
 #include "jit/text.h"
-#include "runtime/thread_pool.h"
+#include "runtime/cache_settings.h"
+#include "runtime/cpus.h"
 
 namespace wavecast::runtime {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int kMaxThreads = 4096;
-
-// Absolute, since the program may change folder later, and a worker runs in another one.
-fs::path path_setting(const char* option, const char* variable) {
-  const std::string value = option != nullptr && *option != '\0' ? option : environment(variable);
-  return value.empty() ? fs::path() : fs::absolute(value);
-}
-
-fs::path default_cache_dir() {
-  if (const fs::path xdg = environment("XDG_CACHE_HOME"); xdg.is_absolute()) {
-    return xdg / "wavecast";
-  }
-  if (const fs::path home = environment("HOME"); home.is_absolute()) {
-    return home / ".cache/wavecast";
-  }
-  return {};
-}
 
 int thread_count(int32_t option, std::string_view name) {
   if (option < 0 || option > kMaxThreads) {
@@ -56,14 +39,17 @@ Settings Settings::resolve(const wavecast_context_options& options) {
   Settings settings;
   jit::ToolchainSettings& toolchain = settings.builder.toolchain;
   toolchain.only = jit::parse_compiler(options.compiler != nullptr ? options.compiler : "auto");
-  toolchain.jobs = thread_count(options.compile_jobs, "compile_jobs");
+  toolchain.workers.jobs = thread_count(options.compile_jobs, "compile_jobs");
+  toolchain.workers.timeout = seconds_setting(options.compile_timeout, "WAVECAST_COMPILE_TIMEOUT",
+                                              toolchain.workers.timeout);
   toolchain.paths = {.hiprtc = path_setting(options.hiprtc, "WAVECAST_HIPRTC"),
                      .nvrtc = path_setting(options.nvrtc, "WAVECAST_NVRTC"),
                      .worker_dir = path_setting(options.worker_dir, "WAVECAST_WORKER_DIR")};
   if (toolchain.paths.worker_dir.empty()) toolchain.paths.worker_dir = jit::default_worker_dir();
 
-  settings.builder.cache_dir = path_setting(options.cache_dir, "WAVECAST_CACHE_DIR");
-  if (settings.builder.cache_dir.empty()) settings.builder.cache_dir = default_cache_dir();
+  settings.builder.cache = resolve_cache_settings(options);
+  toolchain.spare_scratch = settings.builder.cache.folder;
+  settings.record = path_setting(options.record, "WAVECAST_RECORD");
   const std::string no_compile = environment("WAVECAST_NO_COMPILE");
   settings.builder.no_compile =
       options.no_compile != 0 ||

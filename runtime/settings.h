@@ -11,6 +11,7 @@ namespace wavecast::runtime {
 // A context's options, with the environment and the defaults filled in.
 struct Settings {
   jit::BuilderSettings builder;
+  std::filesystem::path record;
   std::filesystem::path hip_runtime;
   std::filesystem::path cuda_driver;
   jit::Target cpu;

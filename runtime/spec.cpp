@@ -32,6 +32,7 @@ void check_required_keys(const Spec& spec) {
 // Each spec becomes one for each value.
 template <class Set>
 void multiply(std::vector<Spec>& specs, const std::set<int>& values, Set set) {
+  check_combinations(specs.size() * values.size());
   std::vector<Spec> product;
   for (const Spec& spec : specs) {
     for (const int value : values) set(product.emplace_back(spec), value);
@@ -166,6 +167,11 @@ std::pair<std::string, std::string> split_word(const std::string& word) {
     reject("expected key=value, with no spaces outside quotes, but got '{}'", word);
   }
   return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+void check_combinations(size_t count) {
+  constexpr size_t kLimit = 100'000;
+  if (count > kLimit) reject("the lists make over {} combinations: shorten them", kLimit);
 }
 
 std::vector<Spec> expand_partial_specs(const Words& words, const jit::Target& target) {

@@ -30,6 +30,9 @@ inline Spec parse_spec(const Words& words, const jit::Target& target) {
   return complete(parse_partial_spec(words, target));
 }
 
+// Refuses more than any cache should be asked to hold, before the memory for them is taken.
+void check_combinations(size_t count);
+
 // Every combination of comma lists and "all", as partial specs.
 std::vector<Spec> expand_partial_specs(const Words& words, const jit::Target& target);
 

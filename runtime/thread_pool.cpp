@@ -1,6 +1,5 @@
 #include "runtime/thread_pool.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,12 +11,6 @@
 #include <vector>
 
 namespace wavecast::runtime {
-
-int available_cpus() {
-  cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0) return CPU_COUNT(&cpus);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 // The threads sleep between loops rather than spin, since the host program has its own.
 class ThreadPool::Helpers {

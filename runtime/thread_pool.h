@@ -8,9 +8,6 @@
 
 namespace wavecast::runtime {
 
-// The CPUs that this process may run on.
-int available_cpus();
-
 // Runs a loop on several threads, with no allocation and no waiting for other callers: one that
 // finds the threads busy, or lost to a fork, runs its loop alone.
 class ThreadPool {

@@ -2,22 +2,28 @@
 
 #include <algorithm>
 #include <atomic>
-#include <set>
 #include <system_error>
 #include <thread>
 #include <variant>
 
-#include "runtime/parameters.h"
+#include "cache/size.h"
+#include "jit/error.h"
 
 namespace wavecast::runtime {
 namespace {
 
-// Whether it was in the cache already, or why it is not there now.
-std::variant<bool, Error> run_job(Context& context, const WarmJob& job) {
+struct Stored {
+  cache::Digest key;
+  bool was_cached;
+};
+using Outcome = std::variant<Stored, Error>;
+
+Outcome run_job(Context& context, const WarmJob& job) {
   try {
-    const jit::Binary binary = context.builder().build(job.program, job.destination);
+    const jit::Binary binary =
+        context.builder().build(job.program, job.destination, jit::Purpose::warm);
     if (!binary.store_error.empty()) return Error(WAVECAST_IO_ERROR, binary.store_error);
-    return binary.from_cache;
+    return Stored{.key = binary.key, .was_cached = binary.from_cache};
   } catch (const Error& error) {
     return error;
   } catch (const std::exception& error) {
@@ -25,63 +31,57 @@ std::variant<bool, Error> run_job(Context& context, const WarmJob& job) {
   }
 }
 
-void record(WarmReport& report, const std::variant<bool, Error>& outcome) {
-  if (const auto* error = std::get_if<Error>(&outcome)) {
-    ++report.failed;
-    const auto same = [&](const Error& other) {
-      return std::string_view(other.what()) == error->what();
-    };
-    if (std::ranges::none_of(report.errors, same)) report.errors.push_back(*error);
-  } else {
-    ++(std::get<bool>(outcome) ? report.cached : report.compiled);
+size_t& count_for(WarmReport& report, const Stored& stored) {
+  return stored.was_cached ? report.cached : report.compiled;
+}
+
+void add_failure(WarmReport& report, const Error& error) {
+  ++report.failed;
+  const auto same = [&](const Error& other) {
+    return std::string_view(other.what()) == error.what();
+  };
+  if (std::ranges::none_of(report.errors, same)) report.errors.push_back(error);
+}
+
+// The later jobs may have pushed out the earlier ones.
+void check_still_stored(cache::Tiers& tiers, const std::vector<Stored>& all, WarmReport& report) {
+  for (const Stored& stored : all) {
+    if (tiers.has_on_disk(stored.key)) continue;
+    --count_for(report, stored);
+    add_failure(
+        report,
+        Error(WAVECAST_IO_ERROR,
+              fmt::format(
+                  "the kernels do not fit the cache's limit of {}: raise WAVECAST_CACHE_MAX_SIZE",
+                  cache::size_text(tiers.own().max_size()))));
   }
 }
 
 }  // namespace
 
-std::vector<WarmJob> plan_warm(const Words& words, const jit::Destination& destination,
-                               const std::vector<std::string>& variants) {
-  const std::vector<Spec> specs = expand_specs(words, destination.target);
-  const Op& op = specs.front().op();
-  std::set<size_t> chosen;
-  for (const std::string& name : variants) chosen.insert(find_variant(op.name, op.variants, name));
-  std::vector<WarmJob> jobs;
-  for (const Spec& spec : specs) {
-    for (size_t variant = 0; variant < variants_of(spec).size(); ++variant) {
-      if (chosen.empty() || chosen.contains(variant)) {
-        jobs.push_back(
-            {.program = op.program(spec, variant, destination.target), .destination = destination});
-      }
-    }
-  }
-  return jobs;
-}
-
-std::vector<WarmJob> plan_warm(const jit::UserSource& source, const Words& parameters,
-                               const jit::Destination& destination) {
-  const jit::Destination lanes = in_gpu_form(destination);
-  std::vector<WarmJob> jobs;
-  for (jit::Program& program : user_programs(source, parameters, lanes.target)) {
-    jobs.push_back({.program = std::move(program), .destination = lanes});
-  }
-  return jobs;
-}
-
 WarmReport warm(Context& context, const std::vector<WarmJob>& jobs,
                 const std::function<void(const WarmReport&)>& progress) {
   WarmReport report;
+  std::vector<Stored> stored;
+  cache::Tiers& tiers = context.builder().tiers();
+  const size_t evictions = tiers.own().evictions();
   std::mutex mutex;
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t index = next++; index < jobs.size(); index = next++) {
-      const auto outcome = run_job(context, jobs[index]);
+      const Outcome outcome = run_job(context, jobs[index]);
       const std::scoped_lock lock(mutex);
-      record(report, outcome);
+      if (const auto* error = std::get_if<Error>(&outcome)) {
+        add_failure(report, *error);
+      } else {
+        ++count_for(report, stored.emplace_back(std::get<Stored>(outcome)));
+      }
       if (progress) progress(report);
     }
   };
   std::vector<std::jthread> helpers;
-  const size_t threads = std::min<size_t>(context.settings().builder.toolchain.jobs, jobs.size());
+  const size_t threads =
+      std::min<size_t>(context.settings().builder.toolchain.workers.jobs, jobs.size());
   try {
     while (helpers.size() + 1 < threads) helpers.emplace_back(work);
   } catch (const std::system_error& error) {
@@ -89,6 +89,7 @@ WarmReport warm(Context& context, const std::vector<WarmJob>& jobs,
   }
   work();
   helpers.clear();
+  if (tiers.own().evictions() != evictions) check_still_stored(tiers, stored, report);
   return report;
 }
 

@@ -5,23 +5,9 @@
 #include <vector>
 
 #include "runtime/context.h"
-#include "runtime/spec.h"
+#include "runtime/warm_plan.h"
 
 namespace wavecast::runtime {
-
-// One code object.
-struct WarmJob {
-  jit::Program program;
-  jit::Destination destination;
-};
-
-// Each distinct kernel that the words name, in those variants, or in all if none is named.
-std::vector<WarmJob> plan_warm(const Words& words, const jit::Destination& destination,
-                               const std::vector<std::string>& variants = {});
-
-// A user's kernel, with each combination of the parameters' values.
-std::vector<WarmJob> plan_warm(const jit::UserSource& source, const Words& parameters,
-                               const jit::Destination& destination);
 
 struct WarmReport {
   size_t compiled = 0;

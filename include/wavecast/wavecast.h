@@ -4,7 +4,8 @@
  * Nothing aborts, throws or prints. A call that is refused has written to no tensor.
  *
  * Threads: every function may be called from any thread at any time, except that nothing else may
- * be using a context when it is destroyed.
+ * be using a context when it is destroyed. A forked child may go on using its parent's contexts,
+ * though not the GPUs that the parent had opened, whose drivers forbid that.
  *
  * Ownership: the caller owns all tensors, streams and strings. None is used after the call returns,
  * apart from device memory by work that is still queued on the stream.
@@ -35,6 +36,7 @@ enum {
   WAVECAST_IO_ERROR = 6,
   WAVECAST_OUT_OF_MEMORY = 7,
   WAVECAST_INTERNAL_ERROR = 8,
+  WAVECAST_NOT_READY = 9, /* the call would have to wait for a kernel, and was told not to */
 };
 
 /* The message of this thread's last failed call. It is valid until the thread's next failure. */
@@ -146,6 +148,15 @@ typedef struct wavecast_context_options {
   int64_t log_level;       /* WAVECAST_LOG */
   wavecast_log_sink log_sink;
   void* log_user_data;
+  /* Each of these is text, as in its variable. */
+  const char* cache_path;      /* WAVECAST_CACHE_PATH: read-only folders, separated by colons */
+  const char* cache_max_size;  /* WAVECAST_CACHE_MAX_SIZE: such as "2GiB", or "none" */
+  const char* cache_remote;    /* WAVECAST_CACHE_REMOTE: a redis:// URL, or "none" */
+  const char* cache_key;       /* WAVECAST_CACHE_KEY: the secret that signs remote entries */
+  const char* cache_trust;     /* WAVECAST_CACHE_TRUST: other users' ids, "all" or "none" */
+  const char* cache_wait;      /* WAVECAST_CACHE_WAIT: seconds, for another process's compile */
+  const char* compile_timeout; /* WAVECAST_COMPILE_TIMEOUT: seconds */
+  const char* record;          /* WAVECAST_RECORD: a manifest that gets each kernel used */
 } wavecast_context_options;
 
 /* `options` may be NULL. This opens no device and starts no process. */
@@ -153,8 +164,27 @@ WAVECAST_API wavecast_status wavecast_context_create(const wavecast_context_opti
                                                      wavecast_context** context);
 
 /* Unloads its kernels: their queued work must be done, and graphs that captured them are invalid
- * afterwards. NULL is ignored. */
+ * afterwards. Compiles in the background are stopped. NULL is ignored. */
 WAVECAST_API void wavecast_context_destroy(wavecast_context* context);
+
+/* Since the context was created. The counts are of code objects: each is looked for once, and then
+ * stays loaded. Times are summed over threads. */
+typedef struct wavecast_counters {
+  size_t struct_size;
+  uint64_t disk_hits; /* in the writable cache */
+  uint64_t read_only_hits;
+  uint64_t remote_hits;
+  uint64_t misses;
+  uint64_t compiles; /* that succeeded */
+  uint64_t store_failures;
+  uint64_t evictions;
+  double compile_seconds;
+  double wait_seconds; /* for the remote tier, and for other processes' compiles */
+} wavecast_counters;
+
+/* Set struct_size first. */
+WAVECAST_API wavecast_status wavecast_get_counters(wavecast_context* context,
+                                                   wavecast_counters* counters);
 
 /* `name` is "cpu", "hip:N", "cuda:N" or a target such as "gfx942". NULL finds the first GPU, or
  * else the CPU. */
@@ -196,6 +226,7 @@ typedef struct wavecast_cast_options {
   wavecast_counter seed;   /* for stochastic rounding */
   wavecast_counter offset; /* added to each element's logical index */
   int64_t portable;        /* if not 0, uses none of the target's conversion instructions */
+  int64_t no_wait;         /* as in wavecast_launch_args */
 } wavecast_cast_options;
 
 /* Converts `input` into `output`, which has the same shape and device. They may be the same memory
@@ -217,6 +248,16 @@ typedef struct wavecast_kernel wavecast_kernel;
 /* Loads every variant of `spec` on `device`. The context owns the kernel. */
 WAVECAST_API wavecast_status wavecast_prepare(wavecast_context* context, const char* spec,
                                               wavecast_device device, wavecast_kernel** kernel);
+
+/* The same without waiting: threads of the context's own do the loading. The kernel can be used at
+ * once, and a launch waits for the variant that it needs, unless it has `no_wait`. */
+WAVECAST_API wavecast_status wavecast_prepare_async(wavecast_context* context, const char* spec,
+                                                    wavecast_device device,
+                                                    wavecast_kernel** kernel);
+
+/* WAVECAST_OK if every variant is loaded, and WAVECAST_NOT_READY until then. A failure in the
+ * background is returned once, here or by a launch with `no_wait`; the next call tries again. */
+WAVECAST_API wavecast_status wavecast_poll(wavecast_kernel* kernel);
 
 /* The name of the kernel's input tensor number `index`, or NULL past the last. */
 WAVECAST_API const char* wavecast_input_name(const wavecast_kernel* kernel, size_t index);
@@ -274,10 +315,13 @@ typedef struct wavecast_launch_args {
    * does not matter. It changes a launch's speed and never its result. */
   void* workspace;
   size_t workspace_size;
+  /* If not 0, and the variant that the launch needs is not loaded, that is started in the
+   * background. The launch then does nothing, and returns WAVECAST_NOT_READY. */
+  int64_t no_wait;
 } wavecast_launch_args;
 
-/* Compiles nothing. It allocates nothing and takes no lock that another caller could hold, except
- * when the CPU runs lane by lane. */
+/* Once the kernel is loaded, this compiles nothing, allocates nothing and takes no lock that
+ * another caller could hold, except when the CPU runs lane by lane. */
 WAVECAST_API wavecast_status wavecast_launch(wavecast_kernel* kernel,
                                              const wavecast_launch_args* args);
 
@@ -285,6 +329,11 @@ WAVECAST_API wavecast_status wavecast_launch(wavecast_kernel* kernel,
  * may be a comma list or "all". The counts, of code objects, may be NULL. */
 WAVECAST_API wavecast_status wavecast_warm(wavecast_context* context, const char* specs,
                                            const char* target, size_t* compiled, size_t* cached);
+
+/* The same for every kernel in the manifest at `path`. */
+WAVECAST_API wavecast_status wavecast_warm_manifest(wavecast_context* context, const char* path,
+                                                    const char* target, size_t* compiled,
+                                                    size_t* cached);
 
 /* Your own kernels. docs/kernels.md explains them. */
 
@@ -306,6 +355,9 @@ typedef struct wavecast_source {
   const char* const* options; /* for the compiler, such as "-DTILE=64" */
   size_t option_count;
   int64_t hip_header; /* if not 0, hipRTC includes HIP's built-in header */
+  /* If not 0, wavecast_compile works in the background, and returns WAVECAST_NOT_READY until a call
+   * with the same source finds it done. */
+  int64_t no_wait;
 } wavecast_source;
 
 typedef struct wavecast_function wavecast_function;

@@ -34,6 +34,12 @@ inline void throw_if_failed(wavecast_status status) {
   if (status != WAVECAST_OK) throw Error(status, wavecast_last_error());
 }
 
+// False for WAVECAST_NOT_READY.
+inline bool was_ready(wavecast_status status) {
+  if (status != WAVECAST_NOT_READY) throw_if_failed(status);
+  return status == WAVECAST_OK;
+}
+
 inline constexpr wavecast_device kCpu{WAVECAST_DEVICE_CPU, 0};
 
 // `target` decides what "fp8" and "bf8" mean.
@@ -130,11 +136,19 @@ class Kernel {
               std::initializer_list<wavecast_tensor> outputs,
               std::initializer_list<wavecast_scalar> scalars = {}, void* stream = nullptr,
               Workspace workspace = {}) const {
-    const wavecast_launch_args args{
-        sizeof(args),    inputs.begin(), inputs.size(), outputs.begin(), outputs.size(),
-        scalars.begin(), scalars.size(), stream,        workspace.data,  workspace.size};
-    throw_if_failed(wavecast_launch(handle_, &args));
+    throw_if_failed(call(inputs, outputs, scalars, stream, workspace, false));
   }
+
+  // Does nothing, and returns false, if it would have to wait for the kernel.
+  [[nodiscard]] bool try_launch(std::initializer_list<wavecast_tensor> inputs,
+                                std::initializer_list<wavecast_tensor> outputs,
+                                std::initializer_list<wavecast_scalar> scalars = {},
+                                void* stream = nullptr, Workspace workspace = {}) const {
+    return was_ready(call(inputs, outputs, scalars, stream, workspace, true));
+  }
+
+  // See wavecast_poll.
+  [[nodiscard]] bool is_ready() const { return was_ready(wavecast_poll(handle_)); }
 
   [[nodiscard]] std::vector<std::string> input_names() const {
     std::vector<std::string> names;
@@ -171,6 +185,17 @@ class Kernel {
   [[nodiscard]] wavecast_kernel* get() const { return handle_; }
 
  private:
+  wavecast_status call(std::initializer_list<wavecast_tensor> inputs,
+                       std::initializer_list<wavecast_tensor> outputs,
+                       std::initializer_list<wavecast_scalar> scalars, void* stream,
+                       Workspace workspace, bool no_wait) const {
+    const wavecast_launch_args args{sizeof(args),    inputs.begin(), inputs.size(),
+                                    outputs.begin(), outputs.size(), scalars.begin(),
+                                    scalars.size(),  stream,         workspace.data,
+                                    workspace.size,  no_wait ? 1 : 0};
+    return wavecast_launch(handle_, &args);
+  }
+
   wavecast_kernel* handle_;
 };
 
@@ -187,7 +212,7 @@ struct KernelSource {
 
   // Calls `use` with a wavecast_source that points into this.
   template <class Use>
-  void as_c(Use use) const {
+  void as_c(Use use, bool no_wait = false) const {
     std::vector<wavecast_header> named;
     named.reserve(headers.size());
     for (const auto& [name, header] : headers) named.push_back({name.c_str(), header.c_str()});
@@ -200,7 +225,8 @@ struct KernelSource {
                                  parameters.c_str(),  named.data(),
                                  named.size(),        words.data(),
                                  include_dirs.size(), words.data() + include_dirs.size(),
-                                 options.size(),      hip_header ? 1 : 0};
+                                 options.size(),      hip_header ? 1 : 0,
+                                 no_wait ? 1 : 0};
     use(&source);
   }
 };
@@ -284,17 +310,19 @@ class Context {
 
   void cast(const wavecast_tensor& input, const wavecast_tensor& output,
             const CastOptions& options = {}, void* stream = nullptr) const {
-    wavecast_saturate saturate = WAVECAST_SATURATE_DEFAULT;
-    if (options.saturate) {
-      saturate = *options.saturate ? WAVECAST_SATURATE_ON : WAVECAST_SATURATE_OFF;
-    }
-    const wavecast_cast_options raw{sizeof(raw),
-                                    options.round,
-                                    saturate,
-                                    {options.seed.value, options.seed.pointer},
-                                    {options.offset.value, options.offset.pointer},
-                                    options.portable ? 1 : 0};
-    throw_if_failed(wavecast_cast(get(), &input, &output, &raw, stream));
+    throw_if_failed(call_cast(input, output, options, stream, false));
+  }
+
+  // Does nothing, and returns false, if it would have to wait for the kernel.
+  [[nodiscard]] bool try_cast(const wavecast_tensor& input, const wavecast_tensor& output,
+                              const CastOptions& options = {}, void* stream = nullptr) const {
+    return was_ready(call_cast(input, output, options, stream, true));
+  }
+
+  [[nodiscard]] Kernel prepare_async(const std::string& spec, wavecast_device device = kCpu) const {
+    wavecast_kernel* kernel = nullptr;
+    throw_if_failed(wavecast_prepare_async(get(), spec.c_str(), device, &kernel));
+    return Kernel(kernel);
   }
 
   [[nodiscard]] Kernel prepare(const std::string& spec, wavecast_device device = kCpu) const {
@@ -309,6 +337,26 @@ class Context {
     throw_if_failed(
         wavecast_warm(get(), specs.c_str(), target.c_str(), &counts.compiled, &counts.cached));
     return counts;
+  }
+
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  WarmCounts warm_manifest(const std::string& path, const std::string& target) const {
+    WarmCounts counts;
+    throw_if_failed(wavecast_warm_manifest(get(), path.c_str(), target.c_str(), &counts.compiled,
+                                           &counts.cached));
+    return counts;
+  }
+
+  // Nothing while it is being compiled or loaded in the background.
+  [[nodiscard]] std::optional<Function> try_compile(const KernelSource& source,
+                                                    wavecast_device device = kCpu) const {
+    wavecast_function* function = nullptr;
+    source.as_c(
+        [&](const wavecast_source* raw) {
+          was_ready(wavecast_compile(get(), raw, device, &function));
+        },
+        true);
+    return function != nullptr ? std::optional(Function(function)) : std::nullopt;
   }
 
   [[nodiscard]] Function compile(const KernelSource& source, wavecast_device device = kCpu) const {
@@ -329,9 +377,32 @@ class Context {
     return counts;
   }
 
+  [[nodiscard]] wavecast_counters counters() const {
+    wavecast_counters counters{};
+    counters.struct_size = sizeof(counters);
+    throw_if_failed(wavecast_get_counters(get(), &counters));
+    return counters;
+  }
+
   [[nodiscard]] wavecast_context* get() const { return handle_.get(); }
 
  private:
+  wavecast_status call_cast(const wavecast_tensor& input, const wavecast_tensor& output,
+                            const CastOptions& options, void* stream, bool no_wait) const {
+    wavecast_saturate saturate = WAVECAST_SATURATE_DEFAULT;
+    if (options.saturate) {
+      saturate = *options.saturate ? WAVECAST_SATURATE_ON : WAVECAST_SATURATE_OFF;
+    }
+    const wavecast_cast_options raw{sizeof(raw),
+                                    options.round,
+                                    saturate,
+                                    {options.seed.value, options.seed.pointer},
+                                    {options.offset.value, options.offset.pointer},
+                                    options.portable ? 1 : 0,
+                                    no_wait ? 1 : 0};
+    return wavecast_cast(get(), &input, &output, &raw, stream);
+  }
+
   struct Destroy {
     void operator()(wavecast_context* context) const { wavecast_context_destroy(context); }
   };

@@ -37,7 +37,7 @@ struct Call {
   std::span<const TensorView> inputs;
   const TensorView& output;
   LaneCount lane_count;
-  void* stream;
+  const wavecast_launch_args& given;
 
   [[nodiscard]] int lanes(Variant variant) const {
     return lane_count(kernel.signature(), variant, kernel.target());
@@ -77,10 +77,12 @@ void launch_strided(const Call& call, StridedArgs<Slots>& args) {
   args.run_length = rows_share_bytes ? count : row;
   const int item_lanes = args.item == Item::unit ? unit_lanes(output.bits()) : lanes;
   args.items_per_run = make_divisor(divide_up(args.run_length, item_lanes));
-  call.kernel.run(kStrided, {.args = &args,
-                             .items = count / args.run_length * args.items_per_run.value,
-                             .elements_per_item = static_cast<uint64_t>(item_lanes),
-                             .stream = call.stream});
+  call.kernel.run(kStrided,
+                  {.args = &args,
+                   .items = count / args.run_length * args.items_per_run.value,
+                   .elements_per_item = static_cast<uint64_t>(item_lanes),
+                   .stream = call.given.stream},
+                  call.given);
 }
 
 template <int Slots>
@@ -104,10 +106,12 @@ void choose_variant(const Call& call, const ContiguousArgs<Slots>& args) {
     }
   }
   const int unit = unit_lanes(call.output.bits());
-  call.kernel.run(kContiguous, {.args = &args,
-                                .items = args.count / lanes + divide_up(args.count % lanes, unit),
-                                .elements_per_item = static_cast<uint64_t>(lanes),
-                                .stream = call.stream});
+  call.kernel.run(kContiguous,
+                  {.args = &args,
+                   .items = args.count / lanes + divide_up(args.count % lanes, unit),
+                   .elements_per_item = static_cast<uint64_t>(lanes),
+                   .stream = call.given.stream},
+                  call.given);
 }
 
 template <int Slots>
@@ -131,7 +135,7 @@ void launch_with(Kernel& kernel, const wavecast_launch_args& given, LaneCount la
   for (size_t i = 0; i < ports.reals.size(); ++i) {
     args.scalars[i] = real_named(given, ports.reals[i]);
   }
-  choose_variant({kernel, inputs, output, lanes, given.stream}, args);
+  choose_variant({kernel, inputs, output, lanes, given}, args);
 }
 
 }  // namespace

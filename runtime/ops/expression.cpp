@@ -10,6 +10,7 @@
 namespace wavecast::runtime {
 namespace {
 
+constexpr size_t kMaxLength = 65536;
 constexpr int kMaxDepth = 200;
 constexpr size_t kMaxSteps = 1000;
 
@@ -53,6 +54,7 @@ class Parser {
   explicit Parser(std::string_view text) : text_(text) {}
 
   Expression parse() && {
+    if (text_.size() > kMaxLength) reject("expr is over {} characters long", kMaxLength);
     conditional();
     if (!rest().empty()) unexpected("an operator");
     return std::move(result_);

@@ -59,7 +59,7 @@ TEST_F(BuilderTest, AHitNeedsNoCompilerAndSurvivesAMove) {
   build(clang_, named("gfx942"));
   const TemporaryFolder elsewhere;
   BuilderSettings settings = without_compilers();
-  settings.cache_dir = elsewhere.path();
+  settings.cache.folder = elsewhere.path();
   fs::copy(folder_.path(), elsewhere.path(), fs::copy_options::recursive);
   EXPECT_TRUE(build(settings, named("gfx942")).from_cache);
   EXPECT_TRUE(fails(WAVECAST_UNAVAILABLE, {"gfx908", "hiprtc:", "clang:"},
@@ -68,10 +68,10 @@ TEST_F(BuilderTest, AHitNeedsNoCompilerAndSurvivesAMove) {
 
 TEST_F(BuilderTest, ADamagedEntryIsCompiledAgainAndHealed) {
   build(clang_, named("gfx942"));
-  fs::resize_file(folder_.files().at(0), 1000);
+  fs::resize_file(folder_.entries().at(0), 1000);
   EXPECT_FALSE(build(clang_, named("gfx942")).from_cache);
   EXPECT_TRUE(build(clang_, named("gfx942")).from_cache);
-  EXPECT_EQ(folder_.files().size(), 1);
+  EXPECT_EQ(folder_.entries().size(), 1);
 }
 
 TEST_F(BuilderTest, EveryPartOfTheSpecAndTargetIsInTheKey) {
@@ -83,17 +83,30 @@ TEST_F(BuilderTest, EveryPartOfTheSpecAndTargetIsInTheKey) {
   EXPECT_FALSE(build(clang_, named("gfx90a:xnack+")).from_cache);
 }
 
-TEST(Source, HasTheHeadersThatItUsesAndHashesTheirText) {
+TEST(Source, HasTheHeadersThatItUses) {
   const Target target = Target::parse("gfx942");
-  jit::Source source(cast_program("from=f32 to=bf16", target), target);
+  const jit::Source source(cast_program("from=f32 to=bf16", target), target);
   const auto uses = [&](const char* name) {
     return std::ranges::count(source.headers, name, &jit::Header::name);
   };
   EXPECT_EQ(uses("wavecast/round.h"), 1);
   EXPECT_EQ(uses("wavecast/target/gfx950.h"), 0);
-  const cache::Digest before = source.digest();
-  source.headers.back().text = "changed";
-  EXPECT_NE(source.digest(), before);
+}
+
+TEST(Source, ChangesItsDigestWithEachHeaderThatItUsesAndNoOther) {
+  const Target target = Target::parse("gfx942");
+  const jit::Program program = cast_program("from=f32 to=bf16", target);
+  const std::vector<jit::Header> used = jit::Source(program, target).headers;
+  std::vector headers(jit::embedded_headers().begin(), jit::embedded_headers().end());
+  for (jit::Header& header : headers) {
+    const std::string longer = std::string(header.text) + " ";
+    const std::string_view text = std::exchange(header.text, longer);
+    EXPECT_EQ(jit::source_digest(program, target, jit::HeaderSet(headers)) !=
+                  jit::source_digest(program, target),
+              std::ranges::count(used, header.name, &jit::Header::name) == 1)
+        << header.name;
+    header.text = text;
+  }
 }
 
 TEST_F(BuilderTest, PlainCodeServesADeviceWithFeaturesButOppositeOnesDoNot) {
@@ -162,6 +175,16 @@ TEST_F(BuilderTest, AnEntryFromACompilerThatIsGoneIsRecompiledIfPossible) {
   EXPECT_TRUE(build(automatic(kHiprtc6), named("gfx90a")).from_cache);
 }
 
+TEST_F(BuilderTest, AReadOnlyTierServesAnotherCompilersEntryAsItIs) {
+  if (!kHiprtc5.is_installed() || !kHiprtc6.is_installed()) return;
+  const std::string old_producer = build(automatic(kHiprtc5), named("gfx90a")).producer;
+  const TemporaryFolder own;
+  BuilderSettings settings = automatic(kHiprtc6);
+  settings.cache = {.folder = own.path(), .read_only = {folder_.path()}};
+  EXPECT_EQ(build(settings, named("gfx90a")).producer, old_producer);
+  EXPECT_THAT(own.files(), testing::IsEmpty());
+}
+
 TEST_F(BuilderTest, WithCompilingOffAMissNamesTheKernel) {
   build(clang_, named("gfx942"));
   clang_.no_compile = true;
@@ -172,7 +195,7 @@ TEST_F(BuilderTest, WithCompilingOffAMissNamesTheKernel) {
 
 TEST_F(BuilderTest, ACacheThatCannotBeWrittenCostsOneWarning) {
   write_file(folder_.path() / "file", "");
-  clang_.cache_dir = folder_.path() / "file/cache";
+  clang_.cache.folder = folder_.path() / "file/cache";
   int warnings = 0;
   const auto count = [](void* counter, int32_t, const char*) { ++*static_cast<int*>(counter); };
   jit::Builder builder(clang_, jit::Log(WAVECAST_LOG_WARNING, count, &warnings));

@@ -71,7 +71,7 @@ TEST_P(WithHiprtc, TheEnvironmentCannotChangeItsOutput) {
   const std::string clean = fresh();
   setenv("HIPRTC_COMPILE_OPTIONS_APPEND", "-Dnamespace=broken", 1);
   setenv("AMD_COMGR_DRIVER_OPTIONS_APPEND", "-Dnamespace=broken", 1);
-  EXPECT_EQ(fresh().size(), clean.size());
+  EXPECT_TRUE(fresh() == clean);
   unsetenv("HIPRTC_COMPILE_OPTIONS_APPEND");
   unsetenv("AMD_COMGR_DRIVER_OPTIONS_APPEND");
 }
@@ -161,7 +161,7 @@ TEST(Toolchain, AWorkerThatHangsIsStopped) {
   const TemporaryFolder folder;
   jit::ToolchainSettings settings =
       with_broken_worker(kHiprtc5.settings().toolchain, folder, "exec sleep 600");
-  settings.timeout = std::chrono::seconds(1);
+  settings.workers.timeout = std::chrono::seconds(1);
   jit::Toolchain toolchain(settings, jit::Log());
   EXPECT_TRUE(
       fails(WAVECAST_COMPILE_FAILED, {"no answer in 1 s"}, [&] { compile(toolchain, "gfx90a"); }));

@@ -108,13 +108,14 @@ TEST_P(Compiled, UsesNoApproximateInstruction) {
 
 TEST_P(Compiled, PassesCacheHintsOn) {
   const std::string code = assembly(runtime::user_program(
-      {.text = "#include \"wavecast/cache_hints.h\"\n"
-               "WAVECAST_GLOBAL void copy(const int* x, int* y) {\n"
-               "  using namespace wavecast;\n"
-               "  const u32 t = thread_index().x;\n"
-               "  store<StoreHint::streaming>(y + t, load<LoadHint::last_level>(x + t));\n"
-               "}",
-       .entry = "copy"},
+      jit::gather({.text =
+                       "#include \"wavecast/cache_hints.h\"\n"
+                       "WAVECAST_GLOBAL void copy(const int* x, int* y) {\n"
+                       "  using namespace wavecast;\n"
+                       "  const u32 t = thread_index().x;\n"
+                       "  store<StoreHint::streaming>(y + t, load<LoadHint::last_level>(x + t));\n"
+                       "}",
+                   .entry = "copy"}),
       {}, target_));
   EXPECT_THAT(code, testing::ContainsRegex(is_nvidia() ? "ld.global.cg"
                                                        : "_load_[^\n]*(glc|sc1|SCOPE_DEV)"));

@@ -21,8 +21,8 @@ struct TestCompiler {
   [[nodiscard]] jit::BuilderSettings settings(const std::filesystem::path& cache_dir = {}) const {
     return {.toolchain = {.only = kind,
                           .paths = {.hiprtc = hiprtc, .worker_dir = jit::default_worker_dir()},
-                          .jobs = 2},
-            .cache_dir = cache_dir};
+                          .workers = {.jobs = 2}},
+            .cache = {.folder = cache_dir}};
   }
 
   // If it is not, the test has been skipped or failed.

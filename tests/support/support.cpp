@@ -29,6 +29,12 @@ std::vector<fs::path> TemporaryFolder::files() const {
   return found;
 }
 
+std::vector<fs::path> TemporaryFolder::entries() const {
+  std::vector<fs::path> found = files();
+  std::erase_if(found, [](const fs::path& path) { return path.extension() != ".wavecast"; });
+  return found;
+}
+
 void write_file(const fs::path& path, const std::string& bytes) {
   std::ofstream(path, std::ios::binary) << bytes;
 }

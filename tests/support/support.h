@@ -23,6 +23,8 @@ class TemporaryFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // All regular files below it, sorted.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
+  // Those that are a cache's entries.
+  [[nodiscard]] std::vector<std::filesystem::path> entries() const;
 
  private:
   std::filesystem::path path_;

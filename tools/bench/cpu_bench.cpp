@@ -132,6 +132,7 @@ int main(int argc, char** argv) {
   }
   wavecast::bench::add_all_math();
   wavecast::bench::add_row_ops();
+  wavecast::bench::add_cache();
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -59,5 +59,6 @@ void time_in_turn(benchmark::State& state, int64_t count, const char* peer_name,
 }
 
 void add_row_ops();
+void add_cache();
 
 }  // namespace wavecast::bench

@@ -8,6 +8,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "jit/text.h"
 #include "runtime/ops/cast.h"
 #include "tools/verify/codes.h"
 #include "tools/verify/reference.h"
@@ -81,11 +82,6 @@ void print_table(const std::vector<CastRow>& rows, const CastStatistics& total, 
 }
 
 }  // namespace
-
-std::string printable(std::string name) {
-  std::ranges::replace_if(name, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return name;
-}
 
 void print_copied(size_t copied) {
   if (copied > 0) {

@@ -31,9 +31,6 @@ struct CastRow {
   CastStatistics statistics;
 };
 
-// A name comes from the file, and must not drive the terminal.
-std::string printable(std::string name);
-
 void print_copied(size_t copied);
 void print_cast_report(const std::vector<CastRow>& rows, size_t copied, bool as_json);
 

@@ -1,6 +1,7 @@
 // The subcommands. Each returns the exit status, or throws.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ struct Arguments {
   std::string input;
   std::string output;
   bool exhaustive = false;
+  std::vector<std::string> files;  // manifests or bundles
+  std::string shard;
+  std::string max_size;
+  std::optional<double> unused_days;
 
   // Empty for the default.
   [[nodiscard]] std::string target() const { return targets.empty() ? "" : targets.front(); }
@@ -37,5 +42,13 @@ int warm(runtime::Context& context, const Arguments& arguments);
 int show(runtime::Context& context, const Arguments& arguments);
 int run(runtime::Context& context, const Arguments& arguments);
 int verify(runtime::Context& context, const Arguments& arguments);
+
+int cache_stats(runtime::Context& context, const Arguments& arguments);
+int cache_list(runtime::Context& context, const Arguments& arguments);
+int cache_verify(runtime::Context& context, const Arguments& arguments);
+int cache_prune(runtime::Context& context, const Arguments& arguments);
+int cache_clear(runtime::Context& context, const Arguments& arguments);
+int cache_export(runtime::Context& context, const Arguments& arguments);
+int cache_import(runtime::Context& context, const Arguments& arguments);
 
 }  // namespace wavecast::cli

@@ -48,7 +48,7 @@ Json describe_device(runtime::Devices& devices, wavecast_device id) {
 
 Json gather(runtime::Context& context) {
   Json report{{"version", wavecast_version()},
-              {"cache_dir", context.settings().builder.cache_dir.string()}};
+              {"cache_dir", context.settings().builder.cache.folder.string()}};
   Json devices = Json::array();
   for (const auto& [name, type] :
        {std::pair("hip", WAVECAST_DEVICE_HIP), std::pair("cuda", WAVECAST_DEVICE_CUDA)}) {

@@ -57,15 +57,21 @@ CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::s
   return app.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
 }
 
-CLI::App& add_command(CLI::App& app, CommandLine& line, const std::string& name,
-                      const std::string& help, Command command) {
+CLI::App& add_plain_command(CLI::App& app, CommandLine& line, const std::string& name,
+                            const std::string& help, Command command) {
   CLI::App& sub = *app.add_subcommand(name, help);
   sub.callback([&line, command] { line.command = command; });
   sub.add_option("--cache-dir", line.cache_dir,
                  "The cache folder (default: WAVECAST_CACHE_DIR, or ~/.cache/wavecast)");
-  if (command == info) return sub;
+  return sub;
+}
+
+// For a command that takes a spec.
+CLI::App& add_command(CLI::App& app, CommandLine& line, const std::string& name,
+                      const std::string& help, Command command) {
+  CLI::App& sub = add_plain_command(app, line, name, help, command);
   sub.add_option("spec", line.arguments.words, "An op and its key=value words")
-      ->required(command != verify);
+      ->required(command != verify && command != warm);
   add_list(sub, "--target", line.arguments.targets,
            "Such as gfx942, gfx90a:xnack-, sm_90, cpu or hip:1 (default: the first GPU, else cpu)");
   sub.add_option("--warp", line.warp_size,
@@ -76,14 +82,44 @@ CLI::App& add_command(CLI::App& app, CommandLine& line, const std::string& name,
   return sub;
 }
 
+void define_cache(CLI::App& app, CommandLine& line) {
+  Arguments& arguments = line.arguments;
+  CLI::App& group = *app.add_subcommand("cache", "Look at, clean, export or import the cache");
+  group.require_subcommand(1);
+  group.add_option("--cache-dir", line.cache_dir, "The cache folder");
+  const auto add = [&](const char* name, const char* help, Command command) -> CLI::App& {
+    CLI::App& sub = add_plain_command(group, line, name, help, command);
+    sub.add_flag("--json", arguments.json, "Print JSON");
+    return sub;
+  };
+  add("stats", "Count the entries, and try the other tiers", cache_stats);
+  add("list", "List the entries", cache_list);
+  add("verify", "Check each entry, and fail if one cannot be used", cache_verify);
+  CLI::App& prune =
+      add("prune", "Remove litter, damaged entries and the least recently used", cache_prune);
+  prune.add_option("--max-size", arguments.max_size,
+                   "Such as 500MB (default: WAVECAST_CACHE_MAX_SIZE, or 2GiB)");
+  prune
+      .add_option("--unused-days", arguments.unused_days,
+                  "Also remove what was not used for so long")
+      ->check(CLI::Range(0.0, 36500.0));
+  add("clear", "Remove every entry", cache_clear);
+  add("export", "Write a bundle, signed if WAVECAST_CACHE_KEY is set", cache_export)
+      .add_option("file", arguments.output, "The bundle, or - for standard output")
+      ->required();
+  add("import", "Add the entries of bundles, checked if WAVECAST_CACHE_KEY is set", cache_import)
+      .add_option("files", arguments.files, "The bundles, or - for standard input")
+      ->required();
+}
+
 void define(CLI::App& app, CommandLine& line) {
   Arguments& arguments = line.arguments;
   app.set_version_flag("--version", std::string("wavecast ") + wavecast_version());
   app.require_subcommand(0, 1);
   app.footer(ops_help());
 
-  CLI::App& info_app = add_command(app, line, "info",
-                                   "List the devices, compilers, cache, formats and targets", info);
+  CLI::App& info_app = add_plain_command(
+      app, line, "info", "List the devices, compilers, cache, formats and targets", info);
   info_app.add_flag("--json", arguments.json, "Print JSON");
 
   CLI::App& warm_app =
@@ -92,6 +128,12 @@ void define(CLI::App& app, CommandLine& line) {
   warm_app.add_option("-j,--jobs", line.jobs, "Compiles at a time (default: one per CPU)")
       ->check(CLI::Range(1, 4096));
   add_list(warm_app, "--variant", arguments.variants, "Only these variants (default: all)");
+  warm_app
+      .add_option("--manifest", arguments.files,
+                  "A file that lists kernels, or - for standard input")
+      ->allow_extra_args(false);
+  warm_app.add_option("--shard", arguments.shard,
+                      "I/N: only part I of N, counted from 0 or from 1");
   warm_app.add_flag("--json", arguments.json, "Print the counts as JSON");
 
   CLI::App& show_app =
@@ -129,6 +171,7 @@ void define(CLI::App& app, CommandLine& line) {
       app, line, "verify",
       "Compare an op's kernels, or those of the device library, with a reference", verify);
   verify_app.add_flag("--exhaustive", arguments.exhaustive, "Try all 2^32 f32 inputs");
+  define_cache(app, line);
 }
 
 void log_to_stderr(void* /*user_data*/, int32_t level, const char* message) {
@@ -168,11 +211,15 @@ int parse_and_execute(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    if (!app.get_subcommands().empty()) {
-      reject("{} (see 'wavecast {} --help')", error.what(),
-             app.get_subcommands().front()->get_name());
+    std::string command;
+    for (const CLI::App* sub = &app; !sub->get_subcommands().empty();) {
+      sub = sub->get_subcommands().front();
+      command += sub->get_name() + " ";
     }
-    reject("unknown command '{}': choose info, warm, show, run or verify", argv[1]);
+    if (command == "cache ")
+      reject("cache: choose stats, list, verify, prune, clear, export or import");
+    if (!command.empty()) reject("{} (see 'wavecast {}--help')", error.what(), command);
+    reject("unknown command '{}': choose info, warm, show, run, verify or cache", argv[1]);
   }
   if (line.command != nullptr) return execute(line);
   std::fputs(app.help().c_str(), stderr);

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "cache/file.h"
+#include "cache/atomic_file.h"
 
 namespace wavecast::cli {
 

@@ -220,7 +220,7 @@ int run(runtime::Context& context, const Arguments& arguments) {
   std::ranges::stable_sort(steps, std::greater{},
                            [](const Step& step) { return step.outputs[0].bits; });
   for (Step& step : steps) {
-    if (step.spec) set_shapes(context.kernel(*step.spec, device.id()), step);
+    if (step.spec) set_shapes(context.kernel(*step.spec, device.id(), words), step);
   }
 
   OutputFile file(arguments.output);

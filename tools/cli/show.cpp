@@ -51,7 +51,7 @@ int show(runtime::Context& context, const Arguments& arguments) {
   Json report;
   if (own) {
     destination = runtime::in_gpu_form(destination);
-    program = runtime::user_program(own->source, own->parameters, target);
+    program = runtime::user_program(own->code, own->parameters, target);
     report = {{"kernel", program.label}};
   } else {
     const runtime::Spec spec = runtime::parse_spec(arguments.words, target);

@@ -1,15 +1,13 @@
 #include "tools/cli/user_kernel.h"
 
-#include <filesystem>
-
-#include "cache/file.h"
 #include "jit/error.h"
 #include "jit/text.h"
+#include "runtime/warm_plan.h"
 
 namespace wavecast::cli {
 
 std::optional<UserKernel> user_kernel(const Arguments& arguments) {
-  if (lowercase(arguments.words.front()) != "kernel") {
+  if (arguments.words.empty() || lowercase(arguments.words.front()) != "kernel") {
     if (!arguments.include_dirs.empty() || !arguments.options.empty() || arguments.hip_header) {
       reject(
           "-I, --option and --hip-header are for your own kernels, as in: kernel file=sum.cu "
@@ -18,8 +16,11 @@ std::optional<UserKernel> user_kernel(const Arguments& arguments) {
     return std::nullopt;
   }
   if (!arguments.variants.empty()) reject("your own kernel has no variants: leave out --variant");
-  UserKernel kernel{.source = {.options = arguments.options, .hip_header = arguments.hip_header}};
-  jit::UserSource& source = kernel.source;
+  UserKernel kernel;
+  jit::UserSource source{
+      .include_dirs = {arguments.include_dirs.begin(), arguments.include_dirs.end()},
+      .options = arguments.options,
+      .hip_header = arguments.hip_header};
   for (const std::string& word : std::span(arguments.words).subspan(1)) {
     const auto [name, value] = runtime::split_word(word);
     if (name != "file" && name != "entry") {
@@ -32,10 +33,7 @@ std::optional<UserKernel> user_kernel(const Arguments& arguments) {
   if (source.entry.empty()) {
     reject("kernel: entry= is missing: name the kernel, as in entry='sum<T>'");
   }
-  source.text = cache::read_file(source.file_name);
-  source.include_dirs.push_back(std::filesystem::absolute(source.file_name).parent_path());
-  source.include_dirs.insert(source.include_dirs.end(), arguments.include_dirs.begin(),
-                             arguments.include_dirs.end());
+  kernel.code = runtime::read_user_code(std::move(source));
   return kernel;
 }
 

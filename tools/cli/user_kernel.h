@@ -9,7 +9,7 @@
 namespace wavecast::cli {
 
 struct UserKernel {
-  jit::UserSource source;
+  jit::UserCode code;
   runtime::Words parameters;
 };
 

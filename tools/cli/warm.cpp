@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "jit/error.h"
+#include "jit/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/user_kernel.h"
@@ -14,22 +16,51 @@ namespace {
 
 constexpr size_t kErrorsShown = 5;
 
-std::vector<runtime::WarmJob> plan(runtime::Context& context, const Arguments& arguments) {
-  std::vector<runtime::WarmJob> jobs;
-  std::vector<jit::Target> seen;
-  const std::optional<UserKernel> own = user_kernel(arguments);
+std::vector<jit::Destination> destinations_of(runtime::Context& context,
+                                              const Arguments& arguments) {
+  std::vector<jit::Destination> destinations;
   for (const std::string& name :
        arguments.targets.empty() ? std::vector<std::string>{""} : arguments.targets) {
-    const jit::Destination destination = context.devices().destination(name);
-    if (std::ranges::find(seen, destination.target) != seen.end()) continue;
-    seen.push_back(destination.target);
+    const jit::Destination& destination =
+        destinations.emplace_back(context.devices().destination(name));
     // A compiler of the wrong family is a mistake in the command, so it stops all the work.
     static_cast<void>(context.builder().toolchain().candidates(destination.target));
-    std::ranges::move(own ? runtime::plan_warm(own->source, own->parameters, destination)
+  }
+  return destinations;
+}
+
+std::pair<size_t, size_t> parse_shard(std::string_view text) {
+  if (text.empty()) return {0, 1};
+  const size_t slash = std::min(text.find('/'), text.size() - 1);
+  const auto index = parse_integer<size_t>(trim(text.substr(0, slash)));
+  const size_t count = parse_integer<size_t>(trim(text.substr(slash + 1))).value_or(0);
+  if (text[slash] != '/' || !index || count == 0 || *index > count) {
+    reject("--shard is '{}': give I/N, where I runs from 0 to N - 1, or from 1 to N", text);
+  }
+  return {*index, count};
+}
+
+std::vector<runtime::WarmJob> plan(runtime::Context& context, const Arguments& arguments) {
+  if (arguments.words.empty() && arguments.files.empty()) {
+    reject("give a spec, such as 'cast from=f32 to=fp8', or --manifest FILE");
+  }
+  if (!arguments.files.empty() && !arguments.variants.empty()) {
+    reject("a manifest's kernels are built in all their variants: leave out --variant");
+  }
+  const auto [index, count] = parse_shard(arguments.shard);
+  const std::vector<jit::Destination> destinations = destinations_of(context, arguments);
+  const std::optional<UserKernel> own = user_kernel(arguments);
+  std::vector<runtime::WarmJob> jobs;
+  for (const std::string& manifest : arguments.files) {
+    std::ranges::move(runtime::plan_manifest(manifest, destinations), std::back_inserter(jobs));
+  }
+  for (const jit::Destination& destination : destinations) {
+    if (arguments.words.empty()) break;
+    std::ranges::move(own ? runtime::plan_warm(own->code, own->parameters, destination)
                           : runtime::plan_warm(arguments.words, destination, arguments.variants),
                       std::back_inserter(jobs));
   }
-  return jobs;
+  return runtime::distinct_jobs(std::move(jobs), index, count);
 }
 
 }  // namespace

@@ -71,7 +71,8 @@ install_hiprtc() {
 install_for_building() {
   choose_llvm
   install_packages g++ cmake ninja-build python3 libboost-context-dev libcli11-dev libfmt-dev \
-    libspdlog-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev \
+    libhiredis-dev libsodium-dev libspdlog-dev libxxhash-dev libzstd-dev nlohmann-json3-dev \
+    pkgconf zlib1g-dev \
     "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "liblld-$llvm-dev" "llvm-$llvm-dev"
   install_hiprtc
 }
@@ -96,7 +97,7 @@ install_nvrtc() {
 }
 
 install_for_testing() {
-  install_packages libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev patchelf
+  install_packages libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev patchelf redis-server
   # The distribution's HIP would conflict with the packages of an installed ROCm.
   [[ -d /opt/rocm/lib ]] || install_packages libamdhip64-dev
   install_python_packages

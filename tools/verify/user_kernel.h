@@ -70,7 +70,7 @@ inline Check kernel_check(const std::string& name, const std::string& text,
               },
           .jobs =
               [source, words](const jit::Destination& destination) {
-                return runtime::plan_warm(source, words, destination);
+                return runtime::plan_warm(jit::gather(source), words, destination);
               }};
 }
 

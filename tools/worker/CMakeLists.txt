@@ -6,10 +6,14 @@ target_link_libraries(wavecast_worker PUBLIC wavecast_jit)
 
 add_executable(wavecast-rtc-worker rtc.cpp rtc_main.cpp)
 target_link_libraries(wavecast-rtc-worker PRIVATE wavecast_worker)
-add_dependencies(wavecast_runtime wavecast-rtc-worker)
 
 if(WAVECAST_CLANG_LIBRARY)
   add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp)
   target_link_libraries(wavecast-clang-worker PRIVATE wavecast_worker wavecast_llvm)
-  add_dependencies(wavecast_runtime wavecast-clang-worker)
+  list(APPEND workers wavecast-clang-worker)
+endif()
+
+# A sanitized build runs the workers of an ordinary one, which hold the compilers.
+if(NOT WAVECAST_SANITIZE)
+  add_dependencies(wavecast_runtime wavecast-rtc-worker ${workers})
 endif()

@@ -1,14 +1,20 @@
 #include "tools/worker/serve.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <new>
 #include <thread>
+#include <tuple>
+
+#include "cache/file.h"
 
 namespace wavecast::worker {
 namespace {
@@ -18,7 +24,8 @@ using jit::Outcome;
 using jit::Reply;
 using jit::Request;
 
-constexpr std::chrono::seconds kIdleLimit{60};
+// The library ends an idle worker sooner. This is for when it cannot.
+constexpr cache::Seconds kIdleLimit{120};
 
 [[noreturn]] void leave(const fs::path& scratch) {
   std::error_code ignored;
@@ -27,11 +34,28 @@ constexpr std::chrono::seconds kIdleLimit{60};
   std::_Exit(0);
 }
 
-// Ends the worker as soon as its parent has gone, even in the middle of a compile.
+// Ends the worker as soon as its parent has gone, even in the middle of a compile. The socket alone
+// cannot tell, since a child that the parent forked holds it open.
 void watch_parent(const fs::path& scratch) {
+  ucred parent{};
+  socklen_t size = sizeof(parent);
+  getsockopt(jit::kWorkerSocket, SOL_SOCKET, SO_PEERCRED, &parent, &size);
   pollfd socket{.fd = jit::kWorkerSocket, .events = POLLRDHUP, .revents = 0};
-  TEMP_FAILURE_RETRY(poll(&socket, 1, -1));
+  while (poll(&socket, 1, 250) <= 0 && getppid() == parent.pid) {
+  }
   leave(scratch);
+}
+
+// When memory runs out, the kernel should kill a compiler and not the server.
+void volunteer_for_the_oom_killer() {
+  const cache::FileDescriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  std::ignore = write(score.get(), "1000", 4);
+}
+
+// A compiler that has failed to allocate cannot be trusted with another request.
+[[noreturn]] void run_out_of_memory() {
+  std::fputs("out of memory\n", stderr);
+  std::_Exit(EXIT_FAILURE);
 }
 
 Handler refusing(const std::string& reason) {
@@ -60,6 +84,9 @@ int serve(int argc, char** argv, HandlerFactory make_handler) {
     return 2;
   }
   const fs::path scratch = argv[3];
+  volunteer_for_the_oom_killer();
+  std::set_new_handler(run_out_of_memory);
+  std::thread(watch_parent, scratch).detach();
   Handler handler;
   try {
     fs::current_path(scratch);
@@ -67,8 +94,7 @@ int serve(int argc, char** argv, HandlerFactory make_handler) {
   } catch (const std::exception& error) {
     handler = refusing(error.what());
   }
-  std::thread(watch_parent, scratch).detach();
-  const auto deadline = [] { return std::chrono::steady_clock::now() + kIdleLimit; };
+  const auto deadline = [] { return cache::Deadline(kIdleLimit); };
   while (const auto fields = jit::receive_message(jit::kWorkerSocket, deadline())) {
     const auto request = Request::from_fields(*fields);
     if (!request) break;

@@ -60,7 +60,7 @@ void check_sign(const wavecast_launch_args& given, const char* name, bool is_div
 class Launcher {
  public:
   Launcher(Kernel& kernel, const Call& call, const wavecast_launch_args& given)
-      : kernel_(kernel), call_(call), plan_(call.plan), stream_(given.stream) {
+      : kernel_(kernel), call_(call), plan_(call.plan), given_(given) {
     form_ = address(call, kernel.target(), args_);
     set_scalars(given);
     set_workspace(given);
@@ -171,15 +171,16 @@ class Launcher {
                 {.args = &args_,
                  .items = items,
                  .elements_per_item = std::max<uint64_t>(elements, rowwise::kCpuLanes),
-                 .stream = stream_,
+                 .stream = given_.stream,
                  .team = team,
-                 .block = std::cmp_greater(team, kernel_.target().warp_size) ? team : kBlockSize});
+                 .block = std::cmp_greater(team, kernel_.target().warp_size) ? team : kBlockSize},
+                given_);
   }
 
   Kernel& kernel_;
   const Call& call_;
   const Plan& plan_;
-  void* stream_;
+  const wavecast_launch_args& given_;
   Args args_{};
   Form form_;
   uint64_t rows_;  // with those that only pad the scales

@@ -1,0 +1,84 @@
+#include "cache/atomic_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+#include <random>
+
+#include "cache/digest.h"
+#include "cache/file_lock.h"
+
+namespace wavecast::cache {
+namespace {
+
+constexpr std::string_view kPrefix = ".wavecast-";
+constexpr std::string_view kSuffix = ".tmp";
+constexpr size_t kDigits = 16;
+
+bool is_temporary_name(std::string_view name) {
+  return name.size() == kPrefix.size() + kDigits + kSuffix.size() && name.starts_with(kPrefix) &&
+         name.ends_with(kSuffix) && from_hex(name.substr(kPrefix.size(), kDigits));
+}
+
+// A living writer holds a lock on its file. Where there are no locks, only age can tell.
+bool is_abandoned(const std::filesystem::path& path) {
+  constexpr time_t kHour = 3600;
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  const LockResult result = try_lock_byte(file.get(), 0);
+  return result == LockResult::taken ||
+         (result == LockResult::unsupported && time(nullptr) - status.st_mtime > kHour);
+}
+
+}  // namespace
+
+AtomicFile::AtomicFile(std::filesystem::path path, mode_t mode,
+                       const std::filesystem::path& staging)
+    : path_(std::move(path)) {
+  // A random name, since process ids repeat across the hosts that share a folder.
+  std::random_device random;
+  temporary_ = (staging.empty() ? path_.parent_path() : staging) /
+               fmt::format("{}{:08x}{:08x}{}", kPrefix, random(), random(), kSuffix);
+  file_ = FileDescriptor(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (file_.get() < 0) throw_errno("cannot write", path_);
+  try_lock_byte(file_.get(), 0);
+}
+
+AtomicFile::~AtomicFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void AtomicFile::seek(uint64_t offset) {
+  if (lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+    throw_errno("cannot write", path_);
+  }
+}
+
+void AtomicFile::sync() {
+  if (fsync(file_.get()) != 0) throw_errno("cannot write", path_);
+}
+
+void AtomicFile::commit() {
+  // A network file system may report a full disk only at a close. Closing a copy keeps the lock.
+  if (close(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)) != 0 ||
+      rename(temporary_.c_str(), path_.c_str()) != 0) {
+    throw_errno("cannot write", path_);
+  }
+  temporary_.clear();
+  file_ = FileDescriptor();
+}
+
+size_t remove_abandoned_files(const std::filesystem::path& staging) {
+  size_t count = 0;
+  for (const std::string& name : names_in(staging)) {
+    const std::filesystem::path path = staging / name;
+    if (is_temporary_name(name) && is_abandoned(path) && unlink(path.c_str()) == 0) ++count;
+  }
+  return count;
+}
+
+}  // namespace wavecast::cache

@@ -1,0 +1,105 @@
+// A disk hit, beside a bare read of the same file.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "tools/bench/timing.h"
+
+namespace wavecast::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kKernels = 100;
+
+std::string bare_read(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  struct stat status{};
+  fstat(file, &status);
+  std::string bytes(status.st_size, '\0');
+  std::ignore = read(file, bytes.data(), bytes.size());
+  close(file);
+  return bytes;
+}
+
+// A cache with a hundred kernels that are asked for in turn, among other entries. They are copies
+// of one compiled kernel, under sources that differ by a comment.
+class Filled {
+ public:
+  explicit Filled(int64_t entries) : builder_(settings(), jit::Log()) {
+    const runtime::Spec spec =
+        runtime::parse_spec({"cast", "from=bf16", "to=fp8"}, destination_.target);
+    const jit::Program program = spec.op().program(spec, 0, destination_.target);
+    cache::DiskCache& disk = builder_.tiers().own();
+    cache::Entry entry = disk.folders()[0].load(builder_.build(program, destination_).key).entry;
+    for (int i = 0; i < kKernels; ++i) {
+      jit::Program& copy = programs_.emplace_back(program);
+      copy.body += "// " + std::to_string(i);
+      entry.key = jit::Keys(copy, destination_.target).of_version(jit::kAmdCodeObjectVersion);
+      disk.store(entry);
+      paths_.push_back(disk.folders()[0].path_of(entry.key));
+    }
+    for (int64_t i = kKernels; i < entries; ++i)
+      disk.store({.key = cache::Digest::of(std::to_string(i))});
+    sync();
+  }
+  Filled(const Filled&) = delete;
+  Filled& operator=(const Filled&) = delete;
+  ~Filled() { fs::remove_all(folder_); }
+
+  void hit_all() {
+    for (const jit::Program& program : programs_)
+      benchmark::DoNotOptimize(builder_.build(program, device_));
+  }
+
+  void read_all() const {
+    for (const fs::path& path : paths_) benchmark::DoNotOptimize(bare_read(path));
+  }
+
+  [[nodiscard]] bool has_only_hit() { return builder_.counters().compiles == 1; }
+
+ private:
+  jit::BuilderSettings settings() {
+    if (mkdtemp(folder_.data()) == nullptr) cache::throw_errno("cannot create", folder_);
+    jit::BuilderSettings settings = context().settings().builder;
+    settings.cache = {.folder = folder_};
+    return settings;
+  }
+
+  std::string folder_ = fs::temp_directory_path() / "wavecast-bench-XXXXXX";
+  jit::Destination destination_{.target = jit::Target::parse("gfx942")};
+  jit::Destination device_{.target = jit::Target::parse("gfx942:sramecc+:xnack-"),
+                           .is_device = true};
+  jit::Builder builder_;
+  std::vector<jit::Program> programs_;
+  std::vector<fs::path> paths_;
+};
+
+void hit_beside_read(benchmark::State& state) {
+  static std::map<int64_t, Filled> caches;
+  Filled& cache = caches.try_emplace(state.range(), state.range()).first->second;
+  double hits = 0;
+  double reads = 0;
+  while (state.KeepRunning()) {
+    hits += seconds([&] { cache.hit_all(); });
+    reads += seconds([&] { cache.read_all(); });
+  }
+  if (!cache.has_only_hit()) state.SkipWithError("there was a miss");
+  const double microseconds_each = 1e6 / static_cast<double>(kKernels * state.iterations());
+  state.counters["hit us"] = hits * microseconds_each;
+  state.counters["read us"] = reads * microseconds_each;
+  state.counters["cost"] = hits / reads;
+}
+
+}  // namespace
+
+void add_cache() {
+  benchmark::RegisterBenchmark("disk hit", hit_beside_read)
+      ->Arg(100)
+      ->Arg(100'000)
+      ->Unit(benchmark::kMicrosecond);
+}
+
+}  // namespace wavecast::bench

@@ -1,0 +1,31 @@
+// What the `cache` commands share.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "jit/error.h"
+#include "jit/text.h"
+#include "tools/cli/commands.h"
+
+namespace wavecast::cli {
+
+using Json = nlohmann::ordered_json;
+
+inline void print_json(const Json& json) {
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+inline std::string count_of_entries(size_t count) {
+  return fmt::format("{} {}", count, count == 1 ? "entry" : "entries");
+}
+
+inline cache::DiskCache& own_cache(runtime::Context& context) {
+  cache::DiskCache& disk = context.builder().tiers().own();
+  if (disk.folders().empty()) {
+    fail(WAVECAST_IO_ERROR,
+         "there is no home folder to hold the cache: set WAVECAST_CACHE_DIR, or give --cache-dir");
+  }
+  return disk;
+}
+
+}  // namespace wavecast::cli
