@@ -29,7 +29,6 @@ class Bundle {
   Bundle(std::string_view bytes, std::string_view secret);
 
   [[nodiscard]] bool is_signed() const { return is_signed_; }
-  [[nodiscard]] uint64_t entry_count() const { return count_; }
   // What its entries come to as files.
   [[nodiscard]] uint64_t stored_size() const { return unpacked_size_ - count_ * sizeof(uint64_t); }
 

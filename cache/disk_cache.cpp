@@ -11,6 +11,7 @@
 
 #include "cache/atomic_file.h"
 #include "cache/fields.h"
+#include "cache/size.h"
 
 namespace wavecast::cache {
 namespace {
@@ -116,8 +117,8 @@ void DiskCache::store(const Entry& entry) {
 
 // Without the lock an update may be lost, which puts off an eviction until the next count.
 void DiskCache::count(int64_t growth) {
-  FileLock lock(open_ledger());
-  lock.acquire(0, Deadline(Seconds(0.5)));
+  const FileLock lock(open_ledger());
+  std::ignore = lock.acquire(0, Deadline(Seconds(0.5)));
   Ledger ledger;
   const bool is_known = pread(lock.fd(), &ledger, sizeof(ledger), 0) == sizeof(ledger);
   if (is_known && ledger.is_recent() && std::cmp_less_equal(ledger.bytes + growth, max_size_)) {
@@ -131,6 +132,13 @@ void DiskCache::count(int64_t growth) {
     evictions_ += removed.entries;
   }
   std::ignore = pwrite(lock.fd(), &ledger, sizeof(ledger), 0);
+}
+
+std::string DiskCache::eviction_notice() const {
+  return fmt::format(
+      "older entries were evicted, {} in all, to keep to the limit of {}, which is "
+      "WAVECAST_CACHE_MAX_SIZE",
+      evictions(), size_text(max_size_));
 }
 
 std::span<const Folder> DiskCache::writable_folders() const {

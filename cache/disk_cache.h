@@ -35,6 +35,7 @@ class DiskCache {
   // Then evicts if the size limit is passed.
   void store(const Entry& entry);
   [[nodiscard]] size_t evictions() const { return evictions_; }
+  [[nodiscard]] std::string eviction_notice() const;
 
   // The right to make a key's entry, for as long as `lock` lives. It only saves work.
   struct Claim {

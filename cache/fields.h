@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,7 +21,7 @@ template <class Integer>
 std::optional<Integer> take_number(std::string_view& bytes) {
   if (bytes.size() < sizeof(Integer)) return std::nullopt;
   Integer value{};
-  std::memcpy(&value, bytes.data(), sizeof(value));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof(value));
   bytes.remove_prefix(sizeof(value));
   return value;
 }

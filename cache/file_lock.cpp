@@ -13,8 +13,14 @@ LockResult try_lock_byte(int fd, int64_t offset) {
                                                               : LockResult::unsupported;
 }
 
+// A fork between the opening and the hook leaves a child with a share, so closing is not enough.
+FileLock::~FileLock() {
+  struct flock all{.l_type = F_UNLCK, .l_whence = SEEK_SET};
+  fcntl(fd(), F_OFD_SETLK, &all);
+}
+
 // The kernel's own wait could be cut short only by a signal, which is the host program's to use.
-LockResult FileLock::acquire(int64_t offset, const Deadline& deadline) {
+LockResult FileLock::acquire(int64_t offset, const Deadline& deadline) const {
   LockResult result = try_lock_byte(fd(), offset);
   while (result == LockResult::busy && deadline.pause()) result = try_lock_byte(fd(), offset);
   return result;

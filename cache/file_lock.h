@@ -19,9 +19,12 @@ class FileLock {
  public:
   // `file` is open for writing, or else not open, which counts as a file system without locks.
   explicit FileLock(FileDescriptor file) : file_(std::move(file)) {}
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
 
   // `busy` means that the deadline passed.
-  LockResult acquire(int64_t offset, const Deadline& deadline);
+  [[nodiscard]] LockResult acquire(int64_t offset, const Deadline& deadline) const;
 
   [[nodiscard]] int fd() const { return file_.get(); }
 

@@ -111,8 +111,9 @@ std::string Folder::objection() const {
 }
 
 void Folder::make_trusted_folder(const fs::path& path, mode_t mode) const {
-  if (mkdir(path.c_str(), guarded(mode)) != 0 && errno != EEXIST)
+  if (mkdir(path.c_str(), guarded(mode)) != 0 && errno != EEXIST) {
     throw_errno("cannot create", path);
+  }
   const FileDescriptor folder(open(path.c_str(), kFolderFlags));
   struct stat status{};
   if (folder.get() < 0 || fstat(folder.get(), &status) != 0) throw_errno("cannot write to", path);

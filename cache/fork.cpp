@@ -53,8 +53,10 @@ struct ForkHook::Registry {
   void in_child() {
     for (ForkHook* hook : hooks) {
       hook->is_locked_ = false;
-      if (hook->actions_.in_child != nullptr) hook->actions_.in_child(hook->subject_);
+      hook->actions_.in_child(hook->subject_);
     }
+    // The others have done their work, and may lie on the stacks of threads that are gone.
+    std::erase_if(hooks, [](const ForkHook* hook) { return hook->actions_.try_lock == nullptr; });
     mutex.unlock();
   }
 };

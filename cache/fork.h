@@ -10,7 +10,7 @@
 
 namespace wavecast::cache {
 
-// While it lives, its subject takes part in every fork. Any function may be null.
+// While it lives, its subject takes part in every fork. One with no lock has only `in_child`.
 class ForkHook {
  public:
   struct Actions {
@@ -61,6 +61,18 @@ class Turn {
  private:
   std::atomic<pid_t> holder_ = 0;
 };
+
+// In place of a static local, whose guard a child could find held for good. It is never destroyed,
+// since a thread may still be using it when the program exits. Racing threads may each make one.
+template <class T, class... Arguments>
+T& immortal(const Arguments&... arguments) {
+  static constinit std::atomic<T*> instance = nullptr;
+  if (instance == nullptr) {
+    T* const fresh = new T(arguments...);
+    if (T* none = nullptr; !instance.compare_exchange_strong(none, fresh)) delete fresh;
+  }
+  return *instance;
+}
 
 // For state that goes with threads. A child starts with a new one, and never touches its parent's.
 template <class State>

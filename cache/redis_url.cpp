@@ -13,9 +13,8 @@ namespace {
 [[noreturn]] void refuse(const char* reason) { throw std::invalid_argument(reason); }
 
 bool has_scheme(std::string_view text, std::string_view scheme) {
-  return text.size() >= scheme.size() &&
-         strncasecmp(text.data(), scheme.data(), scheme.size()) ==
-             0;  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  return strcasecmp(std::string(text.substr(0, scheme.size())).c_str(),
+                    std::string(scheme).c_str()) == 0;
 }
 
 // Removes `mark` and all that follows it from `text`, and returns what followed.

@@ -45,19 +45,41 @@ std::vector<RedisReply> Remote::exchange(const std::vector<RedisCommand>& comman
   return replies;
 }
 
-std::vector<RedisReply> Remote::call(const std::vector<RedisCommand>& commands) {
-  State& state = state_.get();
-  if (const std::scoped_lock lock(state.mutex); state.rest && !state.rest->has_passed()) return {};
-  try {
-    return exchange(commands);
-  } catch (const std::runtime_error& error) {
-    if (!stop_.stop_requested()) {
-      warn_("remote", fmt::format("going on without {}: {}", url_.shown(), error.what()));
-    }
+void Remote::leave_alone(std::string_view reason) {
+  if (!stop_.stop_requested()) {
+    warn_("remote", fmt::format("going on without {}: {}", url_.shown(), reason));
   }
+  State& state = state_.get();
   const std::scoped_lock lock(state.mutex);
   state.rest.emplace(kRest);
-  return {};
+}
+
+// A miss takes several exchanges, so answers that each come just in time must not add up for ever.
+void Remote::note_delay(Seconds delay) {
+  State& state = state_.get();
+  std::unique_lock lock(state.mutex);
+  state.delay = delay > url_.timeout / 5 ? state.delay + delay : Seconds(0);
+  if (state.delay < url_.timeout) return;
+  state.delay = Seconds(0);
+  lock.unlock();
+  leave_alone(fmt::format("it is slow, at {:.2f} s for an answer", delay.count()));
+}
+
+std::vector<RedisReply> Remote::call(const std::vector<RedisCommand>& commands, Need need) {
+  State& state = state_.get();
+  if (const std::scoped_lock lock(state.mutex);
+      need == Need::optional && state.rest && !state.rest->has_passed()) {
+    return {};
+  }
+  try {
+    const auto start = std::chrono::steady_clock::now();
+    std::vector<RedisReply> replies = exchange(commands);
+    if (need == Need::optional) note_delay(std::chrono::steady_clock::now() - start);
+    return replies;
+  } catch (const std::runtime_error& error) {
+    leave_alone(error.what());
+    return {};
+  }
 }
 
 std::optional<RedisReply> Remote::write(const RedisCommand& command) {
@@ -72,35 +94,36 @@ std::optional<RedisReply> Remote::write(const RedisCommand& command) {
 void Remote::ping() { exchange({{"HVALS", name_of({})}}); }
 
 // A value is the seal, and then the entry as it is in a file.
-std::optional<Entry> Remote::open(const Digest& key, std::string_view value) {
-  const std::string_view stored = value.substr(std::min(kSealSize, value.size()));
-  std::string_view refusal = check_seal(secret_, stored, value.substr(0, kSealSize));
-  if (refusal.empty()) {
-    if (std::optional<Entry> entry = deserialize(stored); entry && entry->key == key) return entry;
-    refusal = "it is damaged";
-  }
-  warn_("remote entries",
-        fmt::format("refusing {} on {}: {}", name_of(key), url_.shown(), refusal));
-  return std::nullopt;
-}
-
-std::vector<Entry> Remote::fetch(std::span<const Digest> keys) {
+std::vector<Entry> Remote::fetch(std::span<const Digest> keys, Need need) {
   std::vector<RedisCommand> commands;
   for (const Digest& key : keys) commands.push_back({"HVALS", name_of(key)});
   std::vector<Entry> entries;
   if (commands.empty()) return entries;
-  const std::vector<RedisReply> replies = call(commands);
+  const std::vector<RedisReply> replies = call(commands, need);
+  std::string complaint;
   for (size_t i = 0; i < replies.size(); ++i) {
-    for (const std::string& value : replies[i].strings) {
-      if (std::optional<Entry> entry = open(keys[i], value)) entries.push_back(*std::move(entry));
+    for (const std::string_view value : replies[i].strings) {
+      const std::string_view stored = value.substr(std::min(kSealSize, value.size()));
+      const std::string_view refusal = check_seal(secret_, stored, value.substr(0, kSealSize));
+      std::optional<Entry> entry = refusal.empty() ? deserialize(stored) : std::nullopt;
+      if (entry && entry->key == keys[i]) {
+        entries.push_back(*std::move(entry));
+      } else {
+        complaint = fmt::format("refusing {} on {}: {}", name_of(keys[i]), url_.shown(),
+                                refusal.empty() ? "it is damaged" : refusal);
+      }
     }
   }
+  // Beside a good one, it is only what a node with another key has left.
+  if (entries.empty() && !complaint.empty()) warn_("remote entries", complaint);
   return entries;
 }
 
+// The field's name tells secrets apart, so that a node with another, or none, replaces nothing.
 bool Remote::publish(const Entry& entry) {
   const std::string stored = serialize(entry);
-  return write({"HSET", name_of(entry.key), entry.producer, make_seal(secret_, stored) + stored})
+  const std::string field = entry.producer + ":" + to_hex(make_seal(secret_, "").substr(0, 4));
+  return write({"HSET", name_of(entry.key), field, make_seal(secret_, stored) + stored})
       .has_value();
 }
 

@@ -23,7 +23,9 @@ class Remote {
   Remote(RedisUrl url, std::string secret, Warn warn, std::stop_token stop = {});
 
   // In the order of the keys. A key has an entry from each producer that has published one.
-  std::vector<Entry> fetch(std::span<const Digest> keys);
+  // A caller that has no other way to get one asks even a server that is being left alone.
+  enum class Need : uint8_t { optional, essential };
+  std::vector<Entry> fetch(std::span<const Digest> keys, Need need);
 
   // False if it is not there afterwards.
   bool publish(const Entry& entry);
@@ -55,13 +57,16 @@ class Remote {
     std::mutex mutex;
     std::vector<Redis> idle;
     std::optional<Deadline> rest;
+    Seconds delay{};  // of the slow answers since the last quick one
   };
 
   std::vector<RedisReply> exchange(const std::vector<RedisCommand>& commands);
   // Empty if the server cannot be used.
-  std::vector<RedisReply> call(const std::vector<RedisCommand>& commands);
+  std::vector<RedisReply> call(const std::vector<RedisCommand>& commands,
+                               Need need = Need::optional);
   std::optional<RedisReply> write(const RedisCommand& command);
-  std::optional<Entry> open(const Digest& key, std::string_view value);
+  void note_delay(Seconds delay);
+  void leave_alone(std::string_view reason);
 
   RedisUrl url_;
   std::string secret_;

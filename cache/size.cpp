@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -9,10 +10,9 @@ namespace wavecast::cache {
 
 std::string size_text(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
-  double count = static_cast<double>(bytes) / 1024;
-  std::string_view prefixes = "KMGTPE";
-  for (; count >= 1024; count /= 1024) prefixes.remove_prefix(1);
-  return fmt::format("{} {}iB", std::round(count * 10) / 10, prefixes.front());
+  const int power = (static_cast<int>(std::bit_width(bytes)) - 1) / 10;
+  const double count = std::ldexp(static_cast<double>(bytes), -10 * power);
+  return fmt::format("{} {}iB", std::round(count * 10) / 10, "KMGTPE"[power - 1]);
 }
 
 std::optional<uint64_t> parse_size(std::string_view text) {
@@ -31,8 +31,9 @@ std::optional<uint64_t> parse_size(std::string_view text) {
     if (power == std::string_view::npos || (unit.size() > 1 && !is_binary)) return std::nullopt;
     count *= std::pow(is_binary ? 1024 : 1000, power + 1);
   }
-  if (error != std::errc{} || std::isnan(count) || count < 0 || count >= 0x1p63)
+  if (error != std::errc{} || std::isnan(count) || count < 0 || count >= 0x1p63) {
     return std::nullopt;
+  }
   return static_cast<uint64_t>(std::round(count));
 }
 

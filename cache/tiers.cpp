@@ -23,7 +23,11 @@ Tiers::Tiers(const Settings& settings, const Warn& warn, const std::stop_token& 
       places_.push_back({&folder, Tier::read_only, kReadOnlyTopic});
     }
   }
-  if (settings.remote) remote_.emplace(*settings.remote, settings.secret, warn, stop);
+  if (!settings.remote) return;
+  const auto note = [this](std::string_view topic, const std::string& message) {
+    refuse(topic, message);
+  };
+  remote_.emplace(*settings.remote, settings.secret, note, stop);
 }
 
 void Tiers::refuse(std::string_view topic, const std::string& message) {

@@ -47,7 +47,7 @@ class Tiers {
   // After a miss: a read-only folder that is not there may be why.
   void check_read_only_folders();
 
-  // For the end of an error message: the last trouble with reading from disk, if any.
+  // For the end of an error message: the last trouble with a tier, if any.
   [[nodiscard]] std::string refusal();
 
  private:

@@ -102,11 +102,12 @@ class Builder::Build {
                                                              : "read-only "));
     }
     std::string store_error = tier == Tier::remote ? store(entry) : "";
-    if (tier != Tier::remote && purpose_ == Purpose::warm) publish(entry);
+    const bool is_shared = tier == Tier::remote || (must_store() && publish(entry));
     return {.bytes = std::move(entry.bytes),
             .producer = std::move(entry.producer),
             .key = entry.key,
             .from_cache = true,
+            .is_shared = is_shared,
             .store_error = std::move(store_error)};
   }
 
@@ -165,10 +166,11 @@ class Builder::Build {
                        .producer = std::move(compiled.producer),
                        .bytes = std::move(compiled.bytes)};
     std::string store_error = store(entry);
-    publish(entry);
+    const bool is_shared = publish(entry);
     return {.bytes = std::move(entry.bytes),
             .producer = std::move(entry.producer),
             .key = entry.key,
+            .is_shared = is_shared,
             .store_error = std::move(store_error)};
   }
 
@@ -181,15 +183,20 @@ class Builder::Build {
       ++counters_.store_failures;
       std::string reason =
           fmt::format("{}; set WAVECAST_CACHE_DIR to a writable folder", error.what());
-      if (purpose_ == Purpose::use) {
+      if (!must_store()) {
         builder_.log_.warn_once(cache::kOwnCacheTopic, "kernels are not being cached: " + reason);
       }
-      return reason;
+      return purpose_ == Purpose::use || must_store() ? reason : "";
     }
   }
 
-  void publish(const cache::Entry& entry) {
-    if (cache::Remote* remote = tiers_.remote()) remote->publish(entry);
+  bool publish(const cache::Entry& entry) {
+    return tiers_.remote() != nullptr && tiers_.remote()->publish(entry);
+  }
+
+  // With compiling off, warming is a check that each kernel can be had.
+  [[nodiscard]] bool must_store() const {
+    return purpose_ == Purpose::warm && !builder_.no_compile_;
   }
 
   Builder& builder_;

@@ -16,6 +16,7 @@ struct Binary {
   std::string producer;
   cache::Digest key;
   bool from_cache = false;
+  bool is_shared = false;   // known to be on the remote tier
   std::string store_error;  // why it is not on disk
 };
 

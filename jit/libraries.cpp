@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <fstream>
-#include <mutex>
 #include <set>
 
 #include "cache/file.h"
+#include "cache/fork.h"
 #include "jit/elf_file.h"
 #include "jit/text.h"
 
@@ -84,14 +84,11 @@ Paths loaded_libraries(std::string_view stem) {
 
 // Loaded libraries belong to the process, so this record does too.
 struct OurLibraries {
-  std::mutex mutex;
+  cache::ForkSafe<> mutex;
   std::set<fs::path> paths;
 };
 
-OurLibraries& our_libraries() {
-  static OurLibraries record;
-  return record;
-}
+OurLibraries& our_libraries() { return cache::immortal<OurLibraries>(); }
 
 }  // namespace
 

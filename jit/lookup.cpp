@@ -91,8 +91,8 @@ bool Lookup::search_disk(cache::Tiers& tiers, std::atomic<Trail>& last) {
   };
   const auto [newest, oldest] = loadable_versions(destination_);
   if (const Trail trail = last;
-      is_for_this_processor(trail) && trail.version <= newest && trail.version >= oldest &&
-      trail.place < tiers.places().size() &&
+      is_for_this_processor(trail) && std::cmp_less_equal(trail.version, newest) &&
+      std::cmp_greater_equal(trail.version, oldest) && trail.place < tiers.places().size() &&
       is_at(Keys(program_, targets_[trail.target]).of_version(trail.version), trail)) {
     return true;
   }
@@ -114,7 +114,8 @@ bool Lookup::search_remote(cache::Remote& remote) {
     trails[key] = trail;
     return false;
   });
-  std::vector<cache::Entry> entries = remote.fetch(keys);
+  std::vector<cache::Entry> entries = remote.fetch(
+      keys, can_compile() ? cache::Remote::Need::optional : cache::Remote::Need::essential);
   return std::ranges::any_of(entries, [&](cache::Entry& entry) {
     return consider(entry, cache::Tier::remote, trails.at(entry.key));
   });

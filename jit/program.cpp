@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cache/fields.h"
+#include "cache/fork.h"
 
 namespace wavecast::jit {
 namespace {
@@ -17,6 +18,13 @@ std::string text_of(const Program& program, const Target& target) {
 }
 
 }  // namespace
+
+size_t Program::size() const {
+  size_t total = label.size() + body.size();
+  for (const auto& [name, text] : headers) total += text.size();
+  for (const std::string& option : options) total += option.size();
+  return total;
+}
 
 // An #include under an #if counts too. That can only add a header to the key, never miss one.
 template <class Use>
@@ -51,11 +59,7 @@ HeaderSet::HeaderSet(std::span<const Header> headers) {
   }
 }
 
-// Never destroyed, since a compile may still be running when the program exits.
-const HeaderSet& HeaderSet::embedded() {
-  static const HeaderSet* const headers = new HeaderSet(embedded_headers());
-  return *headers;
-}
+const HeaderSet& HeaderSet::embedded() { return cache::immortal<HeaderSet>(embedded_headers()); }
 
 void HeaderSet::add_with_includes(const Known& known, std::vector<Header>& found) {
   const auto is_same = [&](const Header& other) {

@@ -30,6 +30,9 @@ struct Program {
   std::vector<std::pair<std::string, std::string>> headers;  // names and texts
   std::vector<std::string> options;
   bool hip_header = false;  // whether it needs hipRTC's built-in header
+
+  // Of its texts, in bytes.
+  [[nodiscard]] size_t size() const;
 };
 
 // Headers that include one another. Each is read and hashed once, so that a cache hit need not.

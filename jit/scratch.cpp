@@ -19,22 +19,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kPrefix = "wavecast-scratch-";
 constexpr std::string_view kRandomPart = "XXXXXX";
 
-// No compile may take as long.
-void remove_abandoned(const fs::path& parent) {
-  constexpr time_t kTwoHours = 7200;
-  std::error_code ignored;
-  for (fs::directory_iterator each(parent, ignored); each != fs::directory_iterator();
-       each.increment(ignored)) {
-    const std::string name = each->path().filename();
-    struct stat status{};
-    if (name.starts_with(kPrefix) && name.size() == kPrefix.size() + kRandomPart.size() &&
-        lstat(each->path().c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-        status.st_uid == geteuid() && time(nullptr) - status.st_mtime > kTwoHours) {
-      fs::remove_all(each->path(), ignored);
-    }
-  }
-}
-
 // Empty on failure, with the cause in errno.
 fs::path make_under(const fs::path& parent) {
   constexpr uint64_t kRoom = 2 << 20;
@@ -52,6 +36,22 @@ fs::path make_under(const fs::path& parent) {
 
 }  // namespace
 
+// No compile may take as long.
+void remove_abandoned_scratch(const fs::path& parent) {
+  constexpr time_t kTwoHours = 7200;
+  std::error_code ignored;
+  for (fs::directory_iterator each(parent, ignored); each != fs::directory_iterator();
+       each.increment(ignored)) {
+    const std::string name = each->path().filename();
+    struct stat status{};
+    if (name.starts_with(kPrefix) && name.size() == kPrefix.size() + kRandomPart.size() &&
+        lstat(each->path().c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+        status.st_uid == geteuid() && time(nullptr) - status.st_mtime > kTwoHours) {
+      fs::remove_all(each->path(), ignored);
+    }
+  }
+}
+
 Scratch::Scratch(const fs::path& last_resort, const Log& log) {
   const std::string variable = environment("TMPDIR");
   const fs::path wanted = variable.empty() ? "/tmp" : variable;
@@ -68,7 +68,7 @@ Scratch::Scratch(const fs::path& last_resort, const Log& log) {
     log.warn_once("scratch", fmt::format("{}; using '{}' in place of TMPDIR", problem,
                                          path_.parent_path().string()));
   }
-  remove_abandoned(path_.parent_path());
+  remove_abandoned_scratch(path_.parent_path());
 }
 
 Scratch::~Scratch() {

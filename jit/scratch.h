@@ -26,4 +26,7 @@ class Scratch {
   std::filesystem::path path_;
 };
 
+// This user's that have not been touched for hours.
+void remove_abandoned_scratch(const std::filesystem::path& parent);
+
 }  // namespace wavecast::jit

@@ -49,12 +49,15 @@ Toolchain::Toolchain(ToolchainSettings settings, Log log, std::stop_token stop)
 
 const Compiler& Toolchain::compiler(CompilerKind kind) {
   Compiler& compiler = compilers_.at(static_cast<size_t>(kind));
-  std::call_once(searched_.at(static_cast<size_t>(kind)), [&] {
-    compiler = Compiler::find(kind, settings_.paths);
-    if (kind == CompilerKind::hiprtc && !compiler.usable() && !settings_.paths.hiprtc.empty()) {
-      log_.warn("the hipRTC that was asked for is unusable: " + compiler.problem);
-    }
-  });
+  std::atomic<bool>& is_searched = searched_.at(static_cast<size_t>(kind));
+  if (is_searched) return compiler;
+  const std::scoped_lock lock(searching_);
+  if (is_searched) return compiler;
+  compiler = Compiler::find(kind, settings_.paths);
+  is_searched = true;
+  if (kind == CompilerKind::hiprtc && !compiler.usable() && !settings_.paths.hiprtc.empty()) {
+    log_.warn("the hipRTC that was asked for is unusable: " + compiler.problem);
+  }
   return compiler;
 }
 
@@ -143,6 +146,13 @@ Compiled Toolchain::compile(const Program& program, const Target& target, int ne
       fail(status, "{} does not compile for {} with {}{}:\n{}", program.label, target.description(),
            name_of(kind), hint_for(reply.log), trim(reply.log));
     }
+  }
+  if (status != WAVECAST_UNAVAILABLE) {
+    fail(status, "compiling {} for {} failed{}: {}", program.label, target.description(),
+         settings_.only == CompilerKind::hiprtc && target.family() == Family::amd
+             ? " (try --compiler clang or auto)"
+             : "",
+         fmt::join(reasons, "; "));
   }
   fail(status, "cannot compile for {} ({}): {}", target.description(), fmt::join(reasons, "; "),
        advice(target));

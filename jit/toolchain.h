@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <mutex>
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -65,7 +65,8 @@ class Toolchain {
 
   ToolchainSettings settings_;
   Log log_;
-  std::array<std::once_flag, kCompilerKinds.size()> searched_;
+  cache::ForkSafe<> searching_;
+  std::array<std::atomic<bool>, kCompilerKinds.size()> searched_{};
   std::array<Compiler, kCompilerKinds.size()> compilers_;
   WorkerPool workers_;
 };

@@ -128,7 +128,9 @@ Reply Worker::call(const Request& request, const cache::Deadline& deadline) {
   const bool late = deadline.has_passed();
   const std::string ending = stop();
   const std::string cause =
-      late ? fmt::format("gave no answer in {} s", deadline.limit().count()) : ending;
+      late ? fmt::format("gave no answer in {} s, which is WAVECAST_COMPILE_TIMEOUT",
+                         deadline.limit().count())
+           : ending;
   const std::string output = last_output(output_.get());
   return {.outcome = Outcome::crashed,
           .log = fmt::format("its worker {}{}{}", cause, output.empty() ? "" : ":\n", output)};

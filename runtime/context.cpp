@@ -18,7 +18,7 @@ Kernel& Context::kernel(const Spec& spec, wavecast_device device, const Words& g
     if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   }
   Device& opened = devices_.get(device);
-  recorder_.add(spec, given);
+  recorder_.add(spec, given, opened.target());
   const std::scoped_lock lock(mutex_);
   return kernels_.try_emplace(key, spec, opened, builder_, background_).first->second;
 }

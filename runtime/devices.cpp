@@ -131,7 +131,8 @@ jit::Destination Devices::destination(std::string_view name) {
   const Device* named = find_by_name(name);
   if (named == nullptr) return {.target = parse_target(name)};
   jit::Destination of_device = named->destination();
-  of_device.is_device = false;
+  // Where nothing may be compiled, the question can only be whether this device is served.
+  of_device.is_device = settings_.builder.no_compile;
   return of_device;
 }
 

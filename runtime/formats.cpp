@@ -71,10 +71,10 @@ long double largest_value() {
 }
 
 long double largest_magnitude(Dtype dtype) {
-  static const auto kLargest = []<size_t... I>(std::index_sequence<I...>) {
-    return std::array{largest_value<static_cast<Dtype>(I)>()...};
+  constexpr auto kLargest = []<size_t... I>(std::index_sequence<I...>) {
+    return std::array{&largest_value<static_cast<Dtype>(I)>...};
   }(std::make_index_sequence<kFormatCount>{});
-  return kLargest.at(static_cast<size_t>(dtype));
+  return kLargest.at(static_cast<size_t>(dtype))();
 }
 
 // Every value is a multiple of 2 to this power.

@@ -11,11 +11,12 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Anything but ASCII can only be in a string, where JSON's own escapes are units of UTF-16.
 std::string from_utf16(std::string_view bytes) {
-  const size_t low = bytes.starts_with("\xFF") ? 0 : 1;
+  const size_t low = bytes[0] == '\xFE' || bytes[0] == '\0' ? 1 : 0;
   std::string text;
-  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
     const unsigned unit = static_cast<unsigned char>(bytes[at + low]) +
                           256U * static_cast<unsigned char>(bytes[at + 1 - low]);
+    if (unit == 0xFEFF) continue;
     text += unit < 128 ? std::string(1, static_cast<char>(unit)) : fmt::format("\\u{:04x}", unit);
   }
   return text;
@@ -73,8 +74,9 @@ class Scanner {
       if ((c == '{' || c == '[') && ++depth > kMaxJsonDepth) {
         reject("line {}: it is nested more than {} deep, or not closed", line, kMaxJsonDepth);
       }
-      if ((c == '}' || c == ']') && --depth == 0)
+      if ((c == '}' || c == ']') && --depth == 0) {
         return start.substr(0, start.size() - rest_.size());
+      }
     }
     reject("line {}: the object is not closed", line);
   }
@@ -87,7 +89,8 @@ class Scanner {
 
 void for_each_json_object(std::string_view file,
                           const std::function<void(size_t, std::string_view)>& use) {
-  const bool is_utf16 = file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF");
+  // It starts with ASCII, after any byte order mark.
+  const bool is_utf16 = file.find('\0') < 4;
   const std::string converted = is_utf16 ? from_utf16(file) : "";
   Scanner(is_utf16 ? converted : file).run(use);
 }

@@ -72,8 +72,9 @@ std::string word_of(const std::string& key, const Json& value) {
   if (lowercase(key) == "expr" && value.size() > 1) reject("give each expr a line of its own");
   std::string word = key;
   for (const Json& each : value) {
-    if (!each.is_primitive() || each.is_null())
+    if (!each.is_primitive() || each.is_null()) {
       reject("\"{}\" lists {}, which is no value", key, each.type_name());
+    }
     word += word.size() == key.size() ? '=' : ',';
     word += each.is_string() ? each.get<std::string>() : each.dump();
   }
@@ -102,7 +103,7 @@ jit::SourceFile source_file(Json object, size_t file_count) {
   const Json includes = take(object, "includes");
   for (const auto& [operand, index] : includes.items()) {
     if (!includes.is_object() || !index.is_number_unsigned() || index == 0 || index >= file_count) {
-      reject("\"includes\" has to map each #include to a header's index in \"files\"");
+      reject(R"("includes" has to map each #include to a header's index in "files")");
     }
     file.includes[operand] = index;
   }
@@ -201,8 +202,9 @@ std::string manifest_line(const jit::UserCode& code, const Words& parameters) {
   if (!code.options.empty()) add_member(members, "options", Json(code.options).dump());
   if (code.hip_header) add_member(members, "hip_header", "true");
   std::string files;
-  for (const jit::SourceFile& file : code.files)
+  for (const jit::SourceFile& file : code.files) {
     files += (files.empty() ? "" : ", ") + file_json(file);
+  }
   add_member(members, "files", "[" + files + "]");
   return "{" + members + "}";
 }

@@ -61,8 +61,12 @@ class Spec {
   // `key` is an index into op().keys.
   [[nodiscard]] bool has(size_t key) const { return values_.at(key) != kUnset; }
   template <class T>
-  [[nodiscard]] T get(size_t key, T fallback = {}) const {
+  [[nodiscard]] T get(size_t key, T fallback) const {
     return has(key) ? static_cast<T>(values_.at(key)) : fallback;
+  }
+  template <class T>
+  [[nodiscard]] T get(size_t key) const {
+    return static_cast<T>(get(key, 0));
   }
   template <class T>
   void set(size_t key, T value) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <set>
 
 #include "jit/error.h"
 #include "jit/text.h"
@@ -11,11 +12,11 @@
 namespace wavecast::runtime {
 namespace {
 
+constexpr size_t kMaxParameters = 64;
+
 struct Choice {
   std::string label;
   std::string definitions;
-
-  bool operator==(const Choice&) const = default;
 };
 
 template <class Parse>
@@ -82,11 +83,15 @@ std::vector<Choice> combinations(const Words& parameters, const jit::Target& tar
     if (list.find('=') != std::string::npos) {
       reject("'{}': spaces separate parameters, and commas their values", word);
     }
+    if (choices.size() == kMaxParameters) reject("the limit is {} parameters", kMaxParameters);
     if (choices.contains(name)) reject("{}= is given twice", name);
     std::vector<Choice>& values = choices[name];
-    for (const std::string& value : split(list, ",")) {
-      const Choice choice = define(name, value, target);
-      if (std::ranges::count(values, choice) == 0) values.push_back(choice);
+    const std::vector<std::string> texts = split(list, ",");
+    check_combinations(texts.size());
+    std::set<std::string> labels;
+    for (const std::string& text : texts) {
+      Choice choice = define(name, text, target);
+      if (labels.insert(choice.label).second) values.push_back(std::move(choice));
     }
     if (values.empty()) reject("{}= needs a value", name);
   }
@@ -109,11 +114,19 @@ std::vector<Choice> combinations(const Words& parameters, const jit::Target& tar
 
 }  // namespace
 
+void check_source_size(uint64_t bytes) {
+  if (bytes > uint64_t{1} << 30) {
+    reject("the kernels come to over 1 GiB of source: warm fewer at a time");
+  }
+}
+
 std::vector<jit::Program> user_programs(const jit::UserCode& code, const Words& parameters,
                                         const jit::Target& target) {
   std::vector<jit::Program> programs;
-  for (const Choice& choice : combinations(parameters, target)) {
+  const std::vector<Choice> choices = combinations(parameters, target);
+  for (const Choice& choice : choices) {
     programs.push_back(jit::user_program(code, choice.definitions, choice.label, target));
+    check_source_size(programs.front().size() * choices.size());
   }
   return programs;
 }

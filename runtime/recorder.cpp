@@ -14,27 +14,54 @@
 namespace wavecast::runtime {
 namespace {
 
-// "fp8" and "bf8" stay as they are, since on another target they may mean other formats.
-Words portable_words(const Spec& spec, const Words& given) {
-  Words words = split_words(spec.text());
-  for (const std::string& word : given) {
-    const size_t equals = word.find('=');
-    const std::string value = lowercase(trim(std::string_view(word).substr(equals + 1)));
-    if (equals == std::string::npos || (value != "fp8" && value != "bf8")) continue;
-    std::string key = word.substr(0, equals);
-    const std::optional<size_t> index = find_key(spec.op(), key);
-    if (index && spec.op().keys[*index].type == KeyType::text) continue;
-    key = (index ? lowercase(key) : key) + "=";
-    std::erase_if(words, [&](const std::string& other) { return other.starts_with(key); });
-    words.push_back(key + value);
+bool has_alias(const Words& given) {
+  return std::ranges::any_of(given, [](const std::string& word) {
+    const std::string value = lowercase(trim(std::string_view(word).substr(word.find('=') + 1)));
+    return value == "fp8" || value == "bf8";
+  });
+}
+
+bool names(const Words& words, const Spec& spec, const jit::Target& target) {
+  try {
+    return parse_spec(words, target) == spec;
+  } catch (const Error&) {
+    return false;
   }
-  return words;
+}
+
+// On another target "fp8" and "bf8" may mean other formats, and so may the defaults that follow
+// from them. So the caller's own words are kept, with no more of the spec's than they need.
+Words portable_words(const Spec& spec, const Words& given, const jit::Target& target) {
+  const Words exact = split_words(spec.text());
+  if (!has_alias(given)) return exact;
+  Words words = given;
+  const auto key_of = [](const std::string& word) {
+    return lowercase(word.substr(0, word.find('=')));
+  };
+  for (const std::string& word : exact) {
+    if (std::ranges::count(given, key_of(word), key_of) == 0) words.push_back(word);
+  }
+  for (size_t index = words.size(); index-- > given.size();) {
+    Words fewer = words;
+    fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(index));
+    if (names(fewer, spec, target)) words = std::move(fewer);
+  }
+  return names(words, spec, target) ? words : exact;
+}
+
+// One in a comment does not count.
+bool has_line(std::string_view text, std::string_view line) {
+  for (size_t at = 0; (at = text.find(line, at)) != std::string_view::npos; ++at) {
+    const std::string_view before = text.substr(0, at).substr(text.find_last_of("\r\n", at) + 1);
+    if (before.find_first_of("#/") == std::string_view::npos) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
-void Recorder::add(const Spec& spec, const Words& given) {
-  add_line([&] { return manifest_line(portable_words(spec, given)); });
+void Recorder::add(const Spec& spec, const Words& given, const jit::Target& target) {
+  add_line([&] { return manifest_line(portable_words(spec, given, target)); });
 }
 
 void Recorder::add(const jit::UserCode& code, const Words& parameters) {
@@ -59,7 +86,7 @@ void Recorder::add_line(const std::function<std::string()>& make_line) {
 void Recorder::append(const std::string& line) const {
   std::error_code ignored;
   std::filesystem::create_directories(path_.parent_path(), ignored);
-  cache::FileLock file(cache::FileDescriptor(
+  const cache::FileLock file(cache::FileDescriptor(
       open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666)));
   if (file.fd() < 0) cache::throw_errno("cannot write", path_);
   const bool is_locked =
@@ -72,9 +99,8 @@ void Recorder::append(const std::string& line) const {
   if (!cache::read_up_to(file.fd(), std::min<uint64_t>(status.st_size, kMaxManifestSize), text)) {
     cache::throw_errno("cannot read", path_);
   }
-  // A line's quotes are escaped wherever another line holds it as text.
-  if (text.find(line) != std::string::npos) return;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+  if (has_line(text, line)) return;
+  if (text.find('\0') < 4) {
     reject("'{}' is UTF-16: save it as UTF-8", path_.string());
   }
   if (text.size() + line.size() + 2 > kMaxManifestSize) {

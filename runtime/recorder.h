@@ -19,7 +19,7 @@ class Recorder {
       : path_(std::move(path)), log_(std::move(log)) {}
 
   // `given` are the caller's own words, if it had any.
-  void add(const Spec& spec, const Words& given = {});
+  void add(const Spec& spec, const Words& given, const jit::Target& target);
   void add(const jit::UserCode& code, const Words& parameters);
 
  private:

@@ -42,6 +42,7 @@ Settings Settings::resolve(const wavecast_context_options& options) {
   toolchain.workers.jobs = thread_count(options.compile_jobs, "compile_jobs");
   toolchain.workers.timeout = seconds_setting(options.compile_timeout, "WAVECAST_COMPILE_TIMEOUT",
                                               toolchain.workers.timeout);
+  if (toolchain.workers.timeout.count() == 0) reject("WAVECAST_COMPILE_TIMEOUT has to be above 0");
   toolchain.paths = {.hiprtc = path_setting(options.hiprtc, "WAVECAST_HIPRTC"),
                      .nvrtc = path_setting(options.nvrtc, "WAVECAST_NVRTC"),
                      .worker_dir = path_setting(options.worker_dir, "WAVECAST_WORKER_DIR")};

@@ -15,6 +15,7 @@ namespace {
 struct Stored {
   cache::Digest key;
   bool was_cached;
+  bool is_shared;
 };
 using Outcome = std::variant<Stored, Error>;
 
@@ -23,7 +24,8 @@ Outcome run_job(Context& context, const WarmJob& job) {
     const jit::Binary binary =
         context.builder().build(job.program, job.destination, jit::Purpose::warm);
     if (!binary.store_error.empty()) return Error(WAVECAST_IO_ERROR, binary.store_error);
-    return Stored{.key = binary.key, .was_cached = binary.from_cache};
+    return Stored{
+        .key = binary.key, .was_cached = binary.from_cache, .is_shared = binary.is_shared};
   } catch (const Error& error) {
     return error;
   } catch (const std::exception& error) {
@@ -89,7 +91,11 @@ WarmReport warm(Context& context, const std::vector<WarmJob>& jobs,
   }
   work();
   helpers.clear();
-  if (tiers.own().evictions() != evictions) check_still_stored(tiers, stored, report);
+  report.shared = std::ranges::count(stored, true, &Stored::is_shared);
+  if (tiers.own().evictions() == evictions) return report;
+  check_still_stored(tiers, stored, report);
+  // They may be those of another shard.
+  if (report.failed == 0) context.settings().log.warn(tiers.own().eviction_notice());
   return report;
 }
 

@@ -13,6 +13,7 @@ struct WarmReport {
   size_t compiled = 0;
   size_t cached = 0;
   size_t failed = 0;
+  size_t shared = 0;          // those that are on the remote tier
   std::vector<Error> errors;  // each distinct one
 
   [[nodiscard]] size_t done() const { return compiled + cached + failed; }

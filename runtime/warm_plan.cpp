@@ -72,9 +72,14 @@ std::vector<WarmJob> plan_manifest(const fs::path& path,
   const std::string text = cache::read_stream(path, kMaxManifestSize);
   return in_context(path == "-" ? "the manifest" : path.string(), [&] {
     std::vector<WarmJob> jobs;
+    uint64_t bytes = 0;
     for (ManifestItem& item : parse_manifest(text)) {
-      in_context(fmt::format("line {}", item.line),
-                 [&] { add_item(item, path.parent_path(), destinations, jobs); });
+      in_context(fmt::format("line {}", item.line), [&] {
+        const size_t first = jobs.size();
+        add_item(item, path.parent_path(), destinations, jobs);
+        for (const WarmJob& job : std::span(jobs).subspan(first)) bytes += job.program.size();
+        check_source_size(bytes);
+      });
     }
     return jobs;
   });

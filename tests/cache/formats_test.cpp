@@ -1,6 +1,8 @@
 // Bundles, seals, sizes and URLs.
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "cache/bundle.h"
 #include "cache/fields.h"
 #include "cache/redis_url.h"
@@ -53,8 +55,9 @@ TEST(Bundle, GivesBackItsEntries) {
 
 TEST(Bundle, EveryTruncationAndFlippedBitIsRefused) {
   const std::string whole = make_bundle(two_entries(), kSecret);
-  for (size_t size = 0; size < whole.size(); ++size)
+  for (size_t size = 0; size < whole.size(); ++size) {
     EXPECT_NE(refusal(whole.substr(0, size)), "") << size;
+  }
   for (size_t bit = 0; bit < whole.size() * 8; ++bit) {
     std::string damaged = whole;
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << (bit % 8)));

@@ -113,8 +113,9 @@ void check(const files::StoredTensor& tensor) {
 
 void npy(const std::string& bytes) {
   std::string rearranged;
-  if (bytes.starts_with(files::kNpyMagic))
+  if (bytes.starts_with(files::kNpyMagic)) {
     may_refuse([&] { check(files::read_npy(bytes, rearranged)); });
+  }
 }
 
 void safetensors(const std::string& bytes) {

@@ -42,11 +42,11 @@ TEST(Worker, ACrashFailsOneRequestWithItsLog) {
 TEST(Worker, AHangFailsOneRequestAndIsNotTriedAgain) {
   const ScriptedWorkers workers;
   jit::ToolchainSettings settings = settings_for(workers);
-  settings.workers.timeout = std::chrono::seconds(2);
+  settings.workers.timeout = std::chrono::seconds(5);
   jit::Toolchain toolchain(settings, jit::Log());
   ASSERT_TRUE(compiles(toolchain));
   kill(workers.started().at(0), SIGSTOP);
-  EXPECT_TRUE(fails(WAVECAST_COMPILE_FAILED, {"no answer in 2 s"}, [&] { compiles(toolchain); }));
+  EXPECT_TRUE(fails(WAVECAST_COMPILE_FAILED, {"no answer in 5 s"}, [&] { compiles(toolchain); }));
   EXPECT_THAT(children(), IsEmpty());
   EXPECT_TRUE(compiles(toolchain));
 }

@@ -24,7 +24,7 @@ constexpr float kLargest = std::numeric_limits<float>::max();
 class RowCases : public testing::TestWithParam<int> {
  protected:
   // Every output's values, for an op of one f32 input.
-  std::vector<Floats> run(const std::string& words, const Floats& x, Sizes shape = {}) {
+  std::vector<Floats> run(const std::string& words, const Floats& x, const Sizes& shape = {}) {
     const Kernel kernel = context_.prepare(words + " from=f32");
     const Tensor input(x.data(), WAVECAST_F32, shape.empty() ? Sizes{std::ssize(x)} : shape);
     std::list<std::vector<uint8_t>> memory;

@@ -173,7 +173,7 @@ TEST_F(RowChecks, NoticeAKernelThatIsSlightlyWrong) {
     const Spec spec = parse(words);
     verify::Tally own;
     Trial(fast_, fast_.kernel(spec, kCpu), make_problem(spec, {400, 64}, 1), own)
-        .run(fast_.kernel(parse(words + " " + change), kCpu));
+        .run(fast_.kernel(parse(std::string(words).append(" ").append(change)), kCpu));
     tally_.count(own.wrong > 0, [&which = change] { return which; });
   }
 }

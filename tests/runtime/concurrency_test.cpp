@@ -1,10 +1,11 @@
 // Many threads, work in the background, and forks.
+#include <fcntl.h>
 #include <gmock/gmock.h>
 
 #include <array>
 #include <thread>
 
-#include "cache/file.h"
+#include "cache/file_lock.h"
 #include "runtime/cpus.h"
 #include "tests/support/processes.h"
 
@@ -36,6 +37,14 @@ bool casts(const Context& context) {
 
 KernelSource own_kernel() {
   return {.text = "WAVECAST_GLOBAL void k(int* x) { *x = 7; }", .entry = "k"};
+}
+
+size_t openings_of(const fs::path& file) {
+  return std::ranges::count_if(fs::directory_iterator("/proc/self/fd"),
+                               [&](const fs::directory_entry& link) {
+                                 std::error_code closed;
+                                 return fs::equivalent(link, file, closed);
+                               });
 }
 
 class Concurrency : public testing::Test {
@@ -145,7 +154,12 @@ TEST_F(Concurrency, DestroyingAContextStopsItsCompilesAndItsWaits) {
   ASSERT_TRUE(eventually([&] { return held_.started().size() == 2; }));
   wavecast_context_options patient = options(free_);
   patient.cache_wait = "3600";
-  std::ignore = Context(patient).prepare_async(kSpec);
+  {
+    const Context waiting(patient);
+    std::ignore = waiting.prepare_async(kSpec);
+    // Each thread that holds a lock, or waits for one, has the ledger open.
+    ASSERT_TRUE(eventually([&] { return openings_of(cache_.path() / ".wavecast-ledger") == 4; }));
+  }
   compiling.reset();
   EXPECT_THAT(children(), IsEmpty());
   EXPECT_THAT(free_.started(), IsEmpty());
@@ -164,6 +178,42 @@ TEST_F(Concurrency, AChildForkedInMidCompileGoesOnWithTheContext) {
   });
   EXPECT_TRUE(child.succeeds());
   EXPECT_TRUE(casts(context));
+}
+
+// Each try is a process that has yet to set up all that the library makes at its first use.
+TEST_F(Concurrency, AChildForkedAtAnyMomentOfTheFirstLoadGoesOn) {
+  WAVECAST_TEST_SKIP_IF_FORKS_CANNOT_RUN();
+  ASSERT_TRUE(Child([&] { return Context(options(free_)).prepare(kSpec).is_ready(); }).succeeds());
+  for (int microseconds = 0; microseconds < 1000; microseconds += 20) {
+    ASSERT_TRUE(Child([&] {
+                  const Context context(options(free_));
+                  std::ignore = context.prepare_async(kSpec);
+                  std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
+                  return Child([&] { return casts(context); }).succeeds();
+                }).succeeds())
+        << microseconds;
+  }
+}
+
+TEST_F(Concurrency, AChildCanForkAgainThoughItsParentWasWaitingForALock) {
+  WAVECAST_TEST_SKIP_IF_FORKS_CANNOT_RUN();
+  const fs::path record = free_.path() / "record.jsonl";
+  const cache::FileLock held{cache::FileDescriptor(creat(record.c_str(), 0600))};
+  ASSERT_EQ(held.acquire(0, cache::Deadline({})), cache::LockResult::taken);
+  wavecast_context_options recording = options(held_);
+  recording.record = record.c_str();
+  const Context context(recording);
+  const std::jthread waiting([&] { std::ignore = context.prepare_async(kSpec); });
+  ASSERT_TRUE(eventually([&] { return openings_of(record) == 2; }));
+  EXPECT_TRUE(Child([] {
+                // It gets the stack of the thread that was waiting.
+                std::jthread([] {
+                  std::array<char, 1 << 16> stack{};
+                  stack.fill(-1);
+                  asm volatile("" : : "r"(stack.data()) : "memory");
+                }).join();
+                return Child([] { return true; }).succeeds();
+              }).succeeds());
 }
 
 TEST_F(Concurrency, AForkCopiesNoLockOfABusyThread) {

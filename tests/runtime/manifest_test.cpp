@@ -101,9 +101,9 @@ TEST_F(Record, GivesBackEveryKernelThatWasUsed) {
 }
 
 TEST_F(Record, LeavesFp8ToTheTarget) {
-  std::ignore = Context(options()).prepare_async("cast from=bf16 TO=FP8");
-  EXPECT_THAT(plan("gfx942").at(0).program.label, HasSubstr("to=e4m3fnuz "));
-  EXPECT_THAT(plan("gfx1201").at(0).program.label, HasSubstr("to=e4m3fn "));
+  std::ignore = Context(options()).prepare_async("softmax FROM=FP8");
+  EXPECT_THAT(plan("gfx942").at(0).program.label, HasSubstr("from=e4m3fnuz to=e4m3fnuz "));
+  EXPECT_THAT(plan("gfx1201").at(0).program.label, HasSubstr("from=e4m3fn to=e4m3fn "));
 }
 
 TEST_F(Record, HoldsAUsersKernelWithAllItsHeaders) {
@@ -142,16 +142,25 @@ TEST_F(Record, LeavesOutAKernelThatDoesNotCompile) {
 TEST_F(Record, AppendsToAFileAsPeopleSaveIt) {
   fs::create_directories(record_.parent_path());
   write_file(record_, "\xEF\xBB\xBF[{\"op\": \"softmax\", \"from\": \"f32\"}] // no line break"s);
-  for (int run = 0; run < 2; ++run)
+  for (int run = 0; run < 2; ++run) {
     std::ignore = Context(options()).prepare_async("cast from=f32 to=f16");
+  }
   EXPECT_EQ(words_in(cache::read_file(record_)).size(), 2);
+}
+
+TEST_F(Record, ALineThatWasCommentedOutIsRecordedAgain) {
+  std::ignore = Context(options()).prepare_async("cast from=f32 to=f16");
+  write_file(record_, "# " + cache::read_file(record_));
+  std::ignore = Context(options()).prepare_async("cast from=f32 to=f16");
+  EXPECT_EQ(words_in(cache::read_file(record_)).size(), 1);
 }
 
 TEST_F(Record, AFileThatCannotBeWrittenCostsOneWarning) {
   fs::create_directories(record_);
   const Context context(options());
-  for (const char* spec : {"cast from=f32 to=f16", "cast from=f32 to=i8"})
+  for (const char* spec : {"cast from=f32 to=f16", "cast from=f32 to=i8"}) {
     std::ignore = context.prepare_async(spec);
+  }
   EXPECT_THAT(warnings_.all(), ElementsAre(HasSubstr("not being recorded")));
 }
 

@@ -64,8 +64,9 @@ int fcntl(int fd, int command, ...) {
   va_start(arguments, command);
   void* const argument = va_arg(arguments, void*);
   va_end(arguments);
-  if (command == F_OFD_SETLK && variable("FAULT") == "nolocks" && is_below(fd))
+  if (command == F_OFD_SETLK && variable("FAULT") == "nolocks" && is_below(fd)) {
     return fail_with(ENOLCK);
+  }
   return next(fcntl, "fcntl")(fd, command, argument);
 }
 

@@ -39,8 +39,9 @@ std::vector<pid_t> children() {
   std::vector<pid_t> found;
   for (const fs::directory_entry& each : fs::directory_iterator("/proc")) {
     const std::string name = each.path().filename();
-    if (std::isdigit(name[0]) != 0 && status_of(each.path()).second == getpid())
+    if (std::isdigit(name[0]) != 0 && status_of(each.path()).second == getpid()) {
       found.push_back(std::stoi(name));
+    }
   }
   return found;
 }

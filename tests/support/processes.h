@@ -61,7 +61,7 @@ class Warnings {
 };
 
 // ThreadSanitizer cannot follow a child that starts threads.
-#if defined(__has_feature)
+#ifdef __has_feature
 #if __has_feature(thread_sanitizer)
 #define WAVECAST_TEST_SKIP_IF_FORKS_CANNOT_RUN() GTEST_SKIP() << "ThreadSanitizer is on"
 #endif

@@ -118,9 +118,17 @@ def test_a_huge_file_is_refused_unread(wavecast, tmp_path):
     assert "limit is 64 MiB" in wavecast("warm --manifest b", status=1).stderr
 
 
-def test_an_empty_cache_is_not_exported(wavecast, cache, tmp_path):
-    assert "nothing in" in wavecast("cache export b", status=1).stderr
-    assert not (tmp_path / "b").exists()
+def test_an_empty_shard_exports_an_empty_bundle(wavecast, cache):
+    assert "no entries" in warnings(wavecast("cache export b"))[0]
+    assert "0 imported" in wavecast("cache import b").stdout
+
+
+def test_bundles_that_fit_one_by_one_but_not_together_fail(wavecast, cache, tmp_path):
+    for number in range(2):
+        put_entry(tmp_path / f"part{number}", number)
+        wavecast(f"cache export {number} --cache-dir part{number}")
+    limit = {"WAVECAST_CACHE_MAX_SIZE": "1500"}
+    assert "do not fit" in wavecast("cache import 0 1", env=limit, status=1).stderr
 
 
 def test_the_files_of_format_1_still_open(wavecast, cache, tmp_path):

@@ -18,7 +18,7 @@ def report(wavecast, words, **options):
 
 def test_stats_and_list_describe_the_entries(wavecast, cache, tmp_path):
     assert report(wavecast, "stats")["entries"] == 0
-    assert not cache.exists()
+    assert "no cache at" in wavecast("cache verify", status=1).stderr
     wavecast(WARM.replace("cpu", "gfx942,gfx1100 --compiler clang"))
     put_entry(tmp_path / "shipped", 1)
     env = {"WAVECAST_CACHE_MAX_SIZE": "1MiB", "WAVECAST_CACHE_PATH": "shipped"}
@@ -65,7 +65,7 @@ def test_a_store_evicts_down_to_the_limit(wavecast, cache):
     others = [put_entry(cache, number, 10_000) for number in range(12)]
     for days, path in enumerate(others, 1):
         age(path, days)
-    assert counts(wavecast(WARM, env={"WAVECAST_CACHE_MAX_SIZE": "100 kB"})) == (1, 0, 0)
+    assert "evicted, 4 in all" in wavecast(WARM, env={"WAVECAST_CACHE_MAX_SIZE": "100 kB"}).stderr
     assert [path.exists() for path in others] == [True] * 8 + [False] * 4
 
 
@@ -105,6 +105,7 @@ def test_clear_leaves_nothing(wavecast, cache):
         ("CACHE_TRUST", "alice"),
         ("CACHE_WAIT", "-1"),
         ("COMPILE_TIMEOUT", "soon"),
+        ("COMPILE_TIMEOUT", "0"),
     ],
 )
 def test_a_bad_variable_is_named(wavecast, name, value):

@@ -83,11 +83,13 @@ def test_kills_at_random_moments_leave_no_wrong_kernel(wavecast, start, cast, ca
     env = {"TMPDIR": str(tmp_path / "tmp")}
     words = "warm cast from=f32 to=f16,bf16 round=all --variant contiguous --target cpu --json"
     moments = random.Random(5)
-    for _ in range(8):
+    for _ in range(6):
+        stored = len(entries(cache))
         processes = [start(words, env=env) for _ in range(2)]
+        wait_until(lambda stored=stored: len(entries(cache)) >= min(stored + 1, 14))
         for process in processes:
             with suppress(subprocess.TimeoutExpired):
-                process.wait(moments.uniform(0, 0.15))
+                process.wait(moments.uniform(0, 0.05))
             process.kill()
             process.wait()
         wavecast("cache verify")

@@ -106,6 +106,29 @@ def test_an_entry_that_fails_authentication_is_refused_and_replaced(wavecast, se
         assert server.client.hget(name, compiler) == value
 
 
+def test_nodes_with_another_key_or_none_replace_nothing(wavecast, cast, server):
+    for env in [KEY, {"WAVECAST_CACHE_KEY": "the next key, of sixteen bytes"}, {}]:
+        assert json.loads(wavecast(WARM, env=server.env() | env).stdout)["shared"] == 1
+    assert cast(env=server.env() | KEY | node("b") | {"WAVECAST_NO_COMPILE": "1"}).stderr == ""
+
+
+def test_a_server_that_is_slow_but_in_time_costs_one_warning(cast, cache):
+    def serve():
+        connection, _ = listener.accept()
+        with connection, suppress(OSError):
+            while request := connection.recv(1 << 20):
+                requests.append(request)
+                time.sleep(0.6)
+                connection.send(b"*0\r\n" if b"HVALS" in request else b"+OK\r\n")
+
+    requests = []
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        url = f"redis://127.0.0.1:{listener.getsockname()[1]}?timeout=1"
+        assert len(warnings(cast(kernels=2, env={"WAVECAST_CACHE_REMOTE": url}))) == 1
+    assert 1 <= len(requests) <= 2
+
+
 def test_another_compilers_entry_serves_only_those_with_none(wavecast, server):
     words = WARM.replace("cpu", "gfx90a")
     wavecast(f"{words} --compiler clang", env=server.env())

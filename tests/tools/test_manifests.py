@@ -13,6 +13,7 @@ ITEMS = [
 LINES = [json.dumps(item) for item in ITEMS]
 PLAIN = "\n".join(LINES) + "\n"
 WARM = "warm --manifest m.jsonl --target cpu --json"
+BIG = {"op": "kernel", "entry": "k", "files": [{"name": "k.cu", "text": " " * 500_000}]}
 NO_COMPILE = {"WAVECAST_NO_COMPILE": "1"}
 
 
@@ -38,6 +39,14 @@ def test_record_warm_ship_and_serve(wavecast, start, cast, cache, tmp_path):
     assert not (tmp_path / "unused").exists()
 
 
+def test_the_readiness_check_takes_what_the_device_would(wavecast, cache, tmp_path):
+    (tmp_path / "m.jsonl").write_text(LINES[1])
+    assert counts(wavecast("warm --manifest m.jsonl --json", env=NO_COMPILE, status=1))[2] == 2
+    wavecast("warm --manifest m.jsonl --target cpu:x86-64")
+    assert counts(wavecast("warm --manifest m.jsonl --json", env=NO_COMPILE)) == (0, 2, 0)
+    assert "lists no kernel" in wavecast("warm --manifest -", input="").stderr
+
+
 def test_a_missing_read_only_folder_is_named(cast, cache):
     env = NO_COMPILE | {"WAVECAST_CACHE_PATH": "tpyo"}
     assert "tpyo" in cast(env=env, status=1).stderr.splitlines()[-1]
@@ -60,6 +69,7 @@ FORMS = {
     "comma list": PLAIN.replace('["f16", "bf16"]', '"bf16, f16"').encode(),
     "joined": ("\ufeff" + PLAIN).encode() * 2,
     "UTF-16": PLAIN.encode("utf-16"),
+    "UTF-16 unmarked": PLAIN.encode("utf-16-le"),
     "UTF-16 big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
 }
 
@@ -110,6 +120,8 @@ def test_a_users_kernel_is_found_from_the_manifests_folder(wavecast, cache, tmp_
             json.dumps({"op": "quantize", "from": "all", "to": "all", "group": list(range(999))}),
             "100000 combinations",
         ),
+        (json.dumps(BIG | {"N": ",".join(map(str, range(300_000)))}), "100000 combinations"),
+        (json.dumps(BIG | {"M": list(range(300)), "N": list(range(300))}), "1 GiB of source"),
     ],
     ids=lambda value: value[:30],
 )

@@ -41,8 +41,9 @@ class Filled {
       disk.store(entry);
       paths_.push_back(disk.folders()[0].path_of(entry.key));
     }
-    for (int64_t i = kKernels; i < entries; ++i)
+    for (int64_t i = kKernels; i < entries; ++i) {
       disk.store({.key = cache::Digest::of(std::to_string(i))});
+    }
     sync();
   }
   Filled(const Filled&) = delete;
@@ -50,8 +51,9 @@ class Filled {
   ~Filled() { fs::remove_all(folder_); }
 
   void hit_all() {
-    for (const jit::Program& program : programs_)
+    for (const jit::Program& program : programs_) {
       benchmark::DoNotOptimize(builder_.build(program, device_));
+    }
   }
 
   void read_all() const {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cache/size.h"
+#include "jit/scratch.h"
 #include "runtime/cache_settings.h"
 #include "tools/cli/cache_common.h"
 
@@ -74,13 +75,14 @@ void print_stats(const Json& stats) {
   const auto print = [](std::string_view label, const std::string& text) {
     fmt::print("{:<11}{}\n", label, printable(text));
   };
-  print("folder", stats["folder"]);
+  print("folder", stats.value("folder", "").empty() ? "none" : stats.value("folder", ""));
   print("entries", stats["entries"].dump());
   print("size", fmt::format("{} of {}", cache::size_text(stats["bytes"]),
                             stats["max_bytes"].is_null() ? "no limit"
                                                          : cache::size_text(stats["max_bytes"])));
-  if (stats["unusable"] != 0)
+  if (stats["unusable"] != 0) {
     print("unusable", stats["unusable"].dump() + "; see 'wavecast cache verify'");
+  }
   for (const char* group : {"targets", "compilers"}) {
     std::string_view label = group;
     for (const auto& [name, count] : stats[group].items()) {
@@ -98,7 +100,9 @@ void print_stats(const Json& stats) {
   }
 }
 
-int report(const cache::Removed& removed, const Arguments& arguments) {
+int finish_cleaning(runtime::Context& context, const cache::Removed& removed,
+                    const Arguments& arguments) {
+  jit::remove_abandoned_scratch(context.settings().builder.toolchain.spare_scratch);
   if (arguments.json) {
     print_json({{"removed", removed.entries},
                 {"bytes", removed.bytes},
@@ -116,7 +120,7 @@ int report(const cache::Removed& removed, const Arguments& arguments) {
 }  // namespace
 
 int cache_stats(runtime::Context& context, const Arguments& arguments) {
-  const cache::DiskCache& disk = own_cache(context);
+  const cache::DiskCache& disk = context.builder().tiers().own();
   const cache::Settings& settings = context.settings().builder.cache;
   const std::vector<Row> rows = survey(disk);
   uint64_t bytes = 0;
@@ -139,7 +143,7 @@ int cache_stats(runtime::Context& context, const Arguments& arguments) {
                          {"entries", std::ranges::count(others, Health::good, &Row::health)}});
   }
   const Json stats{
-      {"folder", disk.folders()[0].path().string()},
+      {"folder", disk.folders().empty() ? "" : disk.folders()[0].path().string()},
       {"entries", rows.size() - unusable},
       {"unusable", unusable},
       {"bytes", bytes},
@@ -180,6 +184,10 @@ int cache_list(runtime::Context& context, const Arguments& arguments) {
 
 int cache_verify(runtime::Context& context, const Arguments& arguments) {
   const std::vector<Row> rows = survey(own_cache(context));
+  if (const auto& folder = context.settings().builder.cache.folder;
+      !std::filesystem::exists(folder)) {
+    fail(WAVECAST_IO_ERROR, "there is no cache at '{}'", folder.string());
+  }
   Json problems = Json::array();
   for (const Row& row : rows) {
     if (row.health == Health::good) continue;
@@ -206,15 +214,16 @@ int cache_prune(runtime::Context& context, const Arguments& arguments) {
                             : cache::parse_size(arguments.max_size) == 0
                                 ? 0
                                 : runtime::parse_size_limit("--max-size", arguments.max_size);
-  if (!arguments.unused_days) return report(disk.prune(max_size), arguments);
+  if (!arguments.unused_days) return finish_cleaning(context, disk.prune(max_size), arguments);
   const auto oldest = std::chrono::system_clock::now().time_since_epoch() -
                       cache::Seconds(*arguments.unused_days * 86400);
-  return report(disk.prune(max_size, std::chrono::floor<std::chrono::nanoseconds>(oldest).count()),
-                arguments);
+  return finish_cleaning(
+      context, disk.prune(max_size, std::chrono::floor<std::chrono::nanoseconds>(oldest).count()),
+      arguments);
 }
 
 int cache_clear(runtime::Context& context, const Arguments& arguments) {
-  return report(own_cache(context).clear(), arguments);
+  return finish_cleaning(context, own_cache(context).clear(), arguments);
 }
 
 }  // namespace wavecast::cli

@@ -26,24 +26,27 @@ std::map<cache::Digest, cache::Entry> gather(runtime::Context& context) {
   return entries;
 }
 
-// Returns how many were new. Eviction may take some of the bundle to let in the rest.
-size_t store_all(const cache::Bundle& bundle, cache::DiskCache& disk) {
-  const cache::Folder& folder = disk.folders()[0];
+// Returns how many were new.
+size_t store_all(const cache::Bundle& bundle, cache::DiskCache& disk,
+                 std::vector<cache::Digest>& keys) {
   size_t stored = 0;
-  const auto store_if_missing = [&](const cache::Entry& entry) {
-    if (folder.load(entry.key, cache::Use::serve).entry == entry) return;
+  bundle.for_each([&](const cache::Entry& entry) {
+    keys.push_back(entry.key);
+    if (disk.folders()[0].load(entry.key, cache::Use::serve).entry == entry) return;
     disk.store(entry);
     ++stored;
-  };
-  bundle.for_each(store_if_missing);
-  if (disk.evictions() == 0) return stored;
-  bundle.for_each([&](const cache::Entry& entry) {
-    if (folder.load(entry.key).health == Health::good) return;
-    fail(WAVECAST_IO_ERROR,
-         "the bundle does not fit the cache's limit of {}: raise WAVECAST_CACHE_MAX_SIZE",
-         cache::size_text(disk.max_size()));
   });
   return stored;
+}
+
+// Eviction may have taken some to let in the rest.
+void check_all_are_there(const std::vector<cache::Digest>& keys, const cache::DiskCache& disk) {
+  for (const cache::Digest& key : keys) {
+    if (disk.folders()[0].load(key).health == Health::good) continue;
+    fail(WAVECAST_IO_ERROR,
+         "the entries do not fit the cache's limit of {}: raise WAVECAST_CACHE_MAX_SIZE",
+         cache::size_text(disk.max_size()));
+  }
 }
 
 }  // namespace
@@ -51,9 +54,10 @@ size_t store_all(const cache::Bundle& bundle, cache::DiskCache& disk) {
 int cache_export(runtime::Context& context, const Arguments& arguments) {
   const cache::Settings& settings = context.settings().builder.cache;
   const std::map<cache::Digest, cache::Entry> entries = gather(context);
+  // A shard may have had nothing to do.
   if (entries.empty()) {
-    fail(WAVECAST_IO_ERROR, "there is nothing in '{}' to export: run 'wavecast warm' first",
-         settings.folder.string());
+    context.settings().log.warn(
+        fmt::format("there are no entries in '{}'", settings.folder.string()));
   }
   std::string bytes;
   try {
@@ -82,7 +86,7 @@ int cache_export(runtime::Context& context, const Arguments& arguments) {
 int cache_import(runtime::Context& context, const Arguments& arguments) {
   cache::DiskCache& disk = own_cache(context);
   const std::string& secret = context.settings().builder.cache.secret;
-  size_t entries = 0;
+  std::vector<cache::Digest> keys;
   size_t imported = 0;
   for (const std::string& path : arguments.files) {
     const std::string bytes = cache::read_stream(path, cache::kMaxBundleSize);
@@ -97,16 +101,19 @@ int cache_import(runtime::Context& context, const Arguments& arguments) {
         context.settings().log.warn(fmt::format(
             "'{}' is signed, but that is not checked without WAVECAST_CACHE_KEY", path));
       }
-      entries += bundle.entry_count();
-      imported += store_all(bundle, disk);
+      imported += store_all(bundle, disk, keys);
     } catch (const cache::BadBundle& error) {
       fail(WAVECAST_IO_ERROR, "refusing '{}': {}", path, error.what());
     }
   }
+  if (disk.evictions() > 0) {
+    check_all_are_there(keys, disk);
+    context.settings().log.warn(disk.eviction_notice());
+  }
   if (arguments.json) {
-    print_json({{"imported", imported}, {"cached", entries - imported}});
+    print_json({{"imported", imported}, {"cached", keys.size() - imported}});
   } else {
-    fmt::print("{} imported, {} already cached\n", imported, entries - imported);
+    fmt::print("{} imported, {} already cached\n", imported, keys.size() - imported);
   }
   return kDone;
 }

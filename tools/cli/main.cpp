@@ -86,6 +86,7 @@ void define_cache(CLI::App& app, CommandLine& line) {
   Arguments& arguments = line.arguments;
   CLI::App& group = *app.add_subcommand("cache", "Look at, clean, export or import the cache");
   group.require_subcommand(1);
+  group.footer("");
   group.add_option("--cache-dir", line.cache_dir, "The cache folder");
   const auto add = [&](const char* name, const char* help, Command command) -> CLI::App& {
     CLI::App& sub = add_plain_command(group, line, name, help, command);
@@ -97,8 +98,9 @@ void define_cache(CLI::App& app, CommandLine& line) {
   add("verify", "Check each entry, and fail if one cannot be used", cache_verify);
   CLI::App& prune =
       add("prune", "Remove litter, damaged entries and the least recently used", cache_prune);
-  prune.add_option("--max-size", arguments.max_size,
-                   "Such as 500MB (default: WAVECAST_CACHE_MAX_SIZE, or 2GiB)");
+  prune.add_option(
+      "--max-size", arguments.max_size,
+      "Such as 500MB, or none; 0 removes all (default: WAVECAST_CACHE_MAX_SIZE, or 2GiB)");
   prune
       .add_option("--unused-days", arguments.unused_days,
                   "Also remove what was not used for so long")
@@ -216,8 +218,9 @@ int parse_and_execute(int argc, char** argv) {
       sub = sub->get_subcommands().front();
       command += sub->get_name() + " ";
     }
-    if (command == "cache ")
+    if (command == "cache ") {
       reject("cache: choose stats, list, verify, prune, clear, export or import");
+    }
     if (!command.empty()) reject("{} (see 'wavecast {}--help')", error.what(), command);
     reject("unknown command '{}': choose info, warm, show, run, verify or cache", argv[1]);
   }

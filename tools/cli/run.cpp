@@ -116,13 +116,13 @@ void print_report(const std::vector<Step>& steps, bool as_json) {
       ++copied;
       continue;
     }
+    const std::string spec = step.spec->text();
     std::vector<std::string> results;
     for (const files::StoredTensor& output : step.outputs) {
-      tensors.push_back(
-          {{"name", output.name}, {"spec", step.spec->text()}, {"shape", output.shape}});
+      tensors.push_back({{"name", output.name}, {"spec", spec}, {"shape", output.shape}});
       results.push_back(printable(output.name) + " " + runtime::shape_text(output.shape));
     }
-    if (!as_json) fmt::print("{}: {}\n", fmt::join(results, ", "), step.spec->text());
+    if (!as_json) fmt::print("{}: {}\n", fmt::join(results, ", "), spec);
   }
   if (as_json) {
     fmt::print("{}\n", nlohmann::ordered_json{{"tensors", tensors}, {"copied", copied}}.dump(2));
@@ -184,8 +184,9 @@ void warn_of_unused(const jit::Log& log, const Request& request, const std::vect
       unused.push_back(printable(tensor.name));
     }
   }
-  if (!unused.empty())
+  if (!unused.empty()) {
     log.warn(fmt::format("not used, and not copied: {}", fmt::join(unused, ", ")));
+  }
 }
 
 std::vector<Step> plan(const Request& request) {

@@ -52,7 +52,9 @@ std::vector<runtime::WarmJob> plan(runtime::Context& context, const Arguments& a
   const std::optional<UserKernel> own = user_kernel(arguments);
   std::vector<runtime::WarmJob> jobs;
   for (const std::string& manifest : arguments.files) {
-    std::ranges::move(runtime::plan_manifest(manifest, destinations), std::back_inserter(jobs));
+    std::vector<runtime::WarmJob> listed = runtime::plan_manifest(manifest, destinations);
+    if (listed.empty()) context.settings().log.warn(fmt::format("'{}' lists no kernel", manifest));
+    std::ranges::move(listed, std::back_inserter(jobs));
   }
   for (const jit::Destination& destination : destinations) {
     if (arguments.words.empty()) break;
@@ -81,12 +83,15 @@ int warm(runtime::Context& context, const Arguments& arguments) {
   if (report.errors.size() > kErrorsShown) {
     fmt::print(stderr, "wavecast: and {} more errors\n", report.errors.size() - kErrorsShown);
   }
+  const bool has_remote = context.builder().tiers().remote() != nullptr;
   if (arguments.json) {
-    fmt::print("{{\"compiled\": {}, \"cached\": {}, \"failed\": {}, \"seconds\": {:.3f}}}\n",
-               report.compiled, report.cached, report.failed, elapsed.count());
+    fmt::print("{{\"compiled\": {}, \"cached\": {}, \"failed\": {}, {}\"seconds\": {:.3f}}}\n",
+               report.compiled, report.cached, report.failed,
+               has_remote ? fmt::format("\"shared\": {}, ", report.shared) : "", elapsed.count());
   } else {
-    fmt::print("{} compiled, {} already cached, {} failed, in {:.1f} s\n", report.compiled,
-               report.cached, report.failed, elapsed.count());
+    fmt::print("{} compiled, {} already cached, {} failed, {}in {:.1f} s\n", report.compiled,
+               report.cached, report.failed,
+               has_remote ? fmt::format("{} shared, ", report.shared) : "", elapsed.count());
   }
   return report.failed == 0 ? kDone : kFailed;
 }

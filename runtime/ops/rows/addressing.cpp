@@ -64,6 +64,16 @@ std::pair<size_t, int> block_of(const Call& call) {
   return {kMaxRank, 1};
 }
 
+// Whether in every tensor a step along `outer` is `size` steps along `inner`.
+bool continues(const Call& call, const AllStrides& strides, size_t outer, size_t inner,
+               int64_t size) {
+  for (size_t slot = 0; slot < strides.size(); ++slot) {
+    const Strides& own = strides.at(slot);
+    if (call.has(Slot(slot)) && own.at(outer) != own.at(inner) * size) return false;
+  }
+  return true;
+}
+
 // Merges the axes other than `across` and the op's own, wherever every tensor walks two as one.
 void map_rows(const Call& call, const AllStrides& strides, size_t across, Args& args) {
   struct Merged {
@@ -77,12 +87,8 @@ void map_rows(const Call& call, const AllStrides& strides, size_t across, Args& 
     const int64_t size = call.shapes.values.sizes.at(axis);
     if (axis == across || axis == call.shapes.axis || size == 1) continue;
     Merged& last = axes.at(count == 0 ? 0 : count - 1);
-    bool continues = count > 0 && axis != blocked && last.innermost != blocked;
-    for (size_t slot = 0; continues && slot < strides.size(); ++slot) {
-      const Strides& own = strides.at(slot);
-      continues = !call.has(Slot(slot)) || own.at(axis) == own.at(last.innermost) * last.size;
-    }
-    if (continues) {
+    if (count > 0 && axis != blocked && last.innermost != blocked &&
+        continues(call, strides, axis, last.innermost, last.size)) {
       last.size *= size;
     } else if (count < axes.size()) {
       axes.at(count++) = {axis, size};
@@ -179,7 +185,8 @@ Form address(const Call& call, const jit::Target& target, Args& args) {
   args.depth = shapes.width;
   args.depth_stride = strides[kX].at(shapes.axis);
   if (const std::optional<Quantization>& recipe = call.plan.quantization; recipe && recipe->axis) {
-    args.scales_per_element = (recipe->scheme == Scheme::axis) == (shapes.scale_axis == across);
+    args.scales_per_element =
+        (recipe->scheme == Scheme::axis) == (shapes.scale_axis == across) ? 1 : 0;
   }
   if (!flat) map_rows(call, strides, across, args);
 
@@ -193,7 +200,9 @@ Form address(const Call& call, const jit::Target& target, Args& args) {
     arg.skip = tensor.skip();
     arg.stride = is_one || (tensor.is_packed() && slot >= kOut) ? 1 : strides.at(slot).at(across);
     arg.shares_bytes = slot >= kOut && tensor.is_contiguous() && args.rows > 1 &&
-                       args.width * tensor.bits() % 8 != 0;
+                               args.width * tensor.bits() % 8 != 0
+                           ? 1
+                           : 0;
   }
   return columns ? Form::columns : form_for_rows(call, target, args);
 }

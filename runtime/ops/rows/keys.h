@@ -42,8 +42,13 @@ inline bool has(const Spec& spec, std::string_view name) {
 size_t index_of(const Spec& spec, std::string_view name);
 
 template <class T>
-T get(const Spec& spec, std::string_view name, T fallback = {}) {
-  return has(spec, name) ? spec.get<T>(index_of(spec, name)) : fallback;
+T get(const Spec& spec, std::string_view name, T fallback) {
+  return has(spec, name) ? spec.get(index_of(spec, name), fallback) : fallback;
+}
+
+template <class T>
+T get(const Spec& spec, std::string_view name) {
+  return static_cast<T>(get(spec, name, 0));
 }
 
 float real(const Spec& spec, std::string_view name, float fallback = 0);

@@ -158,8 +158,6 @@ void settle_recipe(Spec& spec, Dtype element) {
 
 Quantization::Quantization(const Spec& spec)
     : scheme(get<Scheme>(spec, "scheme")),
-      scales(Scales::given),
-      measures_tensor(false),
       scale_format(operand_format(spec, "scale").value_or(usual_scale_format(scheme))),
       layout(get<ScaleLayout>(spec, "scale_layout")),
       group(get(spec, "group", usual_group(scheme))),

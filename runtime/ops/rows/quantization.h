@@ -59,8 +59,8 @@ inline constexpr auto kFusionKeys = join_keys(scale_keys(false), kRecipeKeys, st
 // What a normalised spec with a scheme says.
 struct Quantization {
   Scheme scheme;
-  Scales scales;
-  bool measures_tensor;  // for its scale, or nvfp4's global one
+  Scales scales = Scales::given;
+  bool measures_tensor = false;  // for its scale, or nvfp4's global one
   Dtype scale_format;
   ScaleLayout layout;
   int group;  // 0 if a row has one scale, or `axis` is the scheme

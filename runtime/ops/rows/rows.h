@@ -22,7 +22,7 @@ std::vector<std::string> input_names(const Spec& spec);
 
 template <void Settle(Spec&), Source Describe(const Spec&)>
 constexpr Op make_op(std::string_view name, std::string_view help, std::span<const Key> keys,
-                     size_t variants = 3) {
+                     size_t variants = 3) noexcept {
   return {.name = name,
           .help = help,
           .keys = keys,

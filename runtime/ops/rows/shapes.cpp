@@ -46,7 +46,7 @@ Shape scale_shape(const Quantization& recipe, const Shapes& shapes) {
 
 }  // namespace
 
-Shapes::Shapes(const Plan& plan, const TensorView& x) : rows(1) {
+Shapes::Shapes(const Plan& plan, const TensorView& x) {
   values.rank = std::max<size_t>(x.shape().size(), 1);
   values.sizes[0] = 1;
   std::ranges::copy(x.shape(), values.sizes.begin());

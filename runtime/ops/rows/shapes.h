@@ -9,7 +9,7 @@ struct Shapes {
   Shape values;  // those that the op works out, before any reduction; it has an axis at least
   size_t axis;   // of those, along which rows run
   uint64_t width;
-  uint64_t rows;
+  uint64_t rows = 1;
   Shape result;
   Shape scales;
   size_t scale_axis;  // for scheme=axis or scheme=group

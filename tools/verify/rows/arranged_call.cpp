@@ -138,7 +138,7 @@ class Call {
     const bool keeps_rows =
         layout == Layout::sliced || layout == Layout::odd_rows || layout == Layout::misaligned;
     const bool suits = !(is_scale && recipe->is_tiled()) &&
-                       !(needs_words && layout == Layout::misaligned) &&
+                       (!needs_words || layout != Layout::misaligned) &&
                        (!is_output || port.bits >= 8 || keeps_rows);
     return suits ? layout : Layout::contiguous;
   }

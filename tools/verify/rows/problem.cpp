@@ -49,6 +49,21 @@ class Source {
   std::mt19937_64 random_;
 };
 
+float special(bool may_be_huge, Source& source) {
+  const std::array specials{Limits::quiet_NaN(),
+                            Limits::infinity(),
+                            -Limits::infinity(),
+                            Limits::denorm_min(),
+                            -Limits::min(),
+                            -0.0F,
+                            may_be_huge ? Limits::max() : -Limits::signaling_NaN()};
+  return specials.at(source.below(specials.size()));
+}
+
+float row_size(bool is_any, Source& source) {
+  return std::ldexp(1.0F, is_any ? source.below(272) - 149 : source.below(8) - 6);
+}
+
 // Each row has a character of its own.
 Array activations(const Spec& spec, Dtype dtype, const Shape& shape, Values values,
                   Source& source) {
@@ -61,17 +76,10 @@ Array activations(const Spec& spec, Dtype dtype, const Shape& shape, Values valu
   return source.fill(dtype, shape, [&](size_t i) -> float {
     if (i % width == 0) {
       kind = source.below(8);
-      size = std::ldexp(1.0F, takes_any_size ? source.below(272) - 149 : source.below(8) - 6);
+      size = row_size(takes_any_size, source);
     }
     if (is_extreme && kind >= 6 && source.below(std::min<size_t>(width, 200)) == 0) {
-      const std::array specials{Limits::quiet_NaN(),
-                                Limits::infinity(),
-                                -Limits::infinity(),
-                                Limits::denorm_min(),
-                                -Limits::min(),
-                                -0.0F,
-                                takes_any_size ? Limits::max() : -Limits::signaling_NaN()};
-      return specials.at(source.below(specials.size()));
+      return special(takes_any_size, source);
     }
     if (kind == 0 && i >= width) return i % 3 == 0 ? -0.0F : 0;
     if (kind == 1) return static_cast<float>(source.below(113) - 56) * size / 8;
@@ -122,7 +130,7 @@ std::vector<float> Array::values() const {
   return result;
 }
 
-Lines::Lines(const Shape& shape, int axis) : length(1) {
+Lines::Lines(const Shape& shape, int axis) {
   const size_t own = axis < 0 ? axis + shape.size() : axis;
   for (size_t other = 0; other < shape.size(); ++other) {
     (other == own ? length : count) *= shape[other];

@@ -25,7 +25,7 @@ struct Array {
 
 // The elements of an array that lie along one axis.
 struct Lines {
-  size_t length;
+  size_t length = 1;
   size_t stride = 1;
   size_t count = 1;
 

@@ -75,7 +75,7 @@ struct Case {
   std::vector<Arrangement> arrangements = {{}};
 };
 
-Check check_of(const Spec& spec, std::string what, Values values, std::vector<Case> cases) {
+Check check_of(const Spec& spec, std::string what, Values values, const std::vector<Case>& cases) {
   const auto run = [=](runtime::Context& context, runtime::Device& device) {
     Tally tally;
     runtime::Kernel& kernel = context.kernel(spec, device.id());
