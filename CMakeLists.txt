@@ -1,10 +1,22 @@
 cmake_minimum_required(VERSION 3.22)
-project(wavecast VERSION 0.1.0 LANGUAGES C CXX)
+project(wavecast VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Exact low-precision kernels, compiled at run time")
+include(GNUInstallDirs)
 
 option(WAVECAST_WITH_LLVM "Build the Clang worker, if LLVM 19 to 22 is found" ON)
+option(WAVECAST_BUILD_CLI "Build the wavecast command" ${PROJECT_IS_TOP_LEVEL})
+option(WAVECAST_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
+option(WAVECAST_INSTALL "Add the rules for cmake --install and CPack" ON)
 option(WAVECAST_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECAST_WERROR "Treat warnings as errors" OFF)
 set(WAVECAST_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+if(WAVECAST_BUILD_TESTS OR WAVECAST_BUILD_PYTHON)
+  set(WAVECAST_BUILD_CLI ON)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -14,8 +26,11 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 # The build tree has an installation's shape, since the library finds its workers by relative path.
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# $<1:> keeps a generator from adding a folder for each configuration.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
+# An installation keeps finding the libraries, such as LLVM's, that lie outside the system's folders.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(WAVECAST_WORKER_DIR ${PROJECT_BINARY_DIR}/libexec/wavecast)
 
 # Designated initialisers leave fields at zero on purpose, and g++ does not know device pragmas.
@@ -38,11 +53,19 @@ add_subdirectory(cache)
 add_subdirectory(jit)
 add_subdirectory(runtime)
 add_subdirectory(tools)
+get_property(WAVECAST_WORKERS GLOBAL PROPERTY WAVECAST_WORKERS)
+if(WAVECAST_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 
 if(WAVECAST_BUILD_TESTS)
   enable_testing()
-  add_subdirectory(examples)
+  # For the linter. The tests build them against an installation.
+  add_subdirectory(examples EXCLUDE_FROM_ALL)
   add_subdirectory(tests)
 endif()
 
 include(cmake/Precompile.cmake)
+if(WAVECAST_INSTALL)
+  include(cmake/Install.cmake)
+endif()

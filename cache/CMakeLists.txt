@@ -5,4 +5,4 @@ add_library(wavecast_cache STATIC
 target_include_directories(wavecast_cache SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(wavecast_cache
   PUBLIC wavecast_headers
-  PRIVATE PkgConfig::hiredis PkgConfig::sodium PkgConfig::zstd)
+  PRIVATE PkgConfig::wavecast_hiredis PkgConfig::wavecast_sodium PkgConfig::wavecast_zstd)

@@ -2,14 +2,21 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
-pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(wavecast_hiredis REQUIRED IMPORTED_TARGET hiredis)
+pkg_check_modules(wavecast_sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(wavecast_zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# The symbols of spdlog and hiredis carry no version, so a host program's own copy would take the
+# place of a shared one. Ours are built in, and hidden.
+find_library(WAVECAST_HIREDIS_ARCHIVE libhiredis.a HINTS ${wavecast_hiredis_LIBRARY_DIRS})
+if(WAVECAST_HIREDIS_ARCHIVE)
+  set_property(TARGET PkgConfig::wavecast_hiredis
+               PROPERTY INTERFACE_LINK_LIBRARIES ${WAVECAST_HIREDIS_ARCHIVE})
+endif()
 
 # LLVM is optional. Its own CMake package insists on files that distributions split off, so the few
 # that the worker needs are looked for directly.
@@ -30,7 +37,7 @@ if(WAVECAST_WITH_LLVM)
       target_include_directories(wavecast_llvm SYSTEM INTERFACE ${root}/include)
       target_link_libraries(wavecast_llvm INTERFACE
         ${root}/lib/liblldELF.a ${root}/lib/liblldCommon.a ${root}/lib/libclang-cpp.so
-        ${root}/lib/libLLVM.so ZLIB::ZLIB PkgConfig::zstd)
+        ${root}/lib/libLLVM.so ZLIB::ZLIB PkgConfig::wavecast_zstd)
       file(REAL_PATH ${root}/lib/libclang-cpp.so WAVECAST_CLANG_LIBRARY)
       break()
     endif()

@@ -3,10 +3,13 @@
 set(common
   <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional> <set> <span>
   <thread> <vector> <fmt/format.h>)
-foreach(target wavecast_cache wavecast_jit wavecast_runtime wavecast_tools)
+foreach(target wavecast_cache wavecast_jit wavecast_runtime)
   target_precompile_headers(${target} PRIVATE ${common})
 endforeach()
-target_precompile_headers(wavecast_cli PRIVATE ${common} <nlohmann/json.hpp>)
+if(WAVECAST_BUILD_CLI)
+  target_precompile_headers(wavecast_tools PRIVATE ${common})
+  target_precompile_headers(wavecast_cli PRIVATE ${common} <nlohmann/json.hpp>)
+endif()
 if(WAVECAST_BUILD_TESTS)
   foreach(target wavecast-tests wavecast-host-tests)
     target_precompile_headers(${target} PRIVATE ${common} <gmock/gmock.h>)

@@ -1,11 +1,14 @@
-add_executable(example-c cast.c)
-target_link_libraries(example-c PRIVATE wavecast::wavecast)
+# cmake -S examples -B out -DCMAKE_PREFIX_PATH=<where wavecast is installed> && cmake --build out
+cmake_minimum_required(VERSION 3.22)
+project(wavecast_examples LANGUAGES C CXX)
+set(CMAKE_CXX_STANDARD 20)
 
-add_executable(example-cpp cast.cpp)
-target_link_libraries(example-cpp PRIVATE wavecast::wavecast)
+if(NOT TARGET wavecast::wavecast)
+  find_package(wavecast 0.1 REQUIRED)
+endif()
 
-add_executable(example-row-sum row_sum.cpp)
-target_link_libraries(example-row-sum PRIVATE wavecast::wavecast)
-
-add_executable(example-norm norm.c)
-target_link_libraries(example-norm PRIVATE wavecast::wavecast)
+foreach(source cast.c cast.cpp decode_step.cpp norm.c row_sum.cpp)
+  string(REPLACE . - program ${source})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE wavecast::wavecast)
+endforeach()

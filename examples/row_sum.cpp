@@ -32,7 +32,7 @@ void print_sums(const wavecast::Context& context, const std::string& text,
 int main(int argc, char** argv) {
   std::ostringstream text;
   if (argc != 2 || !(text << std::ifstream(argv[1]).rdbuf())) {
-    std::cerr << "usage: example-row-sum examples/row_sum.cu\n";
+    std::cerr << "usage: row_sum-cpp examples/row_sum.cu\n";
     return 2;
   }
   try {

@@ -6,4 +6,4 @@ set_source_files_properties(compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS WAVECAST_CLANG_LIBRARY="${WAVECAST_CLANG_LIBRARY}")
 target_link_libraries(wavecast_jit
   PUBLIC wavecast_cache
-  PRIVATE wavecast_kernels spdlog::spdlog nlohmann_json::nlohmann_json)
+  PRIVATE wavecast_kernels spdlog::spdlog_header_only nlohmann_json::nlohmann_json)

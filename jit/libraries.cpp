@@ -39,7 +39,7 @@ Paths absolute_paths(const char* variable) {
   return paths;
 }
 
-Paths python_package_folders() {
+Paths python_package_folders(const fs::path& worker_dir) {
   Paths prefixes = absolute_paths("VIRTUAL_ENV");
   for (const fs::path& prefix : absolute_paths("CONDA_PREFIX")) prefixes.push_back(prefix);
   for (const fs::path& home : absolute_paths("HOME")) prefixes.push_back(home / ".local");
@@ -47,6 +47,10 @@ Paths python_package_folders() {
     if (bin.filename() == "bin") prefixes.push_back(bin.parent_path());
   }
   Paths folders;
+  // Our own Python package's neighbours, in an environment that need not be activated.
+  const fs::path ours = worker_dir.parent_path().parent_path().parent_path();
+  if (ours.filename() == "site-packages" || ours.filename() == "dist-packages")
+    folders.push_back(ours);
   for (const fs::path& prefix : prefixes) {
     for (const fs::path& python : children(prefix / "lib", "python3")) {
       folders.push_back(python / "site-packages");
@@ -136,7 +140,7 @@ Paths library_folders(Vendor vendor, const fs::path& worker_dir) {
   }
   for (const fs::path& root : absolute_paths(amd ? "ROCM_PATH" : "CUDA_PATH")) add_root(root);
   for (const fs::path& root : amd ? Paths{} : absolute_paths("CUDA_HOME")) add_root(root);
-  for (const fs::path& packages : python_package_folders()) {
+  for (const fs::path& packages : python_package_folders(worker_dir)) {
     folders.push_back(packages / (amd ? "_rocm_sdk_core/lib" : "nvidia/cu13/lib"));
     folders.push_back(packages / (amd ? "torch/lib" : "nvidia/cuda_nvrtc/lib"));
   }
@@ -162,7 +166,11 @@ fs::path default_worker_dir() {
   const bool in_library = module != nullptr && *module->l_name != '\0';
   std::error_code error;
   const fs::path self = fs::canonical(in_library ? module->l_name : "/proc/self/exe", error);
-  return self.parent_path().parent_path() / "libexec/wavecast";
+  fs::path prefix = self.parent_path().parent_path();
+  // As in lib/x86_64-linux-gnu.
+  if (prefix.filename() == "lib" && !fs::exists(prefix / "libexec/wavecast", error))
+    prefix = prefix.parent_path();
+  return prefix / "libexec/wavecast";
 }
 
 }  // namespace wavecast::jit

@@ -29,7 +29,7 @@ std::vector<std::filesystem::path> library_folders(Vendor vendor,
 // Tells builds of a library apart, wherever they lie: the GNU build id, or else the name and size.
 std::string library_identity(const std::filesystem::path& path);
 
-// libexec/wavecast, next to the folder of the library or program that holds this code.
+// libexec/wavecast, in the installation of the library or program that holds this code.
 std::filesystem::path default_worker_dir();
 
 }  // namespace wavecast::jit

@@ -19,7 +19,8 @@ target_link_libraries(wavecast_runtime PUBLIC wavecast_jit PRIVATE Boost::contex
 add_library(wavecast SHARED $<TARGET_OBJECTS:wavecast_c_api>)
 add_library(wavecast::wavecast ALIAS wavecast)
 target_include_directories(wavecast PUBLIC
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/kernels_src)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/kernels_src>)
 target_link_libraries(wavecast PRIVATE wavecast_runtime)
 # A thread that looks up a host name may outlive its context, so the library is never unloaded.
 target_link_options(wavecast PRIVATE LINKER:-z,nodelete

@@ -1,6 +1,7 @@
 #include "runtime/block_runner.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
@@ -17,6 +18,12 @@ namespace {
 namespace context = boost::context;
 
 constexpr size_t kStackBytes = 512 * 1024;
+
+// Boost's own come from an archive that needs static TLS, which a library that is loaded late, as
+// after PyTorch, cannot have.
+struct StackTraits {
+  static size_t page_size() { return sysconf(_SC_PAGESIZE); }
+};
 
 // A thread that returns gives its stack to the next, so only those that wait cost memory.
 class Stacks {
@@ -50,7 +57,7 @@ class Stacks {
     return stack;
   }
 
-  context::protected_fixedsize_stack source_{kStackBytes};
+  context::basic_protected_fixedsize_stack<StackTraits> source_{kStackBytes};
   std::vector<context::stack_context> all_;
   std::vector<context::stack_context> free_;
 };

@@ -122,14 +122,15 @@ void warm_for(wavecast_context* context, const char* target, size_t* compiled, s
   if (report.failed > 0) throw Error(report.errors.front());
 }
 
+// Loads nothing unless it is told how.
 wavecast_status prepare(wavecast_context* context, const char* spec, wavecast_device device,
-                        wavecast_kernel** kernel, Patience patience) {
+                        wavecast_kernel** kernel, std::optional<Patience> patience) {
   return guarded([&] {
     *required(kernel, "kernel") = nullptr;
     const jit::Target& target = unwrap(context).devices().get(device).target();
     const Words words = split_words(required(spec, "spec"));
     Kernel& prepared = unwrap(context).kernel(parse_spec(words, target), device, words);
-    prepared.load_all_variants(patience);
+    if (patience) prepared.load_all_variants(*patience);
     *kernel = reinterpret_cast<wavecast_kernel*>(&prepared);
   });
 }
@@ -254,6 +255,11 @@ wavecast_status wavecast_prepare(wavecast_context* context, const char* spec,
 wavecast_status wavecast_prepare_async(wavecast_context* context, const char* spec,
                                        wavecast_device device, wavecast_kernel** kernel) {
   return prepare(context, spec, device, kernel, Patience::none);
+}
+
+wavecast_status wavecast_prepare_lazy(wavecast_context* context, const char* spec,
+                                      wavecast_device device, wavecast_kernel** kernel) {
+  return prepare(context, spec, device, kernel, std::nullopt);
 }
 
 wavecast_status wavecast_poll(wavecast_kernel* kernel) {

@@ -20,7 +20,8 @@ Kernel& Context::kernel(const Spec& spec, wavecast_device device, const Words& g
   Device& opened = devices_.get(device);
   recorder_.add(spec, given, opened.target());
   const std::scoped_lock lock(mutex_);
-  return kernels_.try_emplace(key, spec, opened, builder_, background_).first->second;
+  return kernels_.try_emplace(key, spec, opened, builder_, background_, settings_.allocator)
+      .first->second;
 }
 
 Function& Context::function(const jit::UserSource& source, const Words& parameters,

@@ -34,9 +34,9 @@ std::string unique_path(int fd) {
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice(const jit::Target& target, int threads)
+  CpuDevice(const jit::Target& target, const Threads& threads)
       : Device({WAVECAST_DEVICE_CPU, 0},
-               fmt::format("{} thread{}", threads, threads == 1 ? "" : "s"),
+               fmt::format("{} thread{}", threads.count, threads.count == 1 ? "" : "s"),
                {.target = target, .is_device = true}),
         threads_(threads) {}
 
@@ -91,7 +91,7 @@ class CpuDevice final : public Device {
  private:
   static constexpr std::align_val_t kAlignment{64};
 
-  int threads_;
+  Threads threads_;
   std::unique_ptr<ThreadPool> pool_;  // started with the first kernel
   GridRunner grids_;
   cache::ForkSafe<> mutex_;
@@ -100,7 +100,7 @@ class CpuDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_cpu(const jit::Target& target, int threads) {
+std::unique_ptr<Device> open_cpu(const jit::Target& target, const Threads& threads) {
   const jit::Target host = jit::Target::parse("cpu", target.warp_size);
   const std::vector<jit::Target> older = host.ancestors();
   if (target != host && std::ranges::find(older, target) == older.end()) {

@@ -127,7 +127,16 @@ size_t Kernel::workspace_size(const wavecast_tensor* inputs, size_t count) const
 void Kernel::launch(const wavecast_launch_args& args) {
   in_context(spec_.op().name, [&] {
     check(args);
-    spec_.op().launch(*this, args);
+    const Op& op = spec_.op();
+    if (allocator_.allocate == nullptr || args.workspace != nullptr || op.is_elementwise()) {
+      op.launch(*this, args);
+      return;
+    }
+    wavecast_launch_args supplied = args;
+    supplied.workspace_size = op.workspace_size(*this, {args.inputs, args.input_count});
+    const BorrowedMemory workspace(allocator_, supplied.workspace_size, device_.id(), args.stream);
+    supplied.workspace = workspace.get();
+    op.launch(*this, supplied);
   });
 }
 

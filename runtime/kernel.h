@@ -5,6 +5,7 @@
 
 #include "runtime/background.h"
 #include "runtime/device.h"
+#include "runtime/embedder.h"
 #include "runtime/op.h"
 
 namespace wavecast::runtime {
@@ -18,12 +19,14 @@ enum class Patience : uint8_t { wait, none };
 // A normalised spec on a device. Each variant is loaded at its first use. Thread-safe.
 class Kernel {
  public:
-  Kernel(const Spec& spec, Device& device, jit::Builder& builder, Background& background)
+  Kernel(const Spec& spec, Device& device, jit::Builder& builder, Background& background,
+         const Allocator& allocator)
       : spec_(spec),
         signature_(spec.op().signature(spec)),
         device_(device),
         builder_(builder),
         background_(background),
+        allocator_(allocator),
         variants_(variants_of(spec).size()) {}
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
@@ -59,6 +62,7 @@ class Kernel {
   Device& device_;
   jit::Builder& builder_;
   Background& background_;
+  const Allocator& allocator_;
   std::vector<Variant> variants_;
 };
 

@@ -61,7 +61,13 @@ Settings Settings::resolve(const wavecast_context_options& options) {
   settings.warp_size = options.warp_size;
   settings.cpu = jit::Target::parse(
       fmt::format("cpu:{}", options.cpu_isa != nullptr ? options.cpu_isa : ""), options.warp_size);
-  settings.cpu_threads = thread_count(options.cpu_threads, "cpu_threads");
+  settings.cpu_threads = {.count = thread_count(options.cpu_threads, "cpu_threads"),
+                          .parallel_for = options.parallel_for,
+                          .user_data = options.parallel_for_user_data};
+  if ((options.allocate == nullptr) != (options.release == nullptr)) {
+    reject("an allocator needs both allocate and release");
+  }
+  settings.allocator = {options.allocate, options.release, options.allocator_user_data};
   settings.log = jit::Log(log_level(options), options.log_sink, options.log_user_data);
   return settings;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "jit/builder.h"
+#include "runtime/embedder.h"
 #include "wavecast/wavecast.h"
 
 namespace wavecast::runtime {
@@ -16,7 +17,8 @@ struct Settings {
   std::filesystem::path cuda_driver;
   jit::Target cpu;
   int warp_size = 0;
-  int cpu_threads = 1;
+  Threads cpu_threads;
+  Allocator allocator;
   jit::Log log;
 
   static Settings resolve(const wavecast_context_options& options);

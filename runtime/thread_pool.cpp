@@ -80,8 +80,11 @@ class ThreadPool::Helpers {
   std::vector<std::jthread> threads_;
 };
 
-ThreadPool::ThreadPool(int threads)
-    : owner_(getpid()), helpers_(std::make_unique<Helpers>(threads - 1)) {}
+ThreadPool::ThreadPool(const Threads& threads)
+    : threads_(threads),
+      owner_(getpid()),
+      helpers_(std::make_unique<Helpers>(threads.parallel_for != nullptr ? 0 : threads.count - 1)) {
+}
 
 ThreadPool::~ThreadPool() {
   // A forked child has no threads to join, and its copy of their mutex may be locked.
@@ -89,7 +92,9 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::run(const Loop& loop) {
-  if (loop.count > 1 && getpid() == owner_ && !busy_.test_and_set()) {
+  if (loop.count > 1 && threads_.parallel_for != nullptr) {
+    threads_.parallel_for(threads_.user_data, loop.count, loop.task, loop.context);
+  } else if (loop.count > 1 && getpid() == owner_ && !busy_.test_and_set()) {
     helpers_->run(loop);
     busy_.clear();
   } else {

@@ -6,14 +6,17 @@
 #include <cstdint>
 #include <memory>
 
+#include "runtime/embedder.h"
+
 namespace wavecast::runtime {
 
 // Runs a loop on several threads, with no allocation and no waiting for other callers: one that
-// finds the threads busy, or lost to a fork, runs its loop alone.
+// finds the threads busy, or lost to a fork, runs its loop alone. With the embedder's threads it
+// has none of its own.
 class ThreadPool {
  public:
   // The caller counts as one. If the system refuses some threads, the others do the work.
-  explicit ThreadPool(int threads);
+  explicit ThreadPool(const Threads& threads);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
@@ -22,21 +25,21 @@ class ThreadPool {
   template <class Task>
   void for_each(uint64_t count, const Task& task) {
     run({.count = count,
-         .task = [](const void* context,
-                    uint64_t index) { (*static_cast<const Task*>(context))(index); },
-         .context = &task});
+         .task = [](void* context, size_t index) { (*static_cast<const Task*>(context))(index); },
+         .context = const_cast<Task*>(&task)});
   }
 
  private:
   struct Loop {
     uint64_t count;
-    void (*task)(const void*, uint64_t);
-    const void* context;
+    wavecast_task task;
+    void* context;
   };
   class Helpers;
 
   void run(const Loop& loop);
 
+  Threads threads_;
   pid_t owner_;
   std::unique_ptr<Helpers> helpers_;
   std::atomic_flag busy_;

@@ -49,7 +49,8 @@ target_compile_options(faults PRIVATE -U_FORTIFY_SOURCE)
 # Those of the host's own code, which the sanitizers run too.
 add_executable(wavecast-host-tests
   cache/disk_cache_test.cpp cache/formats_test.cpp jit/builder_test.cpp jit/worker_test.cpp
-  runtime/concurrency_test.cpp runtime/manifest_test.cpp runtime/rows_test.cpp)
+  runtime/concurrency_test.cpp runtime/embedder_test.cpp runtime/manifest_test.cpp
+  runtime/rows_test.cpp)
 target_compile_options(wavecast-host-tests PRIVATE -O0)
 target_link_libraries(wavecast-host-tests PRIVATE wavecast_test_support)
 
@@ -87,15 +88,3 @@ gtest_discover_tests(wavecast-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT ${test_cache})
 
 gtest_discover_tests(wavecast-number-tests NO_PRETTY_VALUES)
-
-add_test(NAME example-row-sum COMMAND example-row-sum ${PROJECT_SOURCE_DIR}/examples/row_sum.cu)
-set_tests_properties(example-row-sum PROPERTIES
-  ENVIRONMENT ${test_cache} PASS_REGULAR_EXPRESSION "^bf16: 50 300\ne4m3fn: 48 288\n$")
-foreach(example example-c example-cpp example-norm)
-  add_test(NAME ${example} COMMAND ${example})
-  set_tests_properties(${example} PROPERTIES ENVIRONMENT ${test_cache})
-endforeach()
-set_tests_properties(example-c PROPERTIES PASS_REGULAR_EXPRESSION "^1d 39 ce 7e\n$")
-set_tests_properties(example-cpp PROPERTIES PASS_REGULAR_EXPRESSION "^0 1 2 4 -0.5 6\n$")
-set_tests_properties(example-norm PROPERTIES PASS_REGULAR_EXPRESSION
-  "^scale: 0.00357143\nresidual: 1 -2 2 4\nfp8: 6e f6 76 7e\n$")

@@ -1,4 +1,8 @@
 add_subdirectory(worker)
+if(NOT WAVECAST_BUILD_CLI)
+  return()
+endif()
+find_package(CLI11 REQUIRED)
 
 add_library(wavecast_files STATIC
   files/checkpoint.cpp files/npy.cpp files/safetensors.cpp files/tensor_file.cpp)

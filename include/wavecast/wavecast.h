@@ -129,6 +129,22 @@ enum {
 /* Called on any thread, one call at a time per context. It must not call wavecast. */
 typedef void (*wavecast_log_sink)(void* user_data, int32_t level, const char* message);
 
+/* The embedder's CPU threads: calls task(task_data, i) once for each i below `count`, on any
+ * threads and in any order, and returns when all are done. A task does not throw, or wait for
+ * another. */
+typedef void (*wavecast_task)(void* task_data, size_t index);
+typedef void (*wavecast_parallel_for)(void* user_data, size_t count, wavecast_task task,
+                                      void* task_data);
+
+/* The embedder's allocator, for a launch that can use a workspace and was given none. wavecast
+ * needs no other memory on a GPU. The memory is aligned to 8 bytes; with NULL the launch does
+ * without. It is released before the launch returns, and stays in use by the work that is queued on
+ * `stream`, as with hipFreeAsync. Both are called on the launching thread. */
+typedef void* (*wavecast_allocate)(void* user_data, size_t bytes, wavecast_device device,
+                                   void* stream);
+typedef void (*wavecast_release)(void* user_data, void* memory, size_t bytes,
+                                 wavecast_device device, void* stream);
+
 /* A field left at zero takes the environment variable named beside it, and then the default.
  * docs/configuration.md lists the defaults. */
 typedef struct wavecast_context_options {
@@ -157,6 +173,11 @@ typedef struct wavecast_context_options {
   const char* cache_wait;      /* WAVECAST_CACHE_WAIT: seconds, for another process's compile */
   const char* compile_timeout; /* WAVECAST_COMPILE_TIMEOUT: seconds */
   const char* record;          /* WAVECAST_RECORD: a manifest that gets each kernel used */
+  wavecast_parallel_for parallel_for; /* takes the place of cpu_threads */
+  void* parallel_for_user_data;
+  wavecast_allocate allocate; /* give both or neither */
+  wavecast_release release;
+  void* allocator_user_data;
 } wavecast_context_options;
 
 /* `options` may be NULL. This opens no device and starts no process. */
@@ -255,6 +276,11 @@ WAVECAST_API wavecast_status wavecast_prepare_async(wavecast_context* context, c
                                                     wavecast_device device,
                                                     wavecast_kernel** kernel);
 
+/* The same, but loads nothing yet: each variant is loaded by the first launch that needs it. */
+WAVECAST_API wavecast_status wavecast_prepare_lazy(wavecast_context* context, const char* spec,
+                                                   wavecast_device device,
+                                                   wavecast_kernel** kernel);
+
 /* WAVECAST_OK if every variant is loaded, and WAVECAST_NOT_READY until then. A failure in the
  * background is returned once, here or by a launch with `no_wait`; the next call tries again. */
 WAVECAST_API wavecast_status wavecast_poll(wavecast_kernel* kernel);
@@ -321,7 +347,8 @@ typedef struct wavecast_launch_args {
 } wavecast_launch_args;
 
 /* Once the kernel is loaded, this compiles nothing, allocates nothing and takes no lock that
- * another caller could hold, except when the CPU runs lane by lane. */
+ * another caller could hold, except when the CPU runs lane by lane. The embedder's own allocator
+ * and threads are used, if the context has them. */
 WAVECAST_API wavecast_status wavecast_launch(wavecast_kernel* kernel,
                                              const wavecast_launch_args* args);
 

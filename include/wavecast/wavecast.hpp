@@ -325,6 +325,12 @@ class Context {
     return Kernel(kernel);
   }
 
+  [[nodiscard]] Kernel prepare_lazy(const std::string& spec, wavecast_device device = kCpu) const {
+    wavecast_kernel* kernel = nullptr;
+    throw_if_failed(wavecast_prepare_lazy(get(), spec.c_str(), device, &kernel));
+    return Kernel(kernel);
+  }
+
   [[nodiscard]] Kernel prepare(const std::string& spec, wavecast_device device = kCpu) const {
     wavecast_kernel* kernel = nullptr;
     throw_if_failed(wavecast_prepare(get(), spec.c_str(), device, &kernel));

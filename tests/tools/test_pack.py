@@ -48,10 +48,3 @@ def test_packing_spares_a_folder_with_other_files(build, tmp_path):
     (tmp_path / "LICENSE").write_text("mine")
     assert subprocess.run([build.parent / "tools/dev/pack.sh", build, tmp_path]).returncode == 1
     assert (tmp_path / "LICENSE").read_text() == "mine"
-
-
-def test_the_library_exports_the_c_api_and_nothing_else(build):
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", build / "lib/libwavecast.so"])
-    header = (build.parent / "include/wavecast/wavecast.h").read_text()
-    declared = set(re.findall(r"WAVECAST_API [^(\n]*\b(wavecast_\w+)\(", header))
-    assert {line.split()[-1] for line in listing.decode().splitlines()} == declared

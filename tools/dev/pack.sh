@@ -19,7 +19,7 @@ cp "$here/../../LICENSE" "$folder/"
 install "$here/check.sh" "$folder/check"
 
 # The vendor's libraries may need a newer libstdc++ than ours, so the machine's own is used.
-ldd "$build/bin/wavecast" | awk '$1 ~ /^lib(fmt|hiredis|sodium|spdlog|zstd)\./ { print $3 }' |
+ldd "$build/bin/wavecast" | awk '$1 ~ /^lib(fmt|hiredis|sodium|zstd)\./ { print $3 }' |
   while read -r library; do install -m 644 "$library" "$folder/lib/"; done
 for package in libcli11-dev libfmt-dev libhiredis-dev libsodium-dev libspdlog-dev libxxhash-dev \
   libzstd-dev nlohmann-json3-dev; do

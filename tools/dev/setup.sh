@@ -77,12 +77,16 @@ install_for_building() {
   install_hiprtc
 }
 
+# uv unpacks PyTorch several times as fast as pip.
+pip_install() { "$venv/bin/uv" pip install -q --system-certs --no-cache --python "$venv/bin/python" "$@"; }
+
 install_python_packages() {
   cmp -s tools/dev/requirements.txt "$venv/requirements.txt" && return
-  install_packages python3-venv ca-certificates
+  install_packages python3-dev python3-venv ca-certificates
   step "Installing Python packages"
   python3 -m venv "$venv"
-  "$venv/bin/pip" install -q --disable-pip-version-check -r tools/dev/requirements.txt
+  "$venv/bin/pip" install -q --disable-pip-version-check "$(grep '^uv==' tools/dev/requirements.txt)"
+  pip_install -r tools/dev/requirements.txt
   cp tools/dev/requirements.txt "$venv/"
 }
 
@@ -90,14 +94,14 @@ install_python_packages() {
 install_nvrtc() {
   [[ -e /usr/local/cuda/include/cuda.h || -e $beside_workers/cuda/include/cuda.h ]] && return
   step "Installing NVRTC from PyPI"
-  "$venv/bin/pip" install -q --disable-pip-version-check --no-deps --upgrade --target build/cuda \
+  pip_install --no-deps --upgrade --target build/cuda \
     "nvidia-cuda-nvrtc==13.0.*" "nvidia-cuda-runtime==13.0.*"
   mkdir -p "$beside_workers"
   ln -sfn ../../cuda/nvidia/cu13 "$beside_workers/cuda"
 }
 
 install_for_testing() {
-  install_packages libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev patchelf redis-server
+  install_packages dpkg-dev file libbenchmark-dev libgmock-dev libgtest-dev libmpfr-dev patchelf redis-server
   # The distribution's HIP would conflict with the packages of an installed ROCm.
   [[ -d /opt/rocm/lib ]] || install_packages libamdhip64-dev
   install_python_packages

@@ -1,4 +1,4 @@
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${WAVECAST_WORKER_DIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${WAVECAST_WORKER_DIR}>)
 add_link_options(LINKER:--as-needed)
 
 add_library(wavecast_worker STATIC serve.cpp)
@@ -6,6 +6,7 @@ target_link_libraries(wavecast_worker PUBLIC wavecast_jit)
 
 add_executable(wavecast-rtc-worker rtc.cpp rtc_main.cpp)
 target_link_libraries(wavecast-rtc-worker PRIVATE wavecast_worker)
+set(workers wavecast-rtc-worker)
 
 if(WAVECAST_CLANG_LIBRARY)
   add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp)
@@ -15,5 +16,6 @@ endif()
 
 # A sanitized build runs the workers of an ordinary one, which hold the compilers.
 if(NOT WAVECAST_SANITIZE)
-  add_dependencies(wavecast_runtime wavecast-rtc-worker ${workers})
+  add_dependencies(wavecast_runtime ${workers})
 endif()
+set_property(GLOBAL PROPERTY WAVECAST_WORKERS ${workers})

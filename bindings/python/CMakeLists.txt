@@ -1,0 +1,20 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(wavecast_python NB_SUPPRESS_WARNINGS native.cpp)
+target_link_libraries(wavecast_python PRIVATE wavecast::wavecast)
+set_target_properties(wavecast_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} INSTALL_RPATH $ORIGIN/lib)
+
+# The package is an installation of its own, in which the library and the CLI find their workers.
+set(part COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY wavecast DESTINATION . ${part} PATTERN __pycache__ EXCLUDE)
+install(TARGETS wavecast_python DESTINATION wavecast ${part})
+install(TARGETS wavecast_cli DESTINATION wavecast/bin ${part})
+install(TARGETS ${WAVECAST_WORKERS} DESTINATION wavecast/libexec/wavecast ${part})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/manifests DESTINATION wavecast ${part})
+# A wheel cannot hold links.
+install(PROGRAMS $<TARGET_FILE:wavecast> DESTINATION wavecast/lib
+        RENAME libwavecast.so.${PROJECT_VERSION_MAJOR} ${part})

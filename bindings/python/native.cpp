@@ -1,0 +1,305 @@
+// wavecast._native: the C API, with the GIL released around each call that can take time.
+// _native.pyi describes it.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <atomic>
+#include <mutex>
+
+#include "wavecast/wavecast.hpp"
+
+namespace wavecast::python {
+namespace {
+
+namespace nb = nanobind;
+
+using Sizes = std::vector<int64_t>;
+using Device = std::pair<int32_t, int32_t>;
+// The address, device, format, shape, strides, and whether narrow elements take a byte each.
+using View = std::tuple<uintptr_t, Device, wavecast_format, Sizes, Sizes, bool>;
+// The name, a value, and an address.
+template <class Value>
+using Scalar = std::tuple<std::string, Value, uintptr_t>;
+
+template <class T>
+T* pointer(uintptr_t address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+std::vector<wavecast_tensor> tensors_of(const std::vector<View>& views) {
+  std::vector<wavecast_tensor> tensors;
+  tensors.reserve(views.size());
+  for (const auto& [address, device, format, shape, strides, is_unpacked] : views) {
+    if (strides.size() != shape.size())
+      throw Error(WAVECAST_INVALID_ARGUMENT, "a stride is missing");
+    tensors.push_back({.data = pointer<void>(address),
+                       .device = {device.first, device.second},
+                       .format = format,
+                       .ndim = static_cast<int32_t>(shape.size()),
+                       .shape = shape.data(),
+                       .strides = strides.data(),
+                       .flags = is_unpacked ? uint64_t{WAVECAST_TENSOR_UNPACKED} : 0});
+  }
+  return tensors;
+}
+
+// Messages wait here for the end of a call, since a sink that took the GIL could deadlock.
+class Messages {
+ public:
+  static void add(void* self, int32_t level, const char* message) {
+    auto& messages = *static_cast<Messages*>(self);
+    const std::scoped_lock lock(messages.mutex_);
+    messages.waiting_.emplace_back(level, message);
+    messages.has_any_ = true;
+  }
+
+  void pass_on() {
+    if (!has_any_.exchange(false)) return;
+    std::unique_lock lock(mutex_);
+    const auto taken = std::exchange(waiting_, {});
+    lock.unlock();
+    const nb::object logger = nb::module_::import_("logging").attr("getLogger")("wavecast");
+    for (const auto& [level, message] : taken) logger.attr("log")(10 * level, text_of(message));
+  }
+
+  static nb::object text_of(const std::string& bytes) {
+    return nb::bytes(bytes.data(), bytes.size()).attr("decode")("utf-8", "replace");
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<bool> has_any_ = false;
+  std::vector<std::pair<int32_t, std::string>> waiting_;
+};
+
+Messages messages;  // NOLINT(bugprone-throwing-static-initialization)
+
+template <class Body>
+auto without_gil(Body body) {
+  try {
+    auto result = [&] {
+      const nb::gil_scoped_release released;
+      return body();
+    }();
+    messages.pass_on();
+    return result;
+  } catch (const Error&) {
+    messages.pass_on();
+    throw;
+  }
+}
+
+// It is never destroyed: a captured graph or queued work may need its kernels until the very end.
+Context* make_context(const std::map<std::string, std::string>& texts,
+                      const std::map<std::string, int32_t>& numbers) {
+  const auto text = [&](const char* name) {
+    return texts.contains(name) ? texts.at(name).c_str() : nullptr;
+  };
+  const auto number = [&](const char* name) {
+    return numbers.contains(name) ? numbers.at(name) : 0;
+  };
+  return new Context({.cache_dir = text("cache_dir"),
+                      .compiler = text("compiler"),
+                      .hiprtc = text("hiprtc"),
+                      .nvrtc = text("nvrtc"),
+                      .hip_runtime = text("hip_runtime"),
+                      .cuda_driver = text("cuda_driver"),
+                      .worker_dir = text("worker_dir"),
+                      .cpu_isa = text("cpu_isa"),
+                      .warp_size = number("warp_size"),
+                      .cpu_threads = number("cpu_threads"),
+                      .compile_jobs = number("compile_jobs"),
+                      .no_compile = number("no_compile"),
+                      .log_sink = Messages::add,
+                      .log_user_data = &messages,
+                      .cache_path = text("cache_path"),
+                      .cache_max_size = text("cache_max_size"),
+                      .cache_remote = text("cache_remote"),
+                      .cache_key = text("cache_key"),
+                      .cache_trust = text("cache_trust"),
+                      .cache_wait = text("cache_wait"),
+                      .compile_timeout = text("compile_timeout"),
+                      .record = text("record")});
+}
+
+std::map<std::string, nb::object> counters_of(const Context& context) {
+  const wavecast_counters all = context.counters();
+  return {{"disk_hits", nb::int_(all.disk_hits)},
+          {"read_only_hits", nb::int_(all.read_only_hits)},
+          {"remote_hits", nb::int_(all.remote_hits)},
+          {"misses", nb::int_(all.misses)},
+          {"compiles", nb::int_(all.compiles)},
+          {"store_failures", nb::int_(all.store_failures)},
+          {"evictions", nb::int_(all.evictions)},
+          {"compile_seconds", nb::float_(all.compile_seconds)},
+          {"wait_seconds", nb::float_(all.wait_seconds)}};
+}
+
+std::pair<size_t, size_t> as_pair(WarmCounts counts) { return {counts.compiled, counts.cached}; }
+
+void define_context(nb::module_& module) {
+  module.def("make_context", make_context, nb::rv_policy::reference);
+  nb::class_<KernelSource>(module, "Source")
+      .def(nb::init<std::string, std::string, std::string, std::string,
+                    std::map<std::string, std::string>, std::vector<std::string>,
+                    std::vector<std::string>, bool>());
+  nb::class_<Context>(module, "Context")
+      .def("counters", counters_of)
+      .def("kernel",
+           [](const Context& context, const std::string& spec, Device device) {
+             return without_gil(
+                 [&] { return context.prepare_lazy(spec, {device.first, device.second}); });
+           })
+      .def("compile",
+           [](const Context& context, const KernelSource& source, Device device) {
+             return without_gil(
+                 [&] { return context.compile(source, {device.first, device.second}); });
+           })
+      .def("warm",
+           [](const Context& context, const std::string& specs, const std::string& target) {
+             return without_gil([&] { return as_pair(context.warm(specs, target)); });
+           })
+      .def("warm_manifest",
+           [](const Context& context, const std::string& path, const std::string& target) {
+             return without_gil([&] { return as_pair(context.warm_manifest(path, target)); });
+           });
+}
+
+std::pair<std::vector<Sizes>, size_t> plan(const Kernel& kernel, const std::vector<View>& views) {
+  const std::vector<wavecast_tensor> inputs = tensors_of(views);
+  std::pair<std::vector<Sizes>, size_t> result;
+  std::array<int64_t, WAVECAST_MAX_NDIM> shape{};
+  for (size_t index = 0; kernel.output_format(index) != 0; ++index) {
+    int32_t ndim = 0;
+    throw_if_failed(wavecast_output_shape(kernel.get(), inputs.data(), inputs.size(), index,
+                                          shape.data(), &ndim));
+    result.first.emplace_back(shape.begin(), shape.begin() + ndim);
+  }
+  throw_if_failed(
+      wavecast_workspace_size(kernel.get(), inputs.data(), inputs.size(), &result.second));
+  return result;
+}
+
+void launch(const Kernel& kernel, const std::vector<View>& input_views,
+            const std::vector<View>& output_views, const std::vector<Scalar<double>>& reals,
+            const std::vector<Scalar<uint64_t>>& counters, uintptr_t stream,
+            std::pair<uintptr_t, size_t> workspace) {
+  const std::vector<wavecast_tensor> inputs = tensors_of(input_views);
+  const std::vector<wavecast_tensor> outputs = tensors_of(output_views);
+  std::vector<wavecast_scalar> scalars;
+  scalars.reserve(reals.size() + counters.size());
+  for (const auto& [name, value, address] : reals)
+    scalars.push_back(scalar(name.c_str(), value, pointer<const float>(address)));
+  for (const auto& [name, value, address] : counters)
+    scalars.push_back(counter(name.c_str(), value, pointer<const uint64_t>(address)));
+  const wavecast_launch_args args{.struct_size = sizeof(args),
+                                  .inputs = inputs.data(),
+                                  .input_count = inputs.size(),
+                                  .outputs = outputs.data(),
+                                  .output_count = outputs.size(),
+                                  .scalars = scalars.data(),
+                                  .scalar_count = scalars.size(),
+                                  .stream = pointer<void>(stream),
+                                  .workspace = pointer<void>(workspace.first),
+                                  .workspace_size = workspace.second};
+  without_gil([&] { return was_ready(wavecast_launch(kernel.get(), &args)); });
+}
+
+void launch_function(const Function& function, std::array<uint32_t, 3> blocks,
+                     std::array<uint32_t, 3> threads, size_t shared_bytes, uintptr_t stream,
+                     const std::vector<nb::bytes>& values) {
+  std::vector<wavecast_argument> arguments;
+  arguments.reserve(values.size());
+  for (const nb::bytes& value : values) arguments.push_back({value.data(), value.size()});
+  const wavecast_grid grid{.struct_size = sizeof(grid),
+                           .blocks = {blocks[0], blocks[1], blocks[2]},
+                           .threads = {threads[0], threads[1], threads[2]},
+                           .shared_bytes = shared_bytes,
+                           .stream = pointer<void>(stream)};
+  without_gil([&] {
+    return was_ready(
+        wavecast_launch_function(function.get(), &grid, arguments.data(), arguments.size()));
+  });
+}
+
+void define_kernels(nb::module_& module) {
+  nb::class_<Kernel>(module, "Kernel")
+      .def("input_names", &Kernel::input_names)
+      .def("output_names", &Kernel::output_names)
+      .def("output_format", &Kernel::output_format)
+      .def("plan", plan)
+      .def("launch", launch);
+  nb::class_<Function>(module, "Function")
+      .def("warp_size", [](const Function& function) { return function.info().warp_size; })
+      .def("argument_sizes",
+           [](const Function& function) {
+             const wavecast_function_info& info = function.info();
+             return std::vector(info.argument_sizes, info.argument_sizes + info.argument_count);
+           })
+      .def("launch", launch_function);
+}
+
+// Keeps another library's memory alive.
+struct Borrowed {
+  nb::ndarray<nb::ro> array;
+};
+
+void define_dlpack(nb::module_& module) {
+  nb::class_<Borrowed>(module, "Borrowed")
+      .def("__init__",
+           [](Borrowed* self, nb::handle source, bool for_writing) {
+             new (self)
+                 Borrowed{for_writing ? nb::ndarray<nb::ro>(nb::cast<nb::ndarray<>>(source, false))
+                                      : nb::cast<nb::ndarray<nb::ro>>(source, false)};
+           })
+      .def("describe", [](const Borrowed& self) {
+        const auto& array = self.array;
+        wavecast_format format = 0;
+        throw_if_failed(
+            wavecast_format_from_dlpack(array.dtype().code, array.dtype().bits, &format));
+        return std::tuple(reinterpret_cast<uintptr_t>(array.data()),
+                          Device(array.device_type(), array.device_id()), format,
+                          array.dtype().lanes,
+                          Sizes(array.shape_ptr(), array.shape_ptr() + array.ndim()),
+                          Sizes(array.stride_ptr(), array.stride_ptr() + array.ndim()));
+      });
+  module.def("lend", [](nb::handle owner, uintptr_t address, const std::vector<size_t>& shape,
+                        uint8_t code, uint8_t bits) {
+    return nb::ndarray<nb::array_api>(pointer<void>(address), shape.size(), shape.data(), owner,
+                                      nullptr, {.code = code, .bits = bits, .lanes = 1},
+                                      nb::device::cpu::value);
+  });
+}
+
+void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object type =
+        nb::module_::import_("wavecast.errors").attr("for_status")(error.status());
+    PyErr_SetObject(type.ptr(), Messages::text_of(error.what()).ptr());
+  }
+}
+
+}  // namespace
+}  // namespace wavecast::python
+
+NB_MODULE(_native, module) {
+  using namespace wavecast::python;  // NOLINT(google-build-using-namespace)
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(raise_in_python);
+  module.def("version", wavecast_version);
+  module.def("format_from_name",
+             [](const std::string& name) { return wavecast::format_from_name(name); });
+  module.def("format_name", wavecast_format_name);
+  module.def("format_bits", wavecast_format_bits);
+  define_context(module);
+  define_kernels(module);
+  define_dlpack(module);
+}

@@ -1,0 +1,68 @@
+"""Exact low-precision kernels for NumPy, PyTorch and anything else that speaks DLPack.
+
+>>> import numpy as np, wavecast
+>>> wavecast.cast(np.float32([0.3, 1000]), "e4m3fn", round="up")
+array([0.3125, 448], dtype=float8_e4m3fn)
+"""
+
+import sys
+
+from . import _native
+from ._context import configure, counters, warm, warm_manifest
+from ._ops import (
+    cast,
+    dequantize,
+    gelu_mul,
+    layernorm,
+    log_softmax,
+    map,
+    math,
+    quantize,
+    reduce,
+    rmsnorm,
+    silu_mul,
+    softmax,
+    to_fnuz,
+)
+from ._user_kernel import Kernel
+from .errors import (
+    CompileError,
+    DeviceError,
+    Error,
+    FileError,
+    InvalidArgumentError,
+    NotCachedError,
+    UnavailableError,
+)
+
+__version__ = _native.version()
+__all__ = [
+    "CompileError",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "InvalidArgumentError",
+    "Kernel",
+    "NotCachedError",
+    "UnavailableError",
+    "cast",
+    "configure",
+    "counters",
+    "dequantize",
+    "gelu_mul",
+    "layernorm",
+    "log_softmax",
+    "map",
+    "math",
+    "quantize",
+    "reduce",
+    "rmsnorm",
+    "silu_mul",
+    "softmax",
+    "to_fnuz",
+    "warm",
+    "warm_manifest",
+]
+
+if "torch" in sys.modules:
+    from . import torch_ops  # noqa: F401

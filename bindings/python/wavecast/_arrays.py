@@ -1,0 +1,193 @@
+"""The memory of each kind of array, and how to make more of that kind. Nothing is copied."""
+
+import math
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import ml_dtypes
+import numpy as np
+
+from . import _formats, _native
+from ._formats import BITS, Stored
+from .errors import InvalidArgumentError
+
+CPU, CUDA, HIP = 1, 2, 10
+
+
+class Memory(NamedTuple):
+    """An array as its library sees it. The shape and strides count its dtype."""
+
+    address: int
+    device: tuple[int, int]
+    stored: Stored
+    shape: Sequence[int]
+    strides: Sequence[int]
+    owner: object = None
+
+
+class Kind:
+    """A library of arrays."""
+
+    # Whether elements under 8 bits are packed unless the caller says otherwise.
+    packs = True
+
+    def memory(self, array: Any, writes: bool = False) -> Memory:
+        raise NotImplementedError
+
+    def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
+        """An array on `like`'s device. The shape counts its dtype."""
+        raise NotImplementedError
+
+    def finish(self, like: Any, array: Any) -> Any:
+        """What to return for an array from `empty`, once it has been written."""
+        return array
+
+    def workspace(self, like: Any, size: int) -> Any:
+        """Bytes that may be dropped as soon as a launch is queued, or None."""
+        return np.empty(size, np.uint8) if self.memory(like).device[0] == CPU else None
+
+    def stream(self, array: Any) -> int:
+        return 0
+
+
+@cache
+def _numpy_dtype(stored: Stored) -> np.dtype[Any]:
+    dtype = "uint8" if stored.is_packed else _formats.dtype_name(stored.format)
+    return np.dtype(getattr(ml_dtypes, dtype, dtype))
+
+
+_NUMPY_STORED = {
+    _numpy_dtype(stored): stored
+    for stored in (Stored(name, False) for name in _formats.BY_DTYPE_NAME.values())
+}
+
+
+class NumPy(Kind):
+    packs = False
+
+    def memory(self, array: Any, writes: bool = False) -> Memory:
+        stored = _NUMPY_STORED.get(array.dtype)
+        if stored is None:
+            raise InvalidArgumentError(f"wavecast has no format for NumPy's dtype {array.dtype}")
+        if isinstance(array, np.ma.MaskedArray):
+            raise InvalidArgumentError("an array's mask would be lost: pass its data")
+        if writes and not array.flags.writeable:
+            raise InvalidArgumentError("the output is read-only")
+        size = array.itemsize
+        if any(stride % size for stride in array.strides):
+            raise InvalidArgumentError("an array's strides are not whole elements: copy it first")
+        strides = [stride // size for stride in array.strides]
+        return Memory(array.ctypes.data, (CPU, 0), stored, array.shape, strides, array)
+
+    def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
+        return np.empty(shape, _numpy_dtype(stored))
+
+
+class Foreign(Kind):
+    """Anything else that speaks DLPack. Its module, or array API namespace, makes the results."""
+
+    def memory(self, array: Any, writes: bool = False) -> Memory:
+        if isinstance(array, np.ndarray):
+            return NUMPY.memory(array, writes)
+        try:
+            borrowed = _native.Borrowed(_capsule_of(array), writes)
+        except (BufferError, RuntimeError) as error:
+            access = "for writing " if writes else ""
+            message = f"this {type(array).__name__} cannot be had {access}through DLPack"
+            raise InvalidArgumentError(message) from error
+        address, device, code, lanes, shape, strides = borrowed.describe()
+        name = _native.format_name(code)
+        if lanes * BITS[name] != max(BITS[name], 8):
+            message = f"DLPack's {name} with {lanes} lanes has no one layout: pass it as uint8"
+            raise InvalidArgumentError(message)
+        device = device if device[0] in (CUDA, HIP) else _host_or_gpu(device)
+        return Memory(address, device, Stored(name, lanes > 1), shape, strides, borrowed)
+
+    def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
+        name = "u8" if BITS[stored.format] < 8 else stored.format
+        if self.memory(like).device[0] == CPU:
+            # Some libraries copy what is aligned to less.
+            dtype = _numpy_dtype(Stored(name, False))
+            size = math.prod(shape) * dtype.itemsize
+            raw = np.empty(size + 64, np.uint8)
+            return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+        module = _module_of(like)
+        wanted = getattr(module, _formats.dtype_name(name), None)
+        if wanted is None or not hasattr(module, "empty_like"):
+            kind = type(like).__name__
+            raise InvalidArgumentError(f"a {kind} of {name} cannot be made on a GPU: pass out=")
+        return module.empty_like(like, dtype=wanted, shape=tuple(shape))
+
+    def finish(self, like: Any, array: Any) -> Any:
+        if not isinstance(array, np.ndarray):
+            return array
+        name = _NUMPY_STORED[array.dtype].format
+        code = _formats.dlpack_code(name)
+        lent = _native.lend(array, array.ctypes.data, array.shape, code, BITS[name])
+        take = getattr(_module_of(like), "from_dlpack", None)
+        return take(lent) if take else lent
+
+    def stream(self, array: Any) -> int:
+        """CuPy's current one. DLPack has other libraries order their work before the default."""
+        current = getattr(getattr(_module_of(array), "cuda", None), "get_current_stream", None)
+        return handle_of(current()) if current else 0
+
+
+def _capsule_of(array: Any) -> object:
+    try:
+        return array.__dlpack__(max_version=(1, 1), copy=False)
+    except TypeError:
+        return array.__dlpack__()
+
+
+def _host_or_gpu(device: tuple[int, int]) -> tuple[int, int]:
+    pinned, managed = (3, 11), 13
+    if device[0] == CPU or device[0] in pinned:
+        return CPU, 0
+    if device[0] == managed:
+        return CUDA, device[1]
+    raise InvalidArgumentError(f"wavecast cannot run on DLPack's device type {device[0]}")
+
+
+def _module_of(array: Any) -> Any:
+    if hasattr(array, "__array_namespace__"):
+        return array.__array_namespace__()
+    return sys.modules.get(type(array).__module__.partition(".")[0])
+
+
+NUMPY = NumPy()
+_FOREIGN = Foreign()
+
+
+def handle_of(stream: Any) -> int:
+    """Of a stream of PyTorch or CuPy, or of a handle."""
+    return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
+
+
+@cache
+def _kind_of_type(cls: type) -> Kind | None:
+    if issubclass(cls, np.ndarray):
+        return NUMPY
+    # PyTorch is never imported here.
+    if "torch" in sys.modules and issubclass(cls, sys.modules["torch"].Tensor):
+        from ._torch import TORCH
+
+        return TORCH
+    return None
+
+
+def find_kind(value: object) -> Kind | None:
+    """None for what is no array."""
+    kind = _kind_of_type(type(value))
+    if kind is None and hasattr(value, "__dlpack__") and not isinstance(value, type):
+        return _FOREIGN
+    return kind
+
+
+def kind_of(array: object, role: str) -> Kind:
+    kind = find_kind(array)
+    if kind is None:
+        raise TypeError(f"{role} is a {type(array).__name__}, not an array or tensor")
+    return kind

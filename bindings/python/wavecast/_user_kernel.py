@@ -1,0 +1,118 @@
+"""Kernels from the user's own source."""
+
+import os
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _context, _formats, _native
+from ._arrays import find_kind, handle_of, kind_of
+from .errors import InvalidArgumentError
+
+Extent = int | Sequence[int]
+
+
+def _three(name: str, extent: Extent) -> list[int]:
+    sizes = [int(size) for size in np.atleast_1d(extent)]
+    if not 1 <= len(sizes) <= 3 or not all(0 <= size < 2**32 for size in sizes):
+        raise InvalidArgumentError(f"{name} is one to three sizes under 2^32, not {extent}")
+    return [*sizes, 1, 1][:3]
+
+
+def _bytes_of(value: Any, size: int, number: int) -> bytes:
+    if isinstance(value, np.generic):
+        return value.tobytes()
+    if isinstance(value, bytes):
+        return value
+    if value is None:
+        return bytes(8)
+    if isinstance(value, int) and -(256**size) // 2 <= value < 256**size:
+        return (value % 256**size).to_bytes(size, "little")
+    if isinstance(value, float) and size in (4, 8):
+        return struct.pack("<f" if size == 4 else "<d", value)
+    raise InvalidArgumentError(f"argument {number} has {size} bytes, which cannot hold {value!r}")
+
+
+class Kernel:
+    """A kernel in C++, which is compiled for each device at its first use, and cached.
+
+    `entry` names it, as in "row_sum<T>". `parameters` are types, rounding modes and constants, as
+    in `{"T": torch.bfloat16, "N": 128}`. docs/kernels.md explains the rest.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        entry: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        file_name: str = "kernel.cu",
+        headers: Mapping[str, str] | None = None,
+        include_dirs: Sequence[_context.Path] = (),
+        options: Sequence[str] = (),
+        hip_header: bool = False,
+    ) -> None:
+        if isinstance(include_dirs, str | os.PathLike) or isinstance(options, str):
+            raise TypeError("include_dirs and options are lists")
+        words = [f"{name}={_formats.spelled(value)}" for name, value in (parameters or {}).items()]
+        folders = [os.path.abspath(folder) for folder in include_dirs]
+        self._source = _native.Source(
+            source,
+            file_name,
+            entry,
+            " ".join(words),
+            dict(headers or {}),
+            folders,
+            options,
+            hip_header,
+        )
+        self._loaded: dict[tuple[_native.Context, tuple[int, int]], _native.Function] = {}
+
+    def _on(self, device: tuple[int, int]) -> _native.Function:
+        key = _context.current(), device
+        if key not in self._loaded:
+            self._loaded[key] = key[0].compile(self._source, device)
+        return self._loaded[key]
+
+    def warp_size(self, array: Any) -> int:
+        """32 or 64, on the array's device."""
+        return self._on(kind_of(array, "the argument").memory(array).device).warp_size()
+
+    def launch(
+        self,
+        *arguments: Any,
+        blocks: Extent,
+        threads: Extent,
+        shared_bytes: int = 0,
+        stream: Any = None,
+    ) -> None:
+        """Runs it on the arrays' device.
+
+        An array passes the address of its first element, and None a null pointer. An int or float
+        takes the size of the kernel's argument, but keeps its kind: pass 2.0, not 2, for a float.
+        A NumPy scalar, or bytes, pass as they are.
+        """
+        arrays = {i: each for i, each in enumerate(arguments) if find_kind(each)}
+        if not arrays:
+            raise TypeError("at least one argument has to be an array, to name the device")
+        memories = {i: kind_of(each, "").memory(each) for i, each in arrays.items()}
+        device, *others = {memory.device for memory in memories.values()}
+        if others:
+            raise InvalidArgumentError("the arrays are on different devices")
+        function = self._on(device)
+        sizes = function.argument_sizes()
+        if len(sizes) != len(arguments):
+            raise TypeError(f"the kernel takes {len(sizes)} arguments, but got {len(arguments)}")
+        values = [
+            struct.pack("<Q", memories[i].address)
+            if i in memories
+            else _bytes_of(each, sizes[i], i + 1)
+            for i, each in enumerate(arguments)
+        ]
+        first = next(iter(arrays.values()))
+        handle = kind_of(first, "").stream(first) if stream is None else handle_of(stream)
+        function.launch(
+            _three("blocks", blocks), _three("threads", threads), shared_bytes, handle, values
+        )

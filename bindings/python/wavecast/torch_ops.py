@@ -1,0 +1,134 @@
+"""Registers each op as `torch.ops.wavecast.NAME` and `NAME_out`.
+
+Both take the op's tensors, and then its other arguments as words, such as "scheme=token to=fp8".
+Each value "?" stands for the next of `numbers`, which may be symbols. The first op returns a list
+of results. The second writes into the list that is its first argument.
+"""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+
+from ._call import COUNTERS, LAUNCH_REALS, Call, is_operand
+from ._shapes import output_shapes
+from ._spec import word
+from ._torch import TORCH
+
+_SCALES = ("scale", "zero_point", "global_scale", "valid_rows")
+# Each op's optional tensors, after x. Those of map have any names, and come as a list.
+_TENSORS = {
+    "cast": (),
+    "math": ("y", "z"),
+    "map": (),
+    "to_fnuz": (),
+    "quantize": (*_SCALES, "ub"),
+    "dequantize": _SCALES,
+    "rmsnorm": ("weight", "residual", *_SCALES, "ub", "eps"),
+    "layernorm": ("weight", "bias", "residual", *_SCALES, "ub", "eps"),
+    "silu_mul": ("y", *_SCALES, "ub"),
+    "gelu_mul": ("y", *_SCALES, "ub"),
+    "softmax": ("valid_rows",),
+    "log_softmax": ("valid_rows",),
+    "reduce": ("valid_rows",),
+}
+_library = torch.library.Library("wavecast", "DEF")
+
+
+@lru_cache(maxsize=4096)
+def _parse(op: str, keys: str) -> dict[str, Any]:
+    parsed: dict[str, Any] = {}
+    for name, _, text in (each.partition("=") for each in shlex.split(keys)):
+        is_number = name in COUNTERS or (is_operand(op, name) and text.lower() != "none")
+        parsed[name] = (
+            (int if name in COUNTERS else float)(text) if is_number and text != "?" else text
+        )
+    return parsed
+
+
+def _known(op: str, name: str, number: Any) -> Any:
+    """A launch argument changes no shape, so a symbol for one is left free."""
+    if not isinstance(number, torch.SymInt | torch.SymFloat):
+        return number
+    if name in (*COUNTERS, *LAUNCH_REALS) or is_operand(op, name):
+        return 1
+    return int(number) if isinstance(number, torch.SymInt) else float(number)
+
+
+def _arguments(
+    op: str, given: Sequence[Any], keys: str = "", numbers: Sequence[Any] | None = None
+) -> dict[str, Any]:
+    if op == "map":
+        tensors = dict(zip(given[1].split(), given[0], strict=True))
+    else:
+        names = ("x", *_TENSORS[op], *COUNTERS)
+        tensors = {name: each for name, each in zip(names, given, strict=False) if each is not None}
+    absent = {name: "none" for name in ("weight", "bias") if name in _TENSORS[op]}
+    parsed = _parse(op, keys)
+    open_names = [name for name, text in parsed.items() if text == "?"]
+    filled = {
+        name: _known(op, name, each) for name, each in zip(open_names, numbers or (), strict=True)
+    }
+    return absent | parsed | filled | tensors
+
+
+def _register(op: str) -> None:
+    optional = "".join(f"Tensor? {name}=None, " for name in (*_TENSORS[op], *COUNTERS))
+    schema = "Tensor[] tensors, str names, " if op == "map" else f"Tensor x, {optional}"
+    _library.define(f"{op}({schema}*, str keys='', Scalar[]? numbers=None) -> Tensor[]")
+    _library.define(
+        f"{op}_out(Tensor(a!)[] out, {schema}*, str keys='', Scalar[]? numbers=None) -> ()"
+    )
+
+    def run(*given: Any, **rest: Any) -> list[Any]:
+        return list(Call(op, _arguments(op, given, **rest), None).run())
+
+    def run_out(out: list[Any], *given: Any, **rest: Any) -> None:
+        Call(op, _arguments(op, given, **rest), out).run()
+
+    def fake(*given: Any, **rest: Any) -> list[Any]:
+        call = Call(op, _arguments(op, given, **rest), None, TORCH.layout)
+        return call.empty(output_shapes(call, torch.broadcast_shapes))
+
+    def fake_out(out: list[Any], *given: Any, **rest: Any) -> None:
+        Call(op, _arguments(op, given, **rest), out, TORCH.layout)
+
+    for name, real, stand_in in [(op, run, fake), (f"{op}_out", run_out, fake_out)]:
+        _library.impl(name, real, "CompositeExplicitAutograd")
+        # There is no backward, so a result is a constant to autograd.
+        _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
+        torch.library.register_fake(f"wavecast::{name}", stand_in, lib=_library)
+
+
+for _op in _TENSORS:
+    _register(_op)
+
+
+def dispatch(op: str, arguments: Mapping[str, Any], out: Sequence[Any] | None) -> Sequence[Any]:
+    """torch.compile traces this, so it is plain Python."""
+    tensors = {name: each for name, each in arguments.items() if isinstance(each, torch.Tensor)}
+    words, numbers = [], []
+    for name, each in arguments.items():
+        if isinstance(each, (int, float, torch.SymInt, torch.SymFloat)) and not isinstance(
+            each, bool
+        ):
+            words.append(name + "=?")
+            # PyTorch's integers are signed.
+            numbers.append(
+                (each + 2**63) % 2**64 - 2**63 if name in COUNTERS and each >= 2**63 else each
+            )
+        elif name not in tensors:
+            words.append(word(name, each))
+    keys = " ".join(words)
+    if op == "map":
+        given = [list(tensors.values()), " ".join(tensors.keys())]
+    else:
+        given = [tensors.pop(name, None) for name in ("x", *_TENSORS[op], *COUNTERS)]
+        if tensors:
+            raise TypeError(f"{op} takes no tensor named {', '.join(tensors.keys())}")
+    if out is None:
+        return list(getattr(torch.ops.wavecast, op)(*given, keys=keys, numbers=numbers or None))
+    getattr(torch.ops.wavecast, op + "_out")(list(out), *given, keys=keys, numbers=numbers or None)
+    return out

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from caches import ROOT
+
+import wavecast
+
+X = np.float32([1, 2])
+
+
+def test_a_second_context_compiles_nothing(tmp_path):
+    for compiles in (1, 0):
+        wavecast.configure(cache_dir=tmp_path, no_compile=not compiles)
+        assert wavecast.cast(X, "f16").tolist() == [1, 2]
+        assert wavecast.counters()["compiles"] == compiles
+    with pytest.raises(wavecast.NotCachedError, match="to=bf16"):
+        wavecast.cast(X, "bf16")
+
+
+def test_what_was_recorded_can_be_warmed(tmp_path):
+    wavecast.configure(cache_dir=tmp_path / "cache", record=tmp_path / "used.jsonl")
+    wavecast.cast(X, "f16")
+    assert wavecast.warm_manifest(tmp_path / "used.jsonl", "cpu") == (1, 1)
+    assert wavecast.warm("cast from=f32 to=f16", "cpu") == (0, 2)
+
+
+def test_warnings_go_to_logging(tmp_path, caplog):
+    (tmp_path / "file").touch()
+    wavecast.configure(cache_dir=tmp_path / "file/cache")
+    wavecast.cast(X, "f16")
+    assert [(record.name, record.levelname) for record in caplog.records] == [
+        ("wavecast", "WARNING")
+    ]
+
+
+def test_other_threads_run_during_a_launch():
+    source = """#include "wavecast/device.h"
+    WAVECAST_GLOBAL void meet(volatile int* flags) {
+      flags[0] = 1;
+      for (long spins = 0; flags[1] == 0 && spins < 20000000000; ++spins) {}
+      flags[2] = flags[1];
+    }"""
+    kernel, flags = wavecast.Kernel(source, "meet"), np.zeros(3, "i4")
+    thread = threading.Thread(target=lambda: kernel.launch(flags, blocks=1, threads=1))
+    thread.start()
+    while not flags[0] and thread.is_alive():
+        pass
+    flags[1] = 1
+    thread.join()
+    assert flags[2] == 1
+
+
+def python(variables, *words):
+    env = variables | {"PYTHONPATH": str(ROOT / "build/python")}
+    return subprocess.check_output([sys.executable, *words], env=env, text=True)
+
+
+def test_pytorch_is_not_imported(variables):
+    script = "import sys, numpy, wavecast; wavecast.cast(numpy.ones(2), 'f16'); print(*sys.modules)"
+    assert "torch" not in python(variables, "-c", script).split()
+
+
+def test_the_command_is_of_the_projects_version(variables):
+    assert python(variables, "-m", "wavecast", "--version") == f"wavecast {wavecast.__version__}\n"
+    assert f'\nversion = "{wavecast.__version__}"' in (ROOT / "pyproject.toml").read_text()
+
+
+@pytest.mark.model
+def test_a_language_model_says_the_same_and_then_compiles_nothing(variables, cache):
+    first, second = (python(variables, ROOT / "examples/smollm.py") for _ in range(2))
+    print(first)
+    assert "91 layers replaced" in first
+    assert "same text: True; kernels compiled: 2" in first
+    assert "same text: True; kernels compiled: 0" in second

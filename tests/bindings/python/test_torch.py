@@ -1,0 +1,129 @@
+from types import SimpleNamespace
+
+import pytest
+import torch
+from torch._subclasses import FakeTensorMode
+from torch.nn import functional
+
+import wavecast
+from wavecast import _torch, torch_ops  # noqa: F401
+
+X = torch.randn(6, 64, generator=torch.Generator().manual_seed(1))
+W = torch.linspace(-1, 1, 64)
+
+
+def assert_same(result, expected):
+    assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
+    assert torch.equal(*(each.reshape(-1).view(torch.uint8) for each in (result, expected)))
+
+
+def listed(results):
+    return results if isinstance(results, tuple) else [results]
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2fnuz])
+def test_a_cast_equals_pytorchs(dtype):
+    assert_same(wavecast.cast(X, dtype), X.to(dtype))
+    assert_same(wavecast.cast(X.to(dtype), torch.float32), X.to(dtype).float())
+
+
+def test_float4_counts_pairs():
+    x = torch.tensor([[0.5, 1, -6, 0], [3, 2, 1.5, 4]])
+    y = wavecast.cast(x, torch.float4_e2m1fn_x2)
+    assert y.dtype == torch.float4_e2m1fn_x2
+    assert y.view(torch.uint8).tolist() == [[0x21, 0x0F], [0x45, 0x63]]
+    assert_same(wavecast.cast(y[:, 1:], "f32"), x[:, 2:])
+    out = torch.zeros(2, 2, dtype=torch.uint8)
+    assert_same(wavecast.cast(x, "e2m1", out=out), y.view(torch.uint8))
+
+
+def test_autograd_learns_that_a_saved_tensor_was_overwritten():
+    saved = X.clone()
+    loss = (torch.ones(64, requires_grad=True) * saved).sum()
+    wavecast.math("neg", saved, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace"):
+        loss.backward()
+
+
+@pytest.mark.parametrize(("hip", "device_type"), [(None, 2), ("6.3", 10)])
+def test_a_gpu_tensor_names_its_device_and_current_stream(monkeypatch, hip, device_type):
+    monkeypatch.setattr(torch.version, "hip", hip)
+    monkeypatch.setattr(
+        torch.cuda, "current_stream", lambda on: SimpleNamespace(cuda_stream=70 + on.index)
+    )
+    tensor = SimpleNamespace(device=torch.device("cuda:1"), is_cuda=True)
+    assert _torch.number_of.__wrapped__(tensor.device) == (device_type, 1)
+    assert _torch.TORCH.stream(tensor) == 71
+
+
+CALLS = {
+    "cast": lambda x: wavecast.cast(x, "e2m1"),
+    "math": lambda x: wavecast.math("sub", x[0], x),
+    "map": lambda x: wavecast.map("a * x + b", x=x, b=x[0], a=0.3, to="bf16"),
+    "to_fnuz": lambda x: wavecast.to_fnuz(x),
+    "tensor": lambda x: wavecast.quantize(x, "tensor"),
+    "block": lambda x: wavecast.quantize(x, "block", group=32, block_rows=4),
+    "group": lambda x: wavecast.quantize(x, "group", group=32, scale_layout="column_major"),
+    "mx": lambda x: wavecast.quantize(x, "mx", "e2m1", scale_layout="aiter"),
+    "nvfp4": lambda x: wavecast.quantize(x, "nvfp4", scale_layout="nvidia"),
+    "dequantize": lambda x: wavecast.dequantize(x.to(torch.int8), 0.5, "tensor"),
+    "rmsnorm": lambda x: wavecast.rmsnorm(x, x[0], residual=x, scheme="token", to="fp8"),
+    "layernorm": lambda x: wavecast.layernorm(x, bias=x[0]),
+    "silu_mul": lambda x: wavecast.silu_mul(x),
+    "gelu_mul": lambda x: wavecast.gelu_mul(x, x, approximate="tanh"),
+    "softmax": lambda x: wavecast.softmax(x, 0),
+    "log_softmax": lambda x: wavecast.log_softmax(x),
+    "reduce": lambda x: wavecast.reduce("max", x, 0, keepdims=True),
+}
+
+
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_each_op_is_traced_whole_and_gives_its_eager_results(call):
+    eager = listed(call(X))
+    with FakeTensorMode() as mode:
+        fakes = listed(call(mode.from_tensor(X)))
+    assert [(t.shape, t.stride(), t.dtype) for t in fakes] == [
+        (t.shape, t.stride(), t.dtype) for t in eager
+    ]
+    traced = torch.compile(call, fullgraph=True, backend="eager")(X)
+    for result, expected in zip(listed(traced), eager, strict=True):
+        assert_same(result, expected)
+
+
+def test_inductor_writes_the_callers_outputs_for_any_batch():
+    def step(x, residual, q, scales):
+        out = (q, scales, residual)
+        wavecast.rmsnorm(x, W, residual=residual, scheme="token", to="fp8", out=out)
+        return wavecast.silu_mul(residual)
+
+    compiled = torch.compile(step, fullgraph=True, dynamic=True)
+    for rows, stance in [(6, "default"), (3, "fail_on_recompile")]:
+        x, residual, h = X[:rows].clone(), torch.ones(rows, 64), X[:rows] + 1
+        q, scales = torch.zeros(rows, 64, dtype=torch.float8_e4m3fn), torch.zeros(rows, 1)
+        with torch.compiler.set_stance(stance):
+            activated = compiled(x, residual, q, scales)
+        assert_same(residual, h)
+        normed = functional.rms_norm(h, [64], W, 1e-6)
+        torch.testing.assert_close(q.float() * scales, normed, rtol=2**-4, atol=1e-4)
+        torch.testing.assert_close(activated, functional.silu(h[:, :32]) * h[:, 32:])
+
+
+def test_the_ops_keep_pytorchs_rules_for_custom_ops():
+    ops = torch.ops.wavecast
+    reports = [
+        torch.library.opcheck(ops.rmsnorm.default, (X, W), {"keys": "eps=0.5"}),
+        torch.library.opcheck(
+            ops.softmax_out.default, ([torch.zeros_like(X)], X), {"keys": "axis=0"}
+        ),
+    ]
+    assert {result for report in reports for result in report.values()} == {"SUCCESS"}
+
+
+def test_a_new_seed_is_not_traced_again():
+    def cast(x, seed):
+        return wavecast.cast(x, "bf16", round="stochastic", seed=seed)
+
+    compiled = torch.compile(cast, fullgraph=True, dynamic=True, backend="aot_eager")
+    for seed, stance in [(5, "default"), (6, "fail_on_recompile"), (2**64 - 1, "default")]:
+        with torch.compiler.set_stance(stance):
+            assert_same(compiled(X, seed), cast(X, seed))
