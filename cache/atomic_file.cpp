@@ -16,11 +16,12 @@ namespace {
 
 constexpr std::string_view kPrefix = ".wavecast-";
 constexpr std::string_view kSuffix = ".tmp";
-constexpr size_t kDigits = 16;
+constexpr size_t kRandomDigits = 16;
 
 bool is_temporary_name(std::string_view name) {
-  return name.size() == kPrefix.size() + kDigits + kSuffix.size() && name.starts_with(kPrefix) &&
-         name.ends_with(kSuffix) && from_hex(name.substr(kPrefix.size(), kDigits));
+  return name.size() == kPrefix.size() + kRandomDigits + kSuffix.size() &&
+         name.starts_with(kPrefix) && name.ends_with(kSuffix) &&
+         from_hex(name.substr(kPrefix.size(), kRandomDigits));
 }
 
 // A living writer holds a lock on its file. Where there are no locks, only age can tell.

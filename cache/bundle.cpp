@@ -12,8 +12,8 @@
 namespace wavecast::cache {
 namespace {
 
-constexpr std::string_view kMagic = "WAVEBNDL";
-constexpr uint32_t kVersion = 1;
+constexpr std::string_view kBundleMagic = "WAVEBNDL";
+constexpr uint32_t kBundleVersion = 1;
 constexpr int kLevel = 9;
 constexpr size_t kTrailerSize = sizeof(Digest) + kSealSize;
 
@@ -75,8 +75,8 @@ std::string make_bundle(const std::map<Digest, Entry>& entries, std::string_view
   std::string unpacked;
   for (const auto& [key, entry] : entries) append_field(unpacked, serialize(entry));
   check_limits(entries.size(), unpacked.size(), 0);
-  std::string bytes(kMagic);
-  append_number(bytes, kVersion);
+  std::string bytes(kBundleMagic);
+  append_number(bytes, kBundleVersion);
   append_number<uint64_t>(bytes, entries.size());
   append_number<uint64_t>(bytes, unpacked.size());
   const size_t start = bytes.size();
@@ -92,12 +92,13 @@ std::string make_bundle(const std::map<Digest, Entry>& entries, std::string_view
 }
 
 Bundle::Bundle(std::string_view bytes, std::string_view secret) {
-  if (!bytes.starts_with(kMagic)) throw BadBundle("it is no bundle from 'wavecast cache export'");
-  std::string_view rest = bytes.substr(kMagic.size());
-  const uint32_t version = take_number<uint32_t>(rest).value_or(kVersion);
-  if (version != kVersion) {
+  if (!bytes.starts_with(kBundleMagic))
+    throw BadBundle("it is no bundle from 'wavecast cache export'");
+  std::string_view rest = bytes.substr(kBundleMagic.size());
+  const uint32_t version = take_number<uint32_t>(rest).value_or(kBundleVersion);
+  if (version != kBundleVersion) {
     throw BadBundle(fmt::format("its format is version {}, and this wavecast reads version {}",
-                                version, kVersion));
+                                version, kBundleVersion));
   }
   count_ = take_number<uint64_t>(rest).value_or(0);
   unpacked_size_ = take_number<uint64_t>(rest).value_or(0);

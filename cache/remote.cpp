@@ -11,7 +11,7 @@ constexpr Seconds kRest{60};
 constexpr std::chrono::milliseconds kLease{10'000};
 
 // The 1 is the version of the values' layout.
-std::string name_of(const Digest& key) { return "wavecast:1:" + key.hex(); }
+std::string remote_name(const Digest& key) { return "wavecast:1:" + key.hex(); }
 
 }  // namespace
 
@@ -91,12 +91,12 @@ std::optional<RedisReply> Remote::write(const RedisCommand& command) {
   return std::nullopt;
 }
 
-void Remote::ping() { exchange({{"HVALS", name_of({})}}); }
+void Remote::ping() { exchange({{"HVALS", remote_name({})}}); }
 
 // A value is the seal, and then the entry as it is in a file.
 std::vector<Entry> Remote::fetch(std::span<const Digest> keys, Need need) {
   std::vector<RedisCommand> commands;
-  for (const Digest& key : keys) commands.push_back({"HVALS", name_of(key)});
+  for (const Digest& key : keys) commands.push_back({"HVALS", remote_name(key)});
   std::vector<Entry> entries;
   if (commands.empty()) return entries;
   const std::vector<RedisReply> replies = call(commands, need);
@@ -109,7 +109,7 @@ std::vector<Entry> Remote::fetch(std::span<const Digest> keys, Need need) {
       if (entry && entry->key == keys[i]) {
         entries.push_back(*std::move(entry));
       } else {
-        complaint = fmt::format("refusing {} on {}: {}", name_of(keys[i]), url_.shown(),
+        complaint = fmt::format("refusing {} on {}: {}", remote_name(keys[i]), url_.shown(),
                                 refusal.empty() ? "it is damaged" : refusal);
       }
     }
@@ -123,12 +123,12 @@ std::vector<Entry> Remote::fetch(std::span<const Digest> keys, Need need) {
 bool Remote::publish(const Entry& entry) {
   const std::string stored = serialize(entry);
   const std::string field = entry.producer + ":" + to_hex(make_seal(secret_, "").substr(0, 4));
-  return write({"HSET", name_of(entry.key), field, make_seal(secret_, stored) + stored})
+  return write({"HSET", remote_name(entry.key), field, make_seal(secret_, stored) + stored})
       .has_value();
 }
 
 Remote::Lease::Lease(Remote& remote, const Digest& key)
-    : remote_(remote), name_(name_of(key) + ":lease") {}
+    : remote_(remote), name_(remote_name(key) + ":lease") {}
 
 bool Remote::Lease::try_acquire() {
   const Deadline term(kLease);

@@ -7,7 +7,7 @@ namespace {
 constexpr auto kApproximations = std::to_array<std::string_view>({"none", "tanh"});
 
 // clang-format off
-constexpr auto kKeys = join_keys(kCommonKeys, std::to_array<Key>({
+constexpr auto kGatedKeys = join_keys(kCommonKeys, std::to_array<Key>({
     {"y", KeyType::operand, false, "true, or a format, if x is the gates and y the other half"},
     {"interleaved", KeyType::boolean, false, "true if the gates are x's even elements"},
     {"approximate", KeyType::choice, false, "for gelu_mul: none or tanh", kApproximations},
@@ -19,7 +19,7 @@ constexpr auto kKeys = join_keys(kCommonKeys, std::to_array<Key>({
 // clang-format on
 
 template <bool IsGelu>
-void settle(Spec& spec) {
+void settle_gated(Spec& spec) {
   settle_fusion(spec);
   settle_operand(spec, "y", {.usual_format = get<Dtype>(spec, "from")});
   require_float(spec, "y");
@@ -37,7 +37,7 @@ void settle(Spec& spec) {
 }
 
 template <bool IsGelu>
-Source describe(const Spec& spec) {
+Source describe_gated(const Spec& spec) {
   const bool interleaved = has(spec, "interleaved");
   return {.header = "gated.h",
           .type = !IsGelu || has(spec, "alpha") ? "Gated<SiluGate>"
@@ -55,10 +55,11 @@ Source describe(const Spec& spec) {
 
 }  // namespace
 
-constinit const Op kSiluMul = make_op<settle<false>, describe<false>>(
-    "silu_mul", "silu(gate) * up, of the halves of x's rows, and then perhaps quantize", kKeys);
+constinit const Op kSiluMul = make_op<settle_gated<false>, describe_gated<false>>(
+    "silu_mul", "silu(gate) * up, of the halves of x's rows, and then perhaps quantize",
+    kGatedKeys);
 
 constinit const Op kGeluMul =
-    make_op<settle<true>, describe<true>>("gelu_mul", "the same with gelu", kKeys);
+    make_op<settle_gated<true>, describe_gated<true>>("gelu_mul", "the same with gelu", kGatedKeys);
 
 }  // namespace wavecast::runtime::rows

@@ -14,13 +14,13 @@ constexpr auto kOwnKeys = std::to_array<Key>({
     kStepwiseKey,
 });
 // clang-format on
-constexpr std::array kBias{
+constexpr std::array kBiasKey{
     Key{"bias", KeyType::operand, false, "its format, or 'none'; default: x's"}};
 constexpr auto kRmsKeys = join_keys(kCommonKeys, kOwnKeys, kFusionKeys);
-constexpr auto kLayerKeys = join_keys(kCommonKeys, kOwnKeys, kBias, kFusionKeys);
+constexpr auto kLayerKeys = join_keys(kCommonKeys, kOwnKeys, kBiasKey, kFusionKeys);
 
 template <bool Centres>
-void settle(Spec& spec) {
+void settle_norm(Spec& spec) {
   settle_fusion(spec);
   const auto from = get<Dtype>(spec, "from");
   settle_operand(spec, "weight", {.usual_format = from, .is_usually_there = true});
@@ -36,7 +36,7 @@ void settle(Spec& spec) {
 }
 
 template <bool Centres>
-Source describe(const Spec& spec) {
+Source describe_norm(const Spec& spec) {
   return {.header = "norm.h",
           .type = "Norm",
           .constants = constant("kCentres", Centres) +
@@ -46,10 +46,10 @@ Source describe(const Spec& spec) {
 
 }  // namespace
 
-constinit const Op kRmsNorm = make_op<settle<false>, describe<false>>(
+constinit const Op kRmsNorm = make_op<settle_norm<false>, describe_norm<false>>(
     "rmsnorm", "x / sqrt(mean(x^2) + eps) * weight, by rows, and then perhaps quantize", kRmsKeys);
 
-constinit const Op kLayerNorm = make_op<settle<true>, describe<true>>(
+constinit const Op kLayerNorm = make_op<settle_norm<true>, describe_norm<true>>(
     "layernorm", "rmsnorm of x - mean(x), plus bias", kLayerKeys);
 
 }  // namespace wavecast::runtime::rows

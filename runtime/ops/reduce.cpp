@@ -8,7 +8,7 @@ constexpr auto kFunctions = std::to_array<std::string_view>(
     {"sum", "mean", "min", "max", "absmax", "min_nan", "max_nan", "absmax_nan"});
 
 // clang-format off
-constexpr auto kKeys = join_keys(kCommonKeys, std::to_array<Key>({
+constexpr auto kReduceKeys = join_keys(kCommonKeys, std::to_array<Key>({
     {"fn", KeyType::choice, true,
      "sum, mean, min, max or absmax; min_nan, max_nan or absmax_nan to keep a NaN", kFunctions},
     {"axis", KeyType::integer, false, "default: -1, the last"},
@@ -16,7 +16,7 @@ constexpr auto kKeys = join_keys(kCommonKeys, std::to_array<Key>({
 }));
 // clang-format on
 
-void settle(Spec& spec) {
+void settle_reduce(Spec& spec) {
   const Dtype to = get(spec, "to", get<Dtype>(spec, "from"));
   set(spec, "to", to);
   for (const char* name : {"from", "to"}) require_float(spec, name);
@@ -28,7 +28,7 @@ void settle(Spec& spec) {
   drop_if(spec, "keepdims", false);
 }
 
-Source describe(const Spec& spec) {
+Source describe_reduce(const Spec& spec) {
   const std::string_view function = kFunctions.at(get<size_t>(spec, "fn"));
   const std::string reduction =
       function == "sum" || function == "mean"
@@ -44,7 +44,7 @@ Source describe(const Spec& spec) {
 
 }  // namespace
 
-constinit const Op kReduce =
-    make_op<settle, describe>("reduce", "a sum, mean or extreme along an axis", kKeys, 4);
+constinit const Op kReduce = make_op<settle_reduce, describe_reduce>(
+    "reduce", "a sum, mean or extreme along an axis", kReduceKeys, 4);
 
 }  // namespace wavecast::runtime::rows

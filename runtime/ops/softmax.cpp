@@ -3,10 +3,10 @@
 namespace wavecast::runtime::rows {
 namespace {
 
-constexpr auto kKeys = join_keys(
+constexpr auto kSoftmaxKeys = join_keys(
     kCommonKeys, std::to_array<Key>({{"axis", KeyType::integer, false, "default: -1, the last"}}));
 
-void settle(Spec& spec) {
+void settle_softmax(Spec& spec) {
   set(spec, "to", get(spec, "to", get<Dtype>(spec, "from")));
   for (const char* name : {"from", "to"}) require_float(spec, name);
   settle_common_keys(spec);
@@ -14,7 +14,7 @@ void settle(Spec& spec) {
 }
 
 template <bool TakesLog>
-Source describe(const Spec& spec) {
+Source describe_softmax(const Spec& spec) {
   return {.header = "softmax.h",
           .type = "Softmax",
           .constants = constant("kTakesLog", TakesLog),
@@ -24,10 +24,10 @@ Source describe(const Spec& spec) {
 
 }  // namespace
 
-constinit const Op kSoftmax =
-    make_op<settle, describe<false>>("softmax", "exp(x) / sum(exp(x)) along an axis", kKeys);
+constinit const Op kSoftmax = make_op<settle_softmax, describe_softmax<false>>(
+    "softmax", "exp(x) / sum(exp(x)) along an axis", kSoftmaxKeys);
 
-constinit const Op kLogSoftmax =
-    make_op<settle, describe<true>>("log_softmax", "x - log(sum(exp(x))) along an axis", kKeys);
+constinit const Op kLogSoftmax = make_op<settle_softmax, describe_softmax<true>>(
+    "log_softmax", "x - log(sum(exp(x))) along an axis", kSoftmaxKeys);
 
 }  // namespace wavecast::runtime::rows

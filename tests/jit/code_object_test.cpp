@@ -21,14 +21,14 @@ struct Expected {
   std::vector<const char*> instructions;
 };
 
-struct Gpu {
+struct Chip {
   const char* name;
   int warp_size;
   unsigned machine;  // EF_AMDGPU_MACH in LLVM's AMDGPU usage guide
 };
 
 // hipRTC 5.2 is tested on the first 3, and 6.3 on the first 13.
-constexpr std::array<Gpu, 22> kAmdGpus{{
+constexpr std::array<Chip, 22> kAmdGpus{{
     {"gfx908", 64, 0x30},  {"gfx90a", 64, 0x3F},  {"gfx1030", 32, 0x36}, {"gfx942", 64, 0x4C},
     {"gfx1100", 32, 0x41}, {"gfx1101", 32, 0x46}, {"gfx1102", 32, 0x47}, {"gfx1103", 32, 0x44},
     {"gfx1150", 32, 0x43}, {"gfx1151", 32, 0x4A}, {"gfx1152", 32, 0x55}, {"gfx1200", 32, 0x48},
@@ -97,7 +97,7 @@ void expect_separate_registers(const std::string& assembly) {
 
 struct Pairing {
   TestCompiler compiler;
-  Gpu gpu;
+  Chip gpu;
   size_t number = 0;
 };
 
@@ -176,6 +176,7 @@ constexpr auto kHeavyRowSpecs = std::to_array<const char*>({
 
 // Each pairing takes one of the specs, and in `./dev test-all` every one.
 TEST_P(CodeObject, UsesNoScratchInRowOps) {
+  if (!is_sampled()) GTEST_SKIP() << "./dev test-all tries this GPU too";
   for (size_t i = 0; i < kHeavyRowSpecs.size(); ++i) {
     if (!is_thorough() && i != GetParam().number % kHeavyRowSpecs.size()) continue;
     const runtime::Spec spec =
@@ -231,9 +232,9 @@ TEST_P(CodeObject, DoesNotFoldAProductIntoItsNarrowing) {
 
 std::vector<Pairing> pairings() {
   std::vector<Pairing> all;
-  for (const Gpu& gpu : std::span(kAmdGpus).first(3)) all.push_back({kHiprtc5, gpu});
-  for (const Gpu& gpu : std::span(kAmdGpus).first(13)) all.push_back({kHiprtc6, gpu});
-  for (const Gpu& gpu : kAmdGpus) all.push_back({kClang, gpu});
+  for (const Chip& gpu : std::span(kAmdGpus).first(3)) all.push_back({kHiprtc5, gpu});
+  for (const Chip& gpu : std::span(kAmdGpus).first(13)) all.push_back({kHiprtc6, gpu});
+  for (const Chip& gpu : kAmdGpus) all.push_back({kClang, gpu});
   for (const char* name : {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}) {
     all.push_back({kNvrtc, {name, 32, 0}});
   }

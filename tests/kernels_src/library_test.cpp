@@ -37,16 +37,16 @@ TEST_P(AtWarpSize, EveryFamiliarNameGivesTheRightValues) {
 INSTANTIATE_TEST_SUITE_P(Library, AtWarpSize, testing::Values(32, 64),
                          testing::PrintToStringParamName());
 
-struct Pairing {
+struct Build {
   TestCompiler compiler;
   const char* gpu;
 };
 
-void PrintTo(const Pairing& pairing, std::ostream* stream) {
+void PrintTo(const Build& pairing, std::ostream* stream) {
   *stream << pairing.compiler.name << "_" << pairing.gpu;
 }
 
-class Compiled : public testing::TestWithParam<Pairing> {
+class Compiled : public testing::TestWithParam<Build> {
  protected:
   void SetUp() override {
     static_cast<void>(GetParam().compiler.knows(GetParam().gpu) && kClang.is_installed());
@@ -124,8 +124,8 @@ TEST_P(Compiled, PassesCacheHintsOn) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Library, Compiled,
-                         testing::Values(Pairing{kHiprtc5, "gfx90a"}, Pairing{kHiprtc6, "gfx1201"},
-                                         Pairing{kClang, "gfx942"}, Pairing{kNvrtc, "sm_80"}),
+                         testing::Values(Build{kHiprtc5, "gfx90a"}, Build{kHiprtc6, "gfx1201"},
+                                         Build{kClang, "gfx942"}, Build{kNvrtc, "sm_80"}),
                          testing::PrintToStringParamName());
 
 #ifdef __x86_64__

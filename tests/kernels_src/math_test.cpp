@@ -20,7 +20,7 @@ using Codes = std::vector<uint64_t>;
 // One list of codes for each operand.
 using Cases = std::vector<Codes>;
 
-constexpr uint64_t kSeed = 7;
+constexpr uint64_t kMathSeed = 7;
 constexpr std::array kSmallFormats{"e5m2", "e4m3fn", "e4m3fnuz", "e5m2fnuz",
                                    "e2m3", "e3m2",   "e2m1",     "e8m0"};
 constexpr std::array kModes{"",     "nearest_even", "nearest_away", "toward_zero",
@@ -156,7 +156,7 @@ class Expectation {
       inputs.push_back(
           {{reinterpret_cast<const char*>(bytes.data()), bytes.size()}, {std::ssize(cases_[0])}});
     }
-    const std::string_view result = call(inputs, std::array{counter("seed", kSeed)});
+    const std::string_view result = call(inputs, std::array{counter("seed", kMathSeed)});
     return unpack({reinterpret_cast<const uint8_t*>(result.data()), result.size()}, to_.bits,
                   cases_[0].size());
   }
@@ -165,7 +165,7 @@ class Expectation {
   void compare(std::span<const uint64_t> actual, Mode mode, const std::string& what) const {
     for (size_t i = 0; i < actual.size(); ++i) {
       const Rounding& exact = (mode.round == WAVECAST_ROUND_DOWN ? results_down_ : results_)[i];
-      const uint32_t random = documented_random(kSeed, i);
+      const uint32_t random = documented_random(kMathSeed, i);
       ASSERT_TRUE(exact.gives(actual[i], mode, random) || is_neighbour(exact, actual[i]))
           << what << ": " << std::hexfloat << operands(i)[0] << ", " << operands(i)[1] << ", "
           << operands(i)[2] << " gave " << to_.value(actual[i]) << ", not "
@@ -219,11 +219,14 @@ std::vector<std::string> all_functions() {
 
 class EachFunction : public testing::TestWithParam<std::string> {};
 
-// On every input of a unary function, and on boundaries and random operands of the others.
+// On every input of a unary function, and on boundaries and random operands of the others. Unless
+// the tests are thorough, the modes but the first are taken in turn.
 TEST_P(EachFunction, IsCorrectlyRoundedIn16BitsInEveryMode) {
   runtime::Context context({});
+  size_t turn = GetParam().size() + GetParam()[1];
   for (const char* format : {"f16", "bf16"}) {
-    expectation(GetParam(), format).check(context, kSixModes, false);
+    const std::vector two{kSixModes[0], kSixModes[1 + (turn += 2) % 5]};
+    expectation(GetParam(), format).check(context, is_thorough() ? kSixModes : two, false);
   }
 }
 

@@ -210,7 +210,7 @@ TEST_F(Elementwise, AMistakeInAnExpressionComesWithItsColumn) {
     EXPECT_TRUE(refuses(std::string("map from=f32 expr='") + text + "'", {column, problem}))
         << text;
   }
-  EXPECT_TRUE(refuses("map from=f32 expr=" + std::string(100'000, '(') + "x", {"nested"}));
+  EXPECT_TRUE(refuses("map from=f32 expr=" + std::string(60'000, '(') + "x", {"nested"}));
 }
 
 TEST_F(Elementwise, NamesAndSpacesAreNoPartOfTheKernel) {

@@ -199,16 +199,16 @@ TEST_F(OwnKernel, ChecksItsArgumentsAndGridBeforeItRuns) {
           .launch({}));
 }
 
-struct Pairing {
+struct CompilerAndTarget {
   TestCompiler compiler;
   const char* target;
 };
 
-void PrintTo(const Pairing& pairing, std::ostream* stream) {
+void PrintTo(const CompilerAndTarget& pairing, std::ostream* stream) {
   *stream << pairing.compiler.name << "_" << pairing.target;
 }
 
-class WithEachCompiler : public testing::TestWithParam<Pairing> {
+class WithEachCompiler : public testing::TestWithParam<CompilerAndTarget> {
  protected:
   void SetUp() override { static_cast<void>(GetParam().compiler.is_installed()); }
 
@@ -304,9 +304,11 @@ TEST_P(WithEachCompiler, HasHipsOwnHeaderOnRequest) {
 }
 
 INSTANTIATE_TEST_SUITE_P(OwnKernel, WithEachCompiler,
-                         testing::Values(Pairing{kHiprtc5, "gfx1030"}, Pairing{kHiprtc6, "gfx942"},
-                                         Pairing{kClang, "gfx1100"}, Pairing{kClang, "cpu"},
-                                         Pairing{kNvrtc, "sm_90"}),
+                         testing::Values(CompilerAndTarget{kHiprtc5, "gfx1030"},
+                                         CompilerAndTarget{kHiprtc6, "gfx942"},
+                                         CompilerAndTarget{kClang, "gfx1100"},
+                                         CompilerAndTarget{kClang, "cpu"},
+                                         CompilerAndTarget{kNvrtc, "sm_90"}),
                          testing::PrintToStringParamName());
 
 class LaneByLane : public testing::TestWithParam<int> {

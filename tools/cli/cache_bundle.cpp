@@ -11,7 +11,7 @@ namespace {
 
 using cache::Health;
 
-std::map<cache::Digest, cache::Entry> gather(runtime::Context& context) {
+std::map<cache::Digest, cache::Entry> gather_entries(runtime::Context& context) {
   std::map<cache::Digest, cache::Entry> entries;
   for (const cache::Tiers::Place& place : context.builder().tiers().places()) {
     for (const cache::EntryFile& file : place.folder->files()) {
@@ -53,7 +53,7 @@ void check_all_are_there(const std::vector<cache::Digest>& keys, const cache::Di
 
 int cache_export(runtime::Context& context, const Arguments& arguments) {
   const cache::Settings& settings = context.settings().builder.cache;
-  const std::map<cache::Digest, cache::Entry> entries = gather(context);
+  const std::map<cache::Digest, cache::Entry> entries = gather_entries(context);
   // A shard may have had nothing to do.
   if (entries.empty()) {
     context.settings().log.warn(

@@ -70,9 +70,9 @@ void check_room(const StoredTensor& scales, Dtype dtype) {
   }
 }
 
-class Planner {
+class FnuzPlanner {
  public:
-  explicit Planner(const Request& request)
+  explicit FnuzPlanner(const Request& request)
       : request_(request),
         checkpoint_(request.path, request.file),
         is_told_(request.words.has(kFrom)) {}
@@ -173,7 +173,7 @@ std::vector<Step> plan_fnuz(const Request& request) {
   if (request.words.get(kFrom, Dtype::e4m3fn) != Dtype::e4m3fn) {
     reject("to_fnuz: run finds the scales by their names, so from= can only be e4m3fn");
   }
-  return Planner(request).plan();
+  return FnuzPlanner(request).plan();
 }
 
 }  // namespace wavecast::cli

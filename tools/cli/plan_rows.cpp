@@ -20,9 +20,9 @@ namespace rows = runtime::rows;
 // By their keys.
 using Operands = std::map<std::string, const StoredTensor*>;
 
-class Planner {
+class RowPlanner {
  public:
-  explicit Planner(const Request& request)
+  explicit RowPlanner(const Request& request)
       : request_(request),
         words_(request.words),
         dequantizes_(&words_.op() == &rows::kDequantize),
@@ -187,6 +187,6 @@ class Planner {
 
 }  // namespace
 
-std::vector<Step> plan_rows(const Request& request) { return Planner(request).plan(); }
+std::vector<Step> plan_rows(const Request& request) { return RowPlanner(request).plan(); }
 
 }  // namespace wavecast::cli

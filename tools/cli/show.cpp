@@ -28,7 +28,7 @@ void add_resources(Json& report, const jit::CodeObjectInfo& info, const jit::Tar
   report["max_occupancy"] = target.chip->max_waves;
 }
 
-void print(const Json& report) {
+void print_resources(const Json& report) {
   for (const auto& [key, value] : report.items()) {
     if (key == "max_occupancy") continue;
     std::string label = key;
@@ -86,7 +86,7 @@ int show(runtime::Context& context, const Arguments& arguments) {
     if (arguments.json) {
       fmt::print("{}\n", report.dump(2));
     } else {
-      print(report);
+      print_resources(report);
     }
   }
   return kDone;

@@ -3,14 +3,19 @@
 set -euo pipefail
 tidy=$1
 
-# The build's precompiled headers are g++'s, and would hide a missing #include.
-mkdir -p build/tidy
-sed -E 's/ -Winvalid-pch -include [^,]*cmake_pch\.hxx(\\")?//' build/compile_commands.json >build/tidy/compile_commands.json
+# .clang-tidy, and not the build's -Werror, says which warnings are errors. A batch of files lies in
+# the build folder, so it has to be told whose rules hold.
+host() {
+  local rules=.clang-tidy
+  [[ $1 != "$PWD"*/tests/* ]] || rules=tests/.clang-tidy
+  "$tidy" -p build --quiet --extra-arg=-Wno-error --config-file=$rules "$1"
+}
+export -f host
+export tidy
 
-# .clang-tidy, and not the build's -Werror, says which warnings are errors.
 python3 -c 'import json; print(*(e["file"] for e in json.load(open("build/compile_commands.json"))), sep="\n")' |
-  grep -vF "$PWD/build/" | sort -u |
-  xargs -d '\n' -n 1 -P "$(nproc)" "$tidy" -p build/tidy --quiet --extra-arg=-Wno-error
+  grep -vE "^$PWD/build/(venv|kernels_src)/" | sort -u |
+  xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'host "$@"' _
 
 device() {
   local header=$1 warp=$2

@@ -94,7 +94,7 @@ WAVECAST_GLOBAL void check(u32 filler, Line line, u64* out) {
 
 // Counts of up to 256 are exact in bf16.
 constexpr int kContenders = 3 * 77;
-constexpr int kGuard = -3;
+constexpr int kUntouched = -3;
 
 // In whatever order the threads came, a cell's old values and its last have to fit together.
 void check_histories(const std::array<std::vector<int>, 6>& seen, const std::array<int, 7>& last,
@@ -115,7 +115,7 @@ void check_histories(const std::array<std::vector<int>, 6>& seen, const std::arr
       {"atomic_exchange lost a value", is_each_of(seen[4], last[4], -1)},
       {"atomic_cas succeeded twice on one value",
        is_each_of(seen[5], last[5], 0) && last[5] == kContenders},
-      {"a neighbour changed", last[6] == kGuard},
+      {"a neighbour changed", last[6] == kUntouched},
   }};
   for (const auto& rule : rules) tally.count(rule.second, [&] { return rule.first; });
 }
@@ -135,7 +135,7 @@ Tally check_atomics(const UserKernel& kernel, Dtype dtype, size_t lanes) {
   Tally tally;
   for (const int in_shared : {0, 1}) {
     const DeviceCodes cells(kernel.device, bits,
-                            codes_of({0, kContenders, kContenders, -1, -1, 0, kGuard, 0}));
+                            codes_of({0, kContenders, kContenders, -1, -1, 0, kUntouched, 0}));
     const DeviceCodes olds(kernel.device, bits, lanes * 6 * kContenders);
     kernel.launch(in_shared != 0 ? blocks_of(1, kContenders) : blocks_of(3, kContenders / 3),
                   cells.data(), values.data(), olds.data(), in_shared);

@@ -6,7 +6,6 @@
 namespace wavecast::runtime::rows {
 namespace {
 
-using enum rowwise::Slot;
 using rowwise::Args;
 using rowwise::Form;
 using rowwise::TensorArg;

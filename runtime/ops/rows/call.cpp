@@ -8,8 +8,6 @@
 namespace wavecast::runtime::rows {
 namespace {
 
-using enum rowwise::Slot;
-
 bool is_there(const TensorView& tensor) { return tensor.bits() != 0; }
 
 void expect_shape(const TensorView& tensor, std::span<const int64_t> shape) {

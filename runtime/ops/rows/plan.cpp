@@ -5,8 +5,6 @@
 namespace wavecast::runtime::rows {
 namespace {
 
-using enum rowwise::Slot;
-
 class Ports {
  public:
   explicit Ports(const Spec& spec) : spec_(spec) {}

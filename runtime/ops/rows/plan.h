@@ -8,6 +8,7 @@
 namespace wavecast::runtime::rows {
 
 using rowwise::Slot;
+using enum rowwise::Slot;
 
 enum class Results : uint8_t {
   each,       // one for each element of x
