@@ -92,8 +92,9 @@ std::string make_bundle(const std::map<Digest, Entry>& entries, std::string_view
 }
 
 Bundle::Bundle(std::string_view bytes, std::string_view secret) {
-  if (!bytes.starts_with(kBundleMagic))
+  if (!bytes.starts_with(kBundleMagic)) {
     throw BadBundle("it is no bundle from 'wavecast cache export'");
+  }
   std::string_view rest = bytes.substr(kBundleMagic.size());
   const uint32_t version = take_number<uint32_t>(rest).value_or(kBundleVersion);
   if (version != kBundleVersion) {

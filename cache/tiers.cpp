@@ -11,8 +11,8 @@ constexpr std::string_view kReadOnlyTopic = "read-only cache";
 
 }  // namespace
 
-Tiers::Tiers(const Settings& settings, const Warn& warn, const std::stop_token& stop)
-    : warn_(warn),
+Tiers::Tiers(const Settings& settings, Warn warn, const std::stop_token& stop)
+    : warn_(std::move(warn)),
       own_(settings.folder, settings.trust, settings.max_size),
       read_only_paths_(settings.read_only) {
   for (const Folder& folder : own_.folders()) {

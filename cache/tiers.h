@@ -23,7 +23,7 @@ enum class Tier : uint8_t { own, read_only, remote };
 // The places where entries are kept. Thread-safe.
 class Tiers {
  public:
-  Tiers(const Settings& settings, const Warn& warn, const std::stop_token& stop = {});
+  Tiers(const Settings& settings, Warn warn, const std::stop_token& stop = {});
 
   DiskCache& own() { return own_; }
   // Null if there is none.

@@ -26,8 +26,9 @@ std::vector<bf16> project(const std::vector<T>& x, float scale, int rows) {
   std::vector<bf16> y(rows);
   for (int row = 0; row < rows; ++row) {
     float sum = 0;
-    for (int column = 0; const T value : x)
+    for (int column = 0; const T value : x) {
       sum += weight_at(row, column++) * static_cast<float>(value);
+    }
     y[row] = bf16(sum * scale);
   }
   return y;

@@ -49,8 +49,9 @@ Paths python_package_folders(const fs::path& worker_dir) {
   Paths folders;
   // Our own Python package's neighbours, in an environment that need not be activated.
   const fs::path ours = worker_dir.parent_path().parent_path().parent_path();
-  if (ours.filename() == "site-packages" || ours.filename() == "dist-packages")
+  if (ours.filename() == "site-packages" || ours.filename() == "dist-packages") {
     folders.push_back(ours);
+  }
   for (const fs::path& prefix : prefixes) {
     for (const fs::path& python : children(prefix / "lib", "python3")) {
       folders.push_back(python / "site-packages");
@@ -168,8 +169,9 @@ fs::path default_worker_dir() {
   const fs::path self = fs::canonical(in_library ? module->l_name : "/proc/self/exe", error);
   fs::path prefix = self.parent_path().parent_path();
   // As in lib/x86_64-linux-gnu.
-  if (prefix.filename() == "lib" && !fs::exists(prefix / "libexec/wavecast", error))
+  if (prefix.filename() == "lib" && !fs::exists(prefix / "libexec/wavecast", error)) {
     prefix = prefix.parent_path();
+  }
   return prefix / "libexec/wavecast";
 }
 

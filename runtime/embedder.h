@@ -31,8 +31,9 @@ class BorrowedMemory {
   BorrowedMemory(const BorrowedMemory&) = delete;
   BorrowedMemory& operator=(const BorrowedMemory&) = delete;
   ~BorrowedMemory() {
-    if (memory_ != nullptr)
+    if (memory_ != nullptr) {
       allocator_.release(allocator_.user_data, memory_, bytes_, device_, stream_);
+    }
   }
 
   [[nodiscard]] void* get() const { return memory_; }

@@ -32,7 +32,7 @@ bool names(const Words& words, const Spec& spec, const jit::Target& target) {
 // On another target "fp8" and "bf8" may mean other formats, and so may the defaults that follow
 // from them. So the caller's own words are kept, with no more of the spec's than they need.
 Words portable_words(const Spec& spec, const Words& given, const jit::Target& target) {
-  const Words exact = split_words(spec.text());
+  Words exact = split_words(spec.text());
   if (!has_alias(given)) return exact;
   Words words = given;
   const auto key_of = [](const std::string& word) {

@@ -36,8 +36,9 @@ std::vector<wavecast_tensor> tensors_of(const std::vector<View>& views) {
   std::vector<wavecast_tensor> tensors;
   tensors.reserve(views.size());
   for (const auto& [address, device, format, shape, strides, is_unpacked] : views) {
-    if (strides.size() != shape.size())
+    if (strides.size() != shape.size()) {
       throw Error(WAVECAST_INVALID_ARGUMENT, "a stride is missing");
+    }
     tensors.push_back({.data = pointer<void>(address),
                        .device = {device.first, device.second},
                        .format = format,
@@ -194,10 +195,12 @@ void launch(const Kernel& kernel, const std::vector<View>& input_views,
   const std::vector<wavecast_tensor> outputs = tensors_of(output_views);
   std::vector<wavecast_scalar> scalars;
   scalars.reserve(reals.size() + counters.size());
-  for (const auto& [name, value, address] : reals)
+  for (const auto& [name, value, address] : reals) {
     scalars.push_back(scalar(name.c_str(), value, pointer<const float>(address)));
-  for (const auto& [name, value, address] : counters)
+  }
+  for (const auto& [name, value, address] : counters) {
     scalars.push_back(counter(name.c_str(), value, pointer<const uint64_t>(address)));
+  }
   const wavecast_launch_args args{.struct_size = sizeof(args),
                                   .inputs = inputs.data(),
                                   .input_count = inputs.size(),

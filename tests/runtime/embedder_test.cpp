@@ -97,8 +97,9 @@ TEST(Embedder, ContextsComeAndGoBesideEachOther) {
   std::array<std::jthread, 3> threads;
   for (std::jthread& thread : threads) {
     thread = std::jthread([] {
-      for (int round = 0; round < 3; ++round)
+      for (int round = 0; round < 3; ++round) {
         EXPECT_EQ(sum_of_ones(Context({.cpu_threads = 2})), kLong);
+      }
     });
   }
 }

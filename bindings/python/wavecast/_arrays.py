@@ -180,7 +180,8 @@ def _kind_of_type(cls: type) -> Kind | None:
 
 def find_kind(value: object) -> Kind | None:
     """None for what is no array."""
-    kind = _kind_of_type(type(value))
+    cls: type = type(value)
+    kind = _kind_of_type(cls)
     if kind is None and hasattr(value, "__dlpack__") and not isinstance(value, type):
         return _FOREIGN
     return kind

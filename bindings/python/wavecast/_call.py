@@ -46,12 +46,14 @@ class Call:
             self._sort(name, value, None if type(value) is str else find_kind(value))
         if self._like is None:
             raise TypeError(f"{op} needs an array or tensor")
-        self._kind = kind_of(self._like, "the input")
+        self._kind: Kind = kind_of(self._like, "the input")
         device = next(iter(self.inputs.values())).device
         if self._pointees and any(memory.device != device for memory in self._pointees):
             raise InvalidArgumentError("a seed, offset, eps or ub is on another device than x")
-        self._outputs = [self._memory(kind_of(each, "out"), each, True) for each in out or ()]
-        self.prepared = _spec.prepare(
+        self._outputs: list[Memory] = [
+            self._memory(kind_of(each, "out"), each, True) for each in out or ()
+        ]
+        self.prepared: _spec.Prepared = _spec.prepare(
             _context.current(),
             device,
             op,

@@ -29,7 +29,7 @@ def _bytes_of(value: Any, size: int, number: int) -> bytes:
     if value is None:
         return bytes(8)
     if isinstance(value, int) and -(256**size) // 2 <= value < 256**size:
-        return (value % 256**size).to_bytes(size, "little")
+        return int(value % 256**size).to_bytes(size, "little")
     if isinstance(value, float) and size in (4, 8):
         return struct.pack("<f" if size == 4 else "<d", value)
     raise InvalidArgumentError(f"argument {number} has {size} bytes, which cannot hold {value!r}")

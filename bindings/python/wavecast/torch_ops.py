@@ -108,7 +108,9 @@ for _op in _TENSORS:
 
 def dispatch(op: str, arguments: Mapping[str, Any], out: Sequence[Any] | None) -> Sequence[Any]:
     """torch.compile traces this, so it is plain Python."""
-    tensors = {name: each for name, each in arguments.items() if isinstance(each, torch.Tensor)}
+    tensors: dict[str, Any] = {
+        name: each for name, each in arguments.items() if isinstance(each, torch.Tensor)
+    }
     words, numbers = [], []
     for name, each in arguments.items():
         if isinstance(each, (int, float, torch.SymInt, torch.SymFloat)) and not isinstance(
@@ -123,7 +125,7 @@ def dispatch(op: str, arguments: Mapping[str, Any], out: Sequence[Any] | None) -
             words.append(word(name, each))
     keys = " ".join(words)
     if op == "map":
-        given = [list(tensors.values()), " ".join(tensors.keys())]
+        given: list[Any] = [list(tensors.values()), " ".join(tensors.keys())]
     else:
         given = [tensors.pop(name, None) for name in ("x", *_TENSORS[op], *COUNTERS)]
         if tensors:
