@@ -54,6 +54,18 @@ std::optional<Entry> Tiers::load(const Place& place, const Digest& key) {
   return std::nullopt;
 }
 
+void Tiers::hold(const Entry& entry) {
+  const std::scoped_lock lock(mutex_);
+  held_.insert_or_assign(entry.key, entry);
+  holds_any_ = true;
+}
+
+std::optional<Entry> Tiers::load_held(const Digest& key) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = held_.find(key);
+  return found == held_.end() ? std::nullopt : std::optional(found->second);
+}
+
 bool Tiers::has_on_disk(const Digest& key) const {
   return std::ranges::any_of(
       places_, [&](const Place& place) { return place.folder->load(key).health == Health::good; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <optional>
 
 #include "cache/disk_cache.h"
@@ -41,6 +42,11 @@ class Tiers {
   // Counts as a use. An entry that is there but cannot be loaded is a warning.
   std::optional<Entry> load(const Place& place, const Digest& key);
 
+  // Entries that are kept in memory, and count as read-only.
+  void hold(const Entry& entry);
+  [[nodiscard]] bool holds_any() const { return holds_any_; }
+  std::optional<Entry> load_held(const Digest& key);
+
   // This does not count as a use.
   [[nodiscard]] bool has_on_disk(const Digest& key) const;
 
@@ -56,6 +62,8 @@ class Tiers {
   Warn warn_;
   ForkSafe<> mutex_;
   std::string refusal_;
+  std::map<Digest, Entry> held_;
+  std::atomic<bool> holds_any_ = false;
   DiskCache own_;
   std::list<DiskCache> read_only_;
   std::vector<std::filesystem::path> read_only_paths_;

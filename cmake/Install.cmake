@@ -5,6 +5,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/wavecast)
 install(TARGETS wavecast EXPORT wavecast COMPONENT wavecast
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ${WAVECAST_WORKERS} DESTINATION libexec/wavecast COMPONENT wavecast)
+if(TARGET wavecast_onnxruntime)
+  install(TARGETS wavecast_onnxruntime DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT wavecast)
+endif()
 if(WAVECAST_BUILD_CLI)
   install(TARGETS wavecast_cli COMPONENT wavecast)
 endif()
@@ -12,10 +15,11 @@ install(DIRECTORY include/wavecast kernels_src/wavecast TYPE INCLUDE COMPONENT w
 install(DIRECTORY manifests DESTINATION ${CMAKE_INSTALL_DATADIR}/wavecast COMPONENT wavecast)
 install(DIRECTORY docs examples TYPE DOC COMPONENT wavecast)
 install(FILES LICENSE README.md TYPE DOC COMPONENT wavecast)
+install_notices(${CMAKE_INSTALL_DOCDIR}/licenses COMPONENT wavecast)
 
 install(EXPORT wavecast NAMESPACE wavecast:: FILE wavecastConfig.cmake DESTINATION ${package_dir}
         COMPONENT wavecast)
-write_basic_package_version_file(wavecastConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(wavecastConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/wavecastConfigVersion.cmake DESTINATION ${package_dir}
         COMPONENT wavecast)
 

@@ -11,10 +11,6 @@ namespace {
 using cache::Deadline;
 using cache::Tier;
 
-std::string describe(const Program& program, const Target& target) {
-  return fmt::format("{} for {}", program.label, target.description());
-}
-
 // Adds its lifetime to a total.
 class Stopwatch {
  public:
@@ -30,6 +26,10 @@ class Stopwatch {
 
 }  // namespace
 
+std::string describe(const Program& program, const Target& target) {
+  return fmt::format("{} for {}", program.label, target.description());
+}
+
 // One request. Of the processes that share a folder, one goes on past its lock; and of those that
 // share a server, one goes on past its lease. The others wait, and then look again.
 class Builder::Build {
@@ -44,7 +44,7 @@ class Builder::Build {
         lookup_(program, destination, builder.toolchain_, builder.no_compile_) {}
 
   Binary run() {
-    if (lookup_.search_disk(tiers_, builder_.trail_)) return hit();
+    if (lookup_.search_held(tiers_) || lookup_.search_disk(tiers_, builder_.trail_)) return hit();
     cache::Remote* const remote = tiers_.remote();
     if (!lookup_.can_compile()) {
       return remote != nullptr && lookup_.search_remote(*remote) ? hit() : miss();

@@ -31,6 +31,9 @@ enum class Purpose : uint8_t {
   warm,  // a failure to store is the caller's to report, and a hit is shared with the remote tier
 };
 
+// The label of its cache entry.
+std::string describe(const Program& program, const Target& target);
+
 // From a program to a binary, through the cache. Thread-safe.
 class Builder {
  public:

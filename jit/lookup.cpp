@@ -83,6 +83,13 @@ bool Lookup::consider(cache::Entry& entry, cache::Tier tier, Trail trail) {
   return is_current;
 }
 
+bool Lookup::search_held(cache::Tiers& tiers) {
+  return tiers.holds_any() && for_each_key([&](const cache::Digest& key, Trail trail) {
+           std::optional<cache::Entry> entry = tiers.load_held(key);
+           return entry && consider(*entry, cache::Tier::read_only, trail);
+         });
+}
+
 bool Lookup::search_disk(cache::Tiers& tiers, std::atomic<Trail>& last) {
   const auto is_at = [&](const cache::Digest& key, Trail trail) {
     const cache::Tiers::Place& place = tiers.places()[trail.place];

@@ -45,7 +45,8 @@ class Lookup {
   Lookup(const Program& program, const Destination& destination, Toolchain& toolchain,
          bool no_compile);
 
-  // Both say whether the entry is one that needs no compile.
+  // Each says whether the entry is one that needs no compile.
+  bool search_held(cache::Tiers& tiers);
   bool search_disk(cache::Tiers& tiers, std::atomic<Trail>& last);
   bool search_remote(cache::Remote& remote);
 

@@ -1,6 +1,7 @@
 // For clang-tidy: uses each part of the device headers once. A target header is included first.
 #include "wavecast/evaluate.h"
 #include "wavecast/math/logic.h"
+#include "wavecast/math/plain.h"
 #include "wavecast/ops/dequantize.h"
 #include "wavecast/ops/elementwise.h"
 #include "wavecast/ops/gated.h"

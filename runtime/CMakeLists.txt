@@ -1,4 +1,4 @@
-add_library(wavecast_c_api OBJECT c_api.cpp)
+add_library(wavecast_c_api OBJECT c_api.cpp c_api_memory.cpp)
 target_compile_definitions(wavecast_c_api PRIVATE WAVECAST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(wavecast_c_api PRIVATE wavecast_headers)
 

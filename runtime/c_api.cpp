@@ -1,11 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <new>
-#include <system_error>
 
-#include "jit/error.h"
-#include "runtime/context.h"
+#include "cache/bundle.h"
+#include "runtime/c_boundary.h"
 #include "runtime/ops/cast.h"
 #include "runtime/warm.h"
 #include "wavecast/wavecast.h"
@@ -18,39 +16,6 @@ static_assert(WAVECAST_BOOL == kFormatCount && WAVECAST_ROUND_STOCHASTIC == kRou
 
 // A fixed buffer, so that reporting a failure cannot fail. A long compiler log is cut short.
 thread_local std::array<char, 4096> last_error;
-
-wavecast_status remember(wavecast_status status, std::string_view message) noexcept {
-  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
-  return status;
-}
-
-template <class Body>
-wavecast_status guarded(Body body) noexcept {
-  try {
-    body();
-    return WAVECAST_OK;
-  } catch (const Error& error) {
-    return remember(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return remember(WAVECAST_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::system_error& error) {
-    return remember(WAVECAST_IO_ERROR, error.what());
-  } catch (const std::exception& error) {
-    return remember(WAVECAST_INTERNAL_ERROR, error.what());
-  } catch (...) {
-    return remember(WAVECAST_INTERNAL_ERROR, "an unknown exception");
-  }
-}
-
-template <class T>
-T* required(T* pointer, std::string_view name) {
-  if (pointer == nullptr) reject("the argument '{}' is null", name);
-  return pointer;
-}
-
-Context& unwrap(wavecast_context* context) {
-  return *reinterpret_cast<Context*>(required(context, "context"));
-}
 
 void check_struct_size(size_t size, std::string_view type) {
   if (size < sizeof(size) || size > 4096) {
@@ -73,11 +38,6 @@ Options read_options(const Options* given, std::string_view type) {
   }
   std::memcpy(&options, given, known);
   return options;
-}
-
-template <class T>
-std::span<const T> array_of(const T* first, size_t count, std::string_view name) {
-  return {count == 0 ? nullptr : required(first, name), count};
 }
 
 struct UserKernel {
@@ -163,6 +123,12 @@ Spec cast_spec(const wavecast_tensor& input, const wavecast_tensor& output,
 }
 
 }  // namespace
+
+wavecast_status remember(wavecast_status status, std::string_view message) noexcept {
+  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
+  return status;
+}
+
 }  // namespace wavecast::runtime
 
 using namespace wavecast;           // NOLINT(google-build-using-namespace)
@@ -326,6 +292,36 @@ wavecast_status wavecast_warm_manifest(wavecast_context* context, const char* pa
     warm_for(context, target, compiled, cached, [&](const jit::Destination& destination) {
       return plan_manifest(required(path, "path"), {destination});
     });
+  });
+}
+
+wavecast_status wavecast_make_bundle(wavecast_context* context, const char* const* specs,
+                                     size_t spec_count, const char* target, wavecast_write write,
+                                     void* user_data) {
+  return guarded([&] {
+    required(write, "write");
+    const jit::Destination destination =
+        unwrap(context).devices().destination(target != nullptr ? target : "");
+    std::vector<WarmJob> jobs;
+    for (const char* spec : array_of(specs, spec_count, "specs")) {
+      std::ranges::move(plan_warm(split_words(required(spec, "a spec")), destination),
+                        std::back_inserter(jobs));
+    }
+    const std::string bytes = bundle_of(unwrap(context), distinct_jobs(std::move(jobs)));
+    write(user_data, bytes.data(), bytes.size());
+  });
+}
+
+wavecast_status wavecast_use_bundle(wavecast_context* context, const void* bytes, size_t size) {
+  return guarded([&] {
+    try {
+      const cache::Bundle bundle({static_cast<const char*>(required(bytes, "bytes")), size},
+                                 unwrap(context).settings().builder.cache.secret);
+      bundle.for_each(
+          [&](const cache::Entry& entry) { unwrap(context).builder().tiers().hold(entry); });
+    } catch (const cache::BadBundle& problem) {
+      reject("cannot use the bundle: {}", problem.what());
+    }
   });
 }
 

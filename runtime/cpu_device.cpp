@@ -81,6 +81,10 @@ class CpuDevice final : public Device {
 
   void* allocate(size_t bytes) override { return operator new(bytes, kAlignment); }
   void release(void* memory) noexcept override { operator delete(memory, kAlignment); }
+  void copy(Direction /*direction*/, void* to, const void* from, size_t bytes,
+            void* /*stream*/) override {
+    std::memmove(to, from, bytes);
+  }
   void upload(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
   void download(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
 

@@ -62,6 +62,9 @@ inline bool same_device(wavecast_device a, wavecast_device b) {
   return a.type == b.type && a.index == b.index;
 }
 
+// Of a copy. Up is from the host.
+enum class Direction : uint8_t { up, down, within };
+
 // A place to run kernels. Thread-safe. What it loads stays loaded while it lives.
 class Device {
  public:
@@ -84,10 +87,15 @@ class Device {
   virtual void allow_dynamic_shared(void* /*function*/) {}
   virtual void launch_grid(void* function, const GridLaunch& launch) = 0;
 
-  // The rest is for the tools, since the library's callers bring their own memory and streams.
+  // The rest is for the tools, and for callers that have no memory and streams of their own.
   virtual void* allocate(size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
-  // Both copies wait for the work on the default stream.
+  virtual void* create_stream() { return nullptr; }
+  virtual void destroy_stream(void* /*stream*/) noexcept {}
+  virtual void synchronize(void* /*stream*/) {}
+  virtual void copy(Direction direction, void* to, const void* from, size_t bytes,
+                    void* stream) = 0;
+  // These two wait for the work on the default stream.
   virtual void upload(void* to, const void* from, size_t bytes) = 0;
   virtual void download(void* to, const void* from, size_t bytes) = 0;
 

@@ -129,6 +129,30 @@ class GpuDevice final : public Device {
     clean_up([&] { calls_.release.function(memory); });
   }
 
+  void* create_stream() override {
+    const auto entered = enter();
+    void* stream = nullptr;
+    driver_.call(calls_.create_stream, &stream, 0);
+    return stream;
+  }
+
+  void destroy_stream(void* stream) noexcept override {
+    clean_up([&] { calls_.destroy_stream.function(stream); });
+  }
+
+  void synchronize(void* stream) override {
+    const auto entered = enter();
+    driver_.call(calls_.synchronize, stream);
+  }
+
+  void copy(Direction direction, void* to, const void* from, size_t bytes, void* stream) override {
+    const auto entered = enter();
+    driver_.call(direction == Direction::up     ? calls_.copy_up
+                 : direction == Direction::down ? calls_.copy_down
+                                                : calls_.copy_within,
+                 to, from, bytes, stream);
+  }
+
   void upload(void* to, const void* from, size_t bytes) override {
     const auto entered = enter();
     driver_.call(calls_.upload, to, from, bytes);
@@ -141,9 +165,8 @@ class GpuDevice final : public Device {
 
   void with_graph(const Record& record, const Use& use) override {
     const auto entered = enter();
-    void* stream = nullptr;
-    driver_.call(calls_.create_stream, &stream, 0);
-    const AtExit destroy_stream([&] { calls_.destroy_stream.function(stream); });
+    void* stream = create_stream();
+    const AtExit drop_stream([&] { destroy_stream(stream); });
     void* graph = nullptr;
     const AtExit destroy_graph([&] {
       if (graph != nullptr) calls_.destroy_graph.function(graph);

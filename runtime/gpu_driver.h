@@ -40,6 +40,10 @@ struct DriverCalls {
   DriverCall<void*> release{"hipFree", "cuMemFree_v2"};
   DriverCall<void*, const void*, size_t> upload{"hipMemcpyHtoD", "cuMemcpyHtoD_v2"};
   DriverCall<void*, const void*, size_t> download{"hipMemcpyDtoH", "cuMemcpyDtoH_v2"};
+  using Copy = DriverCall<void*, const void*, size_t, Handle>;
+  Copy copy_up{"hipMemcpyHtoDAsync", "cuMemcpyHtoDAsync_v2"};
+  Copy copy_down{"hipMemcpyDtoHAsync", "cuMemcpyDtoHAsync_v2"};
+  Copy copy_within{"hipMemcpyDtoDAsync", "cuMemcpyDtoDAsync_v2"};
   DriverCall<Handle*, unsigned> create_stream{"hipStreamCreateWithFlags", "cuStreamCreate"};
   DriverCall<Handle> destroy_stream{"hipStreamDestroy", "cuStreamDestroy_v2"};
   DriverCall<Handle> synchronize{"hipStreamSynchronize", "cuStreamSynchronize"};

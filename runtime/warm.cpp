@@ -6,6 +6,7 @@
 #include <thread>
 #include <variant>
 
+#include "cache/bundle.h"
 #include "cache/size.h"
 #include "jit/error.h"
 
@@ -97,6 +98,20 @@ WarmReport warm(Context& context, const std::vector<WarmJob>& jobs,
   // They may be those of another shard.
   if (report.failed == 0) context.settings().log.warn(tiers.own().eviction_notice());
   return report;
+}
+
+std::string bundle_of(Context& context, const std::vector<WarmJob>& jobs) {
+  // This compiles in parallel. A failure that matters happens again below.
+  warm(context, jobs);
+  std::map<cache::Digest, cache::Entry> entries;
+  for (const auto& [program, destination] : jobs) {
+    jit::Binary binary = context.builder().build(program, destination);
+    entries[binary.key] = {.key = binary.key,
+                           .label = jit::describe(program, destination.target),
+                           .producer = std::move(binary.producer),
+                           .bytes = std::move(binary.bytes)};
+  }
+  return cache::make_bundle(entries, context.settings().builder.cache.secret);
 }
 
 }  // namespace wavecast::runtime

@@ -24,4 +24,7 @@ struct WarmReport {
 WarmReport warm(Context& context, const std::vector<WarmJob>& jobs,
                 const std::function<void(const WarmReport&)>& progress = {});
 
+// Signed, if the context has a key.
+std::string bundle_of(Context& context, const std::vector<WarmJob>& jobs);
+
 }  // namespace wavecast::runtime

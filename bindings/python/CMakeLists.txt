@@ -15,6 +15,10 @@ install(TARGETS wavecast_python DESTINATION wavecast ${part})
 install(TARGETS wavecast_cli DESTINATION wavecast/bin ${part})
 install(TARGETS ${WAVECAST_WORKERS} DESTINATION wavecast/libexec/wavecast ${part})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/manifests DESTINATION wavecast ${part})
+if(TARGET wavecast_onnxruntime)
+  install(TARGETS wavecast_onnxruntime DESTINATION wavecast/lib ${part})
+endif()
+install_notices(wavecast/licenses ${part})
 # A wheel cannot hold links.
 install(PROGRAMS $<TARGET_FILE:wavecast> DESTINATION wavecast/lib
         RENAME libwavecast.so.${PROJECT_VERSION_MAJOR} ${part})

@@ -8,6 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <mutex>
@@ -79,21 +80,33 @@ class Messages {
   std::vector<std::pair<int32_t, std::string>> waiting_;
 };
 
-Messages messages;  // NOLINT(bugprone-throwing-static-initialization)
+// It outlives the exit, as a daemon thread may.
+Messages& messages = *new Messages;  // NOLINT(bugprone-throwing-static-initialization)
+
+// An interpreter that is exiting ends a thread that asks for the GIL by unwinding it, which would
+// abort the process. Such a thread waits for the end here.
+void take_gil(PyThreadState* state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    while (true) pause();
+  }
+}
 
 template <class Body>
 auto without_gil(Body body) {
+  std::optional<decltype(body())> result;
+  std::exception_ptr failure;
+  PyThreadState* const state = PyEval_SaveThread();
   try {
-    auto result = [&] {
-      const nb::gil_scoped_release released;
-      return body();
-    }();
-    messages.pass_on();
-    return result;
-  } catch (const Error&) {
-    messages.pass_on();
-    throw;
+    result = body();
+  } catch (...) {
+    failure = std::current_exception();
   }
+  take_gil(state);
+  messages.pass_on();
+  if (!result) std::rethrow_exception(failure);
+  return *std::move(result);
 }
 
 // It is never destroyed: a captured graph or queued work may need its kernels until the very end.
@@ -156,6 +169,13 @@ void define_context(nb::module_& module) {
            [](const Context& context, const std::string& spec, Device device) {
              return without_gil(
                  [&] { return context.prepare_lazy(spec, {device.first, device.second}); });
+           })
+      .def("synchronize",
+           [](const Context& context, Device device, uintptr_t stream) {
+             without_gil([&] {
+               return was_ready(wavecast_stream_synchronize(
+                   context.get(), {device.first, device.second}, pointer<void>(stream)));
+             });
            })
       .def("compile",
            [](const Context& context, const KernelSource& source, Device device) {

@@ -362,6 +362,42 @@ WAVECAST_API wavecast_status wavecast_warm_manifest(wavecast_context* context, c
                                                     const char* target, size_t* compiled,
                                                     size_t* cached);
 
+typedef void (*wavecast_write)(void* user_data, const void* bytes, size_t size);
+
+/* Makes a bundle of every variant of those specs for `target`, and passes it to `write`, once. It
+ * is signed if the context has a cache_key. */
+WAVECAST_API wavecast_status wavecast_make_bundle(wavecast_context* context,
+                                                  const char* const* specs, size_t spec_count,
+                                                  const char* target, wavecast_write write,
+                                                  void* user_data);
+
+/* Copies a bundle into the context's memory, where it is searched before the cache. Nothing is
+ * written to the cache. With a cache_key, the bundle must be signed with it. */
+WAVECAST_API wavecast_status wavecast_use_bundle(wavecast_context* context, const void* bytes,
+                                                 size_t size);
+
+/* Memory and streams, for a host that links no GPU runtime of its own. On the CPU a stream is NULL,
+ * and all work is done on return. Release them before their context is destroyed. */
+
+WAVECAST_API wavecast_status wavecast_device_allocate(wavecast_context* context,
+                                                      wavecast_device device, size_t bytes,
+                                                      void** memory);
+WAVECAST_API wavecast_status wavecast_device_release(wavecast_context* context,
+                                                     wavecast_device device, void* memory);
+
+WAVECAST_API wavecast_status wavecast_stream_create(wavecast_context* context,
+                                                    wavecast_device device, void** stream);
+WAVECAST_API wavecast_status wavecast_stream_destroy(wavecast_context* context,
+                                                     wavecast_device device, void* stream);
+WAVECAST_API wavecast_status wavecast_stream_synchronize(wavecast_context* context,
+                                                         wavecast_device device, void* stream);
+
+/* Queues a copy within one device, or between one and the CPU. Both sides have to stay valid until
+ * the stream has done it. */
+WAVECAST_API wavecast_status wavecast_copy(wavecast_context* context, void* to,
+                                           wavecast_device to_device, const void* from,
+                                           wavecast_device from_device, size_t bytes, void* stream);
+
 /* Your own kernels. docs/kernels.md explains them. */
 
 typedef struct wavecast_header {

@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kMaxLength = 65536;
 constexpr int kMaxDepth = 200;
 constexpr size_t kMaxSteps = 1000;
+constexpr std::string_view kUnsaturated = "_nosat";
 
 constexpr MathFunction kNot{"not", 1, Result::truth, "logic.h", "Not"};
 constexpr MathFunction kAnd{"and", 2, Result::truth, "logic.h", "And"};
@@ -178,7 +179,10 @@ class Parser {
 
   size_t call(std::string_view name, size_t start) {
     const MathFunction* function = function_named(name);
-    const auto* format = std::ranges::find(kFormats, name, &Format::name);
+    const bool may_saturate = !name.ends_with(kUnsaturated);
+    const auto* format = std::ranges::find(
+        kFormats, name.substr(0, name.size() - (may_saturate ? 0 : kUnsaturated.size())),
+        &Format::name);
     if (function == nullptr && format == std::end(kFormats)) {
       mistake(start,
               fmt::format("unknown function '{}': choose where, a format such as bf16, {}", name,
@@ -195,7 +199,8 @@ class Parser {
                                  arity == 1 ? "" : "s", arguments.size()));
     }
     if (function != nullptr) return add({function, std::move(arguments)});
-    return add({static_cast<Dtype>(format - std::begin(kFormats)), std::move(arguments)});
+    return add({Expression::Cast{static_cast<Dtype>(format - std::begin(kFormats)), may_saturate},
+                std::move(arguments)});
   }
 
   std::string_view text_;

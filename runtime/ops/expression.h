@@ -17,9 +17,14 @@ struct Expression {
     size_t column;  // of its first use, from 1
   };
 
+  struct Cast {
+    Dtype to;
+    bool may_saturate;  // as the cast op does by default
+  };
+
   // It gives an input, a constant, a function of earlier steps, or one of them in another format.
   struct Step {
-    std::variant<size_t, float, const MathFunction*, Dtype> what;
+    std::variant<size_t, float, const MathFunction*, Cast> what;
     std::vector<size_t> arguments;
   };
 

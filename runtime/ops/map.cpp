@@ -67,10 +67,12 @@ std::string input_source(const Spec& spec, size_t index) {
                : constant_source(fmt::format("bit_cast<u32>(scalars[{}])", place));
 }
 
-// As the cast op does by default, and back.
-std::string cast_source(Dtype dtype, size_t argument) {
+// As the cast op does, and back.
+std::string cast_source(Expression::Cast step, size_t argument) {
+  const Dtype dtype = step.to;
   Spec cast(kOp);
   cast.set(kTo, dtype);
+  if (!step.may_saturate) cast.set(kSaturate, false);
   return fmt::format(
       "to_f32<Dtype::{0}, kPath>(convert_lanes<Dtype::f32, Dtype::{0}, Round::{1}, {2}, "
       "kPath>(v{3}))",
@@ -81,8 +83,8 @@ std::string cast_source(Dtype dtype, size_t argument) {
 std::string step_source(const Spec& spec, const Expression::Step& step,
                         std::set<std::string>& includes) {
   if (const auto* input = std::get_if<size_t>(&step.what)) return input_source(spec, *input);
-  if (const auto* dtype = std::get_if<Dtype>(&step.what)) {
-    return cast_source(*dtype, step.arguments[0]);
+  if (const auto* cast = std::get_if<Expression::Cast>(&step.what)) {
+    return cast_source(*cast, step.arguments[0]);
   }
   if (const auto* constant = std::get_if<float>(&step.what)) {
     return constant_source(fmt::format("{:#010x}", std::bit_cast<uint32_t>(*constant)));

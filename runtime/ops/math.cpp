@@ -9,7 +9,8 @@ namespace wavecast::runtime::math {
 namespace {
 
 constexpr std::array<Key, kOwnKeys + 1> kKeys = {{
-    {"from", KeyType::narrow_format, false, "the inputs' format: a float of up to 32 bits"},
+    {"from", KeyType::narrow_format, false,
+     "the inputs' format; 'all' is the floats of up to 32 bits"},
     {"to", KeyType::narrow_format, false,
      "default: bool for a comparison, else the inputs' format, or f32 if they differ"},
     elementwise::kRoundKey,
@@ -26,12 +27,35 @@ std::vector<std::string> input_names(const Spec& spec) {
   return names;
 }
 
+// Those that integers and f64 have too.
+constexpr auto kPlainFunctions = std::to_array<std::string_view>(
+    {"add", "sub", "mul", "div", "neg", "abs", "min", "max", "min_nan", "max_nan", "relu", "eq",
+     "ne", "lt", "le", "gt", "ge"});
+
+void settle_plain(Spec& spec, Dtype from) {
+  const MathFunction& function = function_of(spec);
+  const Dtype to = function.result == Result::truth ? Dtype::boolean : from;
+  if (spec.get(kTo, to) != to) {
+    reject("{} of {} gives {}: cast that to {}", function.name, name_of(from), name_of(to),
+           name_of(spec.get<Dtype>(kTo)));
+  }
+  if (spec.get<bool>(kSaturate) || spec.get(kRound, Round::nearest_even) != Round::nearest_even) {
+    reject("math on {} has no choice of rounding or saturation", name_of(from));
+  }
+  spec.operands().clear();
+  spec.set(kFrom, from);
+  spec.set(kTo, to);
+  spec.set(kSaturate, false);
+  elementwise::settle_keys(spec);
+  spec.unset(kRound);
+}
+
 void check_format(std::string_view key, std::optional<Dtype> dtype) {
   if (!dtype) reject("{} cannot be a scalar: pass a tensor with no axes, or use map", key);
   if (!is_narrow(*dtype)) {
     reject(
-        "{} is {}, but math works on floats of up to 32 bits: cast it, or use map, which "
-        "computes in f32",
+        "{} is {}, but only basic arithmetic and comparisons take other formats than floats of up "
+        "to 32 bits, and then one for all: cast it, or use map, which computes in f32",
         key, name_of(*dtype));
   }
 }
@@ -40,6 +64,13 @@ void normalise(Spec& spec) {
   const Result result = function_of(spec).result;
   elementwise::name_operands(spec, input_names(spec));
   const Dtype from = elementwise::common_format(spec);
+  if (!is_narrow(from) && from != Dtype::boolean &&
+      std::ranges::count(kPlainFunctions, function_of(spec).name) > 0 &&
+      std::ranges::all_of(spec.operands(),
+                          [](const OperandWord& each) { return each.dtype.has_value(); })) {
+    settle_plain(spec, from);
+    return;
+  }
   bool mixed = false;
   for (const OperandWord& operand : spec.operands()) {
     check_format(operand.name, operand.dtype);
@@ -68,12 +99,17 @@ jit::Program program(const Spec& spec, size_t variant, const jit::Target& target
     arguments += own ? fmt::format(", to_f32<Dtype::{}, kPath>(x{})", name_of(*own), i)
                      : fmt::format(", x{}", i);
   }
-  const elementwise::Body body{
+  elementwise::Body body{
       .name = fmt::format("{}_{}", function.name, name_of(from)),
       .includes = {"evaluate.h", fmt::format("math/{}", function.header)},
       .statements = fmt::format(
           "    return evaluate<math::{}, Dtype::{}, kTo, kRound, kSaturate, kPath, N>(random{});\n",
           function.type, name_of(from), arguments)};
+  if (!is_narrow(from)) {
+    body.includes = {"math/plain.h"};
+    body.statements = fmt::format("    return evaluate_plainly<math::{}, Dtype::{}, kTo, N>({});\n",
+                                  function.type, name_of(from), arguments.substr(2));
+  }
   return elementwise::program(spec, variant, target, body, elementwise::lanes_for_math);
 }
 

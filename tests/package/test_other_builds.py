@@ -1,6 +1,6 @@
 """Each of these builds wavecast anew: `./dev check-install` runs them."""
 
-import json
+import re
 import sys
 from pathlib import Path
 
@@ -58,7 +58,7 @@ def warm_for_serving(command, variables, *flags):
 def test_llvm_19_compiles_for_the_cpu_and_amd(tmp_path, variables, cache):
     llvm = "-DWAVECAST_LLVM_ROOT=/usr/lib/llvm-19"
     command = install(tmp_path, llvm, "-DCMAKE_INSTALL_LIBDIR=lib/multiarch")
-    assert "llvm-19" in json.dumps(json.loads(run(command, "info", "--json", env=variables)))
+    assert re.search(r"clang +19\.", run(command, "info", env=variables))
     assert cast_with_pkg_config(tmp_path / "prefix", tmp_path / "cast", variables) == CAST_C
     for words in (["cast", "to=e2m1"], ["math", "fn=gelu"], ["rmsnorm"], ["library"]):
         assert " 0 failed" in run(command, "verify", *words, env=variables)

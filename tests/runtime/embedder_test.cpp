@@ -93,6 +93,24 @@ TEST(Embedder, ALazyKernelLoadsOnlyTheVariantThatALaunchNeeds) {
   EXPECT_EQ(context.counters().misses, 1);
 }
 
+TEST(Embedder, ABundleInMemoryServesWithNoCacheAndNoCompiler) {
+  std::string bundle;
+  const char* spec = "reduce fn=sum from=f32";
+  const auto keep = [](void* text, const void* bytes, size_t size) {
+    static_cast<std::string*>(text)->assign(static_cast<const char*>(bytes), size);
+  };
+  throw_if_failed(wavecast_make_bundle(Context().get(), &spec, 1, "cpu", keep, &bundle));
+
+  const TemporaryFolder cache;
+  const Context context({.cache_dir = cache.path().c_str(), .no_compile = 1});
+  EXPECT_EQ(wavecast_use_bundle(context.get(), bundle.data(), bundle.size() - 1),
+            WAVECAST_INVALID_ARGUMENT);
+  EXPECT_TRUE(fails(WAVECAST_NOT_CACHED, {"reduce"}, [&] { sum_of_ones(context); }));
+  throw_if_failed(wavecast_use_bundle(context.get(), bundle.data(), bundle.size()));
+  EXPECT_EQ(sum_of_ones(context), kLong);
+  EXPECT_THAT(cache.entries(), testing::IsEmpty());
+}
+
 TEST(Embedder, ContextsComeAndGoBesideEachOther) {
   std::array<std::jthread, 3> threads;
   for (std::jthread& thread : threads) {

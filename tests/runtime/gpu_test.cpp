@@ -223,6 +223,24 @@ TEST_P(Gpu, AModuleWithoutTheFunctionIsUnloadedAtOnce) {
               testing::ElementsAre("the function is in the module"));
 }
 
+TEST_P(Gpu, AHostWithNoRuntimeCopiesOnAStream) {
+  wavecast_context* context = context_->get();
+  std::array<void*, 2> memory{};
+  void* stream = nullptr;
+  std::string text = "....";
+  for (void*& each : memory) throw_if_failed(wavecast_device_allocate(context, gpu(1), 4, &each));
+  throw_if_failed(wavecast_stream_create(context, gpu(1), &stream));
+  throw_if_failed(wavecast_copy(context, memory[0], gpu(1), "wave", kCpu, 4, stream));
+  throw_if_failed(wavecast_copy(context, memory[1], gpu(1), memory[0], gpu(1), 4, stream));
+  throw_if_failed(wavecast_copy(context, text.data(), kCpu, memory[1], gpu(1), 4, stream));
+  throw_if_failed(wavecast_stream_synchronize(context, gpu(1), stream));
+  EXPECT_EQ(text, "wave");
+  EXPECT_EQ(wavecast_copy(context, memory[1], gpu(0), memory[0], gpu(1), 4, stream),
+            WAVECAST_INVALID_ARGUMENT);
+  throw_if_failed(wavecast_stream_destroy(context, gpu(1), stream));
+  for (void* each : memory) throw_if_failed(wavecast_device_release(context, gpu(1), each));
+}
+
 TEST_P(Gpu, TheToolsCopyAndReplayGraphsByTheRules) {
   runtime::Context context(options());
   runtime::Device& device = context.devices().get(gpu(1));

@@ -134,6 +134,12 @@ void define(CLI::App& app, CommandLine& line) {
       .add_option("--manifest", arguments.files,
                   "A file that lists kernels, or - for standard input")
       ->allow_extra_args(false);
+  warm_app.add_option_function<std::string>(
+      "--onnx",
+      [](const std::string&) {
+        reject("--onnx needs the Python package's command, and ONNX Runtime");
+      },
+      "An ONNX model, for the kernels that the execution provider needs (Python package only)");
   warm_app.add_option("--shard", arguments.shard,
                       "I/N: only part I of N, counted from 0 or from 1");
   warm_app.add_flag("--json", arguments.json, "Print the counts as JSON");

@@ -68,6 +68,14 @@ install_hiprtc() {
   fi
 }
 
+# Only its headers are used, for the execution provider, which is left out without them.
+install_onnxruntime() {
+  [[ ! -d build/onnxruntime/include ]] && command -v micromamba >/dev/null || return 0
+  step "Installing ONNX Runtime's headers from conda-forge"
+  micromamba create -q -y -p "$PWD/build/onnxruntime" --no-deps --override-channels -c conda-forge \
+    'onnxruntime-cpp=1.24.2=*cpu' || die "micromamba could not install ONNX Runtime's headers"
+}
+
 install_for_building() {
   choose_llvm
   install_packages g++ cmake ninja-build python3 libboost-context-dev libcli11-dev libfmt-dev \
@@ -75,6 +83,7 @@ install_for_building() {
     pkgconf zlib1g-dev \
     "libclang-$llvm-dev" "libclang-cpp$llvm-dev" "liblld-$llvm-dev" "llvm-$llvm-dev"
   install_hiprtc
+  install_onnxruntime
 }
 
 # uv unpacks PyTorch several times as fast as pip.

@@ -35,6 +35,7 @@ constexpr std::array kMathSpecs = {
     "fn=add,mul,exp,max from=fp8,e2m1,e8m0",
     "fn=add,fma from=f16 portable=true",
     "fn=fma x=bf16 y=e3m2 z=f32 to=f16",
+    "fn=add,div,abs,lt from=i8,u32,i64,f64",
 };
 
 constexpr std::array kMapSpecs = {
@@ -42,6 +43,7 @@ constexpr std::array kMapSpecs = {
     "expr='a > b ? sqrt(abs(a)) / b : -min(bf16(a * 0.1), b)' from=f16 to=fp8",
     "expr='rint(x / scale) + zero' x=f32 scale=scalar zero=i8 to=i4 round=nearest_even",
     "expr='a + b * c - d / e' from=e2m3 to=f16 round=stochastic",
+    "expr='i8_nosat(x) + e5m2_nosat(x * x)' from=f16 to=f32",
 };
 
 // Special values first. Half of the rest are of ordinary size, since random bits seldom are.
@@ -150,8 +152,30 @@ Tally compare_all(Kernel& kernel, const Inputs& inputs, const Exact& exact, bool
   return tally;
 }
 
+// A long double holds every integer, but would round their products, and round an f64's twice.
+long double plain_result(std::string_view name, Dtype from, std::span<const long double> x) {
+  const MathReference<long double> exact(name, Round::nearest_even);
+  if (from == Dtype::f64) {
+    const auto a = static_cast<double>(x.front());
+    const auto b = static_cast<double>(x.back());
+    if (name == "add" || name == "sub") return name == "add" ? a + b : a - b;
+    return name == "mul" ? a * b : name == "div" ? a / b : exact({a, b, 0});
+  }
+  const auto a = static_cast<__int128>(x.front());
+  const auto b = static_cast<__int128>(x.back());
+  if (name == "div") return b == 0 ? 0 : static_cast<uint64_t>(a / b);
+  if (name == "mul") return static_cast<uint64_t>(a) * static_cast<uint64_t>(b);
+  if (name == "add" || name == "sub") return static_cast<uint64_t>(name == "add" ? a + b : a - b);
+  return exact({x.front(), x.back(), 0});
+}
+
 Tally check_math(Kernel& kernel, const Inputs& inputs) {
   const std::string_view name = math::function_of(kernel.spec()).name;
+  if (const Dtype from = kernel.signature().inputs[0].dtype; !runtime::is_narrow(from)) {
+    return compare_all(
+        kernel, inputs, [&](std::span<const long double> x) { return plain_result(name, from, x); },
+        false);
+  }
   const MathReference<long double> reference(name, elementwise::rounding(kernel.spec()));
   const auto exact = [&](std::span<const long double> x) {
     MathReference<long double>::Operands operands{};
@@ -191,10 +215,11 @@ Tally check_every_f32(Kernel& kernel) {
 long double evaluate_step(const runtime::Expression::Step& step,
                           std::span<const long double> inputs,
                           std::span<const long double> earlier) {
-  const auto through = [](Dtype dtype, long double x) {
+  const auto through = [](Dtype dtype, long double x, bool may_saturate = true) {
     const bool is_float = runtime::is_float(dtype);
-    return value_of(dtype, round_to(dtype, x, is_float ? Round::nearest_even : Round::toward_zero,
-                                    !is_float || runtime::format_of(dtype).bits <= 8));
+    return value_of(dtype,
+                    round_to(dtype, x, is_float ? Round::nearest_even : Round::toward_zero,
+                             may_saturate && (!is_float || runtime::format_of(dtype).bits <= 8)));
   };
   MathReference<long double>::Operands x{};
   std::ranges::transform(step.arguments, x.begin(), [&](size_t index) { return earlier[index]; });
@@ -202,8 +227,8 @@ long double evaluate_step(const runtime::Expression::Step& step,
     return through(Dtype::f32, inputs[*input]);
   }
   if (const auto* constant = std::get_if<float>(&step.what)) return *constant;
-  if (const auto* dtype = std::get_if<Dtype>(&step.what)) {
-    return through(Dtype::f32, through(*dtype, x[0]));
+  if (const auto* cast = std::get_if<runtime::Expression::Cast>(&step.what)) {
+    return through(Dtype::f32, through(cast->to, x[0], cast->may_saturate));
   }
   const std::string_view name = std::get<const runtime::MathFunction*>(step.what)->name;
   if (name == "where") return x[0] != 0 ? x[1] : x[2];

@@ -7,7 +7,7 @@ array([0.3125, 448], dtype=float8_e4m3fn)
 
 import sys
 
-from . import _native
+from . import _native, onnxruntime
 from ._context import configure, counters, warm, warm_manifest
 from ._ops import (
     cast,
@@ -54,6 +54,7 @@ __all__ = [
     "log_softmax",
     "map",
     "math",
+    "onnxruntime",
     "quantize",
     "reduce",
     "rmsnorm",

@@ -1,6 +1,7 @@
 """The memory of each kind of array, and how to make more of that kind. Nothing is copied."""
 
 import math
+import operator
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -25,6 +26,8 @@ class Memory(NamedTuple):
     shape: Sequence[int]
     strides: Sequence[int]
     owner: object = None
+    # Whether its library cannot know of work that is queued on it, which is then waited for.
+    is_unaware: bool = False
 
 
 class Kind:
@@ -33,7 +36,8 @@ class Kind:
     # Whether elements under 8 bits are packed unless the caller says otherwise.
     packs = True
 
-    def memory(self, array: Any, writes: bool = False) -> Memory:
+    def memory(self, array: Any, writes: bool = False, stream: int = 0) -> Memory:
+        """For work on that stream."""
         raise NotImplementedError
 
     def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
@@ -44,9 +48,12 @@ class Kind:
         """What to return for an array from `empty`, once it has been written."""
         return array
 
+    def note_write(self, array: Any) -> None:
+        """After a launch has written to the caller's array."""
+
     def workspace(self, like: Any, size: int) -> Any:
         """Bytes that may be dropped as soon as a launch is queued, or None."""
-        return np.empty(size, np.uint8) if self.memory(like).device[0] == CPU else None
+        return np.empty(size, np.uint8) if _is_on_host(like) else None
 
     def stream(self, array: Any) -> int:
         return 0
@@ -67,7 +74,7 @@ _NUMPY_STORED = {
 class NumPy(Kind):
     packs = False
 
-    def memory(self, array: Any, writes: bool = False) -> Memory:
+    def memory(self, array: Any, writes: bool = False, stream: int = 0) -> Memory:
         stored = _NUMPY_STORED.get(array.dtype)
         if stored is None:
             raise InvalidArgumentError(f"wavecast has no format for NumPy's dtype {array.dtype}")
@@ -88,11 +95,11 @@ class NumPy(Kind):
 class Foreign(Kind):
     """Anything else that speaks DLPack. Its module, or array API namespace, makes the results."""
 
-    def memory(self, array: Any, writes: bool = False) -> Memory:
+    def memory(self, array: Any, writes: bool = False, stream: int = 0) -> Memory:
         if isinstance(array, np.ndarray):
             return NUMPY.memory(array, writes)
         try:
-            borrowed = _native.Borrowed(_capsule_of(array), writes)
+            borrowed = _native.Borrowed(_capsule_of(array, stream), writes)
         except (BufferError, RuntimeError) as error:
             access = "for writing " if writes else ""
             message = f"this {type(array).__name__} cannot be had {access}through DLPack"
@@ -102,12 +109,15 @@ class Foreign(Kind):
         if lanes * BITS[name] != max(BITS[name], 8):
             message = f"DLPack's {name} with {lanes} lanes has no one layout: pass it as uint8"
             raise InvalidArgumentError(message)
-        device = device if device[0] in (CUDA, HIP) else _host_or_gpu(device)
-        return Memory(address, device, Stored(name, lanes > 1), shape, strides, borrowed)
+        device = _host_or_gpu(device)
+        is_unaware = device[0] != CPU and _current_stream(array) is None
+        return Memory(
+            address, device, Stored(name, lanes > 1), shape, strides, borrowed, is_unaware
+        )
 
     def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
         name = "u8" if BITS[stored.format] < 8 else stored.format
-        if self.memory(like).device[0] == CPU:
+        if _is_on_host(like):
             # Some libraries copy what is aligned to less.
             dtype = _numpy_dtype(Stored(name, False))
             size = math.prod(shape) * dtype.itemsize
@@ -115,10 +125,13 @@ class Foreign(Kind):
             return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
         module = _module_of(like)
         wanted = getattr(module, _formats.dtype_name(name), None)
-        if wanted is None or not hasattr(module, "empty_like"):
+        if wanted is None or not hasattr(module, "empty"):
             kind = type(like).__name__
             raise InvalidArgumentError(f"a {kind} of {name} cannot be made on a GPU: pass out=")
-        return module.empty_like(like, dtype=wanted, shape=tuple(shape))
+        if _current_stream(like) is None:
+            return _checked(module.empty(tuple(shape), dtype=wanted, device=like.device), name)
+        with like.device:
+            return module.empty(tuple(shape), dtype=wanted)
 
     def finish(self, like: Any, array: Any) -> Any:
         if not isinstance(array, np.ndarray):
@@ -127,25 +140,49 @@ class Foreign(Kind):
         code = _formats.dlpack_code(name)
         lent = _native.lend(array, array.ctypes.data, array.shape, code, BITS[name])
         take = getattr(_module_of(like), "from_dlpack", None)
-        return take(lent) if take else lent
+        return _checked(take(lent), name) if take else lent
 
     def stream(self, array: Any) -> int:
-        """CuPy's current one. DLPack has other libraries order their work before the default."""
-        current = getattr(getattr(_module_of(array), "cuda", None), "get_current_stream", None)
-        return handle_of(current()) if current else 0
+        return _current_stream(array) or 0
 
 
-def _capsule_of(array: Any) -> object:
+def _checked(result: Any, name: str) -> Any:
+    """A library may narrow a dtype without a word, as JAX does those of 64 bits."""
+    wanted = _formats.dtype_name(name)
+    if name in ("f64", "i64", "u64") and wanted not in str(result.dtype):
+        raise InvalidArgumentError(f"this library makes {result.dtype} of {wanted}")
+    return result
+
+
+def _current_stream(array: Any) -> int | None:
+    """CuPy's, on the array's device. Other libraries name none."""
+    current = getattr(getattr(_module_of(array), "cuda", None), "get_current_stream", None)
+    if current is None:
+        return None
+    with array.device:
+        return handle_of(current())
+
+
+def _is_on_host(array: Any) -> bool:
+    return _host_or_gpu(array.__dlpack_device__())[0] == CPU
+
+
+def _capsule_of(array: Any, stream: int) -> object:
+    device_type = _host_or_gpu(array.__dlpack_device__())[0]
+    # DLPack's number for CUDA's default stream is 1.
+    order = {} if device_type == CPU else {"stream": stream or int(device_type == CUDA)}
     try:
-        return array.__dlpack__(max_version=(1, 1), copy=False)
+        return array.__dlpack__(max_version=(1, 1), copy=False, **order)
     except TypeError:
-        return array.__dlpack__()
+        return array.__dlpack__(**order)
 
 
 def _host_or_gpu(device: tuple[int, int]) -> tuple[int, int]:
     pinned, managed = (3, 11), 13
     if device[0] == CPU or device[0] in pinned:
         return CPU, 0
+    if device[0] in (CUDA, HIP):
+        return device
     if device[0] == managed:
         return CUDA, device[1]
     raise InvalidArgumentError(f"wavecast cannot run on DLPack's device type {device[0]}")
@@ -163,7 +200,10 @@ _FOREIGN = Foreign()
 
 def handle_of(stream: Any) -> int:
     """Of a stream of PyTorch or CuPy, or of a handle."""
-    return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
+    handle = operator.index(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
+    if handle < 0:
+        raise InvalidArgumentError(f"{handle} is no stream")
+    return handle
 
 
 @cache

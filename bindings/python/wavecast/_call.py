@@ -1,7 +1,7 @@
 """Sorts an op's arguments into a spec's keys, arrays and scalars, and launches it."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -25,6 +25,15 @@ def is_operand(op: str, name: str) -> bool:
     return name not in (*_MAP_KEYS, *COUNTERS) if op == "map" else name in _MAY_BE_SCALARS
 
 
+def _first_input(op: str, arguments: Mapping[str, Any]) -> Any:
+    if op != "map":
+        return arguments.get("x")
+    for name, value in arguments.items():
+        if name not in COUNTERS and find_kind(value):
+            return value
+    raise TypeError("map needs an array or tensor")
+
+
 class Call:
     """`arguments` has no None. The first array sets the device, and the kind of the results."""
 
@@ -33,6 +42,7 @@ class Call:
         op: str,
         arguments: Mapping[str, Any],
         out: Sequence[Any] | None,
+        stream: int | None = None,
         describe: Callable[[Any], Memory] | None = None,
     ) -> None:
         self.op, self._out, self._describe = op, out, describe
@@ -41,12 +51,14 @@ class Call:
         self._reals: list[tuple[str, float, int]] = []
         self._counters: list[tuple[str, int, int]] = []
         self._pointees: list[Memory] = []
-        self._like: Any = None
+        self._like: Any = _first_input(op, arguments)
+        self._kind: Kind = kind_of(self._like, "x")
+        self._is_own_stream = stream is None
+        self._stream: int = stream or 0
+        if stream is None and not describe:
+            self._stream = self._kind.stream(self._like)
         for name, value in arguments.items():
             self._sort(name, value, None if type(value) is str else find_kind(value))
-        if self._like is None:
-            raise TypeError(f"{op} needs an array or tensor")
-        self._kind: Kind = kind_of(self._like, "the input")
         device = next(iter(self.inputs.values())).device
         if self._pointees and any(memory.device != device for memory in self._pointees):
             raise InvalidArgumentError("a seed, offset, eps or ub is on another device than x")
@@ -69,7 +81,7 @@ class Call:
             )
 
     def _memory(self, kind: Kind, array: Any, writes: bool = False) -> Memory:
-        return self._describe(array) if self._describe else kind.memory(array, writes)
+        return self._describe(array) if self._describe else kind.memory(array, writes, self._stream)
 
     def _sort(self, name: str, value: Any, kind: Kind | None) -> None:
         if name in COUNTERS:
@@ -84,14 +96,14 @@ class Call:
                 self._reals.append((name, float(value), 0))
         elif kind:
             self.inputs[name] = self._memory(kind, value)
-            self._like = value if self._like is None else self._like
         elif is_operand(self.op, name) and isinstance(value, (Real, np.generic)):
             self._words.append((name, "scalar"))
             self._reals.append((name, float(value), 0))
         elif name in ("x", "y", "z") or isinstance(value, (list, tuple, dict, set)):
             raise TypeError(f"{name} is a {type(value).__name__}, not an array or tensor")
         else:
-            self._words.append((name, value))
+            # As keys of a cache, 32.0 would pass for 32.
+            self._words.append((name, str(value) if isinstance(value, float) else value))
 
     def _address(self, name: str, kind: Kind, array: Any, *formats: str) -> int:
         memory = self._memory(kind, array)
@@ -107,13 +119,13 @@ class Call:
             for shape, stored in zip(shapes, self.prepared.outputs.values(), strict=True)
         ]
 
-    def run(self, stream: int | None = None) -> Sequence[Any]:
+    def run(self) -> Sequence[Any]:
         kind, like = self._kind, self._like
         kernel, _, wanted_inputs, wanted_outputs = self.prepared
         inputs = [view(self.inputs[name], stored) for name, stored in wanted_inputs.items()]
         shapes, workspace_size = kernel.plan(inputs)
         made = self.empty(shapes) if self._out is None else []
-        memories = self._outputs or [kind.memory(array) for array in made]
+        memories = self._outputs or [kind.memory(array, False, self._stream) for array in made]
         outputs = [
             view(memory, read_as(memory.stored, stored, role, "out's "))
             for memory, (role, stored) in zip(memories, wanted_outputs.items(), strict=True)
@@ -121,10 +133,20 @@ class Call:
         workspace = (0, 0)
         if (
             workspace_size
-            and stream is None
+            and self._is_own_stream
             and (held := kind.workspace(like, workspace_size)) is not None
         ):
             workspace = (kind.memory(held).address, workspace_size)
-        stream = kind.stream(like) if stream is None else stream
-        kernel.launch(inputs, outputs, self._reals, self._counters, stream, workspace)
+        kernel.launch(inputs, outputs, self._reals, self._counters, self._stream, workspace)
+        settle([*self.inputs.values(), *self._pointees, *memories], self._stream)
+        for array in self._out or ():
+            kind_of(array, "out").note_write(array)
         return self._out or [kind.finish(like, array) for array in made]
+
+
+def settle(memories: Iterable[Memory], stream: int) -> None:
+    """Waits for a launch, if the library of one of its arrays cannot."""
+    for memory in memories:
+        if memory.is_unaware:
+            _context.current().synchronize(memory.device, stream)
+            return

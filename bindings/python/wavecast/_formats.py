@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _native
 
 # Each format's dtype name, and its code in DLPack.
@@ -46,6 +48,8 @@ def dlpack_code(name: str) -> int:
 
 def spelled(value: Any) -> str:
     """The word for a format, which may be a name, a scalar type, or a NumPy or PyTorch dtype."""
+    if isinstance(value, np.dtype):
+        return str(value.name)
     if isinstance(value, type):
         # Python's own mean what they do to NumPy.
         return {float: "f64", int: "i64"}.get(value, value.__name__)

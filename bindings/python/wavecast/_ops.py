@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 from ._arrays import handle_of
 from ._call import Call
 
-Array = TypeVar("Array")
+# Of NumPy, PyTorch, or any library that speaks DLPack.
+Array: TypeAlias = Any
 # A name such as "e4m3fn", or a NumPy, ml_dtypes or PyTorch dtype.
 Format: TypeAlias = Any
 # An array for each result, in their order.
@@ -16,19 +17,23 @@ Out: TypeAlias = Array | Sequence[Array] | None
 
 def _is_traced(torch: Any, values: Iterable[Any]) -> bool:
     """Whether the call has to go through PyTorch's dispatcher, which costs time."""
+    plain = torch.Tensor.__torch_dispatch__
+    has_tensor = False
     for value in values:
         if isinstance(value, torch.Tensor):
-            return bool(
+            if (
                 torch.compiler.is_compiling()
-                or type(value) not in (torch.Tensor, torch.nn.Parameter)
                 or value.is_meta
-                or torch._C._is_tracing()
-                or torch._C._len_torch_dispatch_stack()
-            )
-    return False
+                or type(value).__torch_dispatch__ is not plain
+            ):
+                return True
+            has_tensor = True
+    return has_tensor and bool(torch._C._is_tracing() or torch._C._len_torch_dispatch_stack())
 
 
 def _run(op: str, given: dict[str, Any], out: Any, keys: dict[str, Any]) -> Any:
+    if given.get("axis", 0) is None:
+        raise TypeError(f"{op} works along one axis: flatten the array to take all")
     stream = keys.pop("stream", None)
     arguments = {
         "from" if name == "from_" else name: value
@@ -36,14 +41,16 @@ def _run(op: str, given: dict[str, Any], out: Any, keys: dict[str, Any]) -> Any:
         if value is not None
     }
     outputs = out if out is None or isinstance(out, (list, tuple)) else [out]
-    if "torch" in sys.modules and _is_traced(sys.modules["torch"], arguments.values()):
+    if "torch" in sys.modules and _is_traced(
+        sys.modules["torch"], (*arguments.values(), *(outputs or ()))
+    ):
         from .torch_ops import dispatch
 
         if stream is not None:
             raise TypeError("a traced call runs on the current stream: leave out stream=")
         results = dispatch(op, arguments, outputs)
     else:
-        results = Call(op, arguments, outputs).run(None if stream is None else handle_of(stream))
+        results = Call(op, arguments, outputs, None if stream is None else handle_of(stream)).run()
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -62,10 +69,7 @@ def cast(
     `seed` and `offset`. Floats of 8 bits or fewer saturate by default. `from_` says what a uint8
     array holds.
     """
-    result: Array = _run(
-        "cast", {"x": x, "to": to, "round": round, "saturate": saturate}, out, keys
-    )
-    return result
+    return _run("cast", {"x": x, "to": to, "round": round, "saturate": saturate}, out, keys)
 
 
 def math(
@@ -99,7 +103,7 @@ def quantize(
     to: Format = None,
     *,
     scale: Array | float | None = None,
-    out: Out[Array] = None,
+    out: Out = None,
     **keys: Any,
 ) -> Any:
     """Returns (elements, scales), or the elements alone if `scale` is given.
@@ -120,16 +124,12 @@ def dequantize(
     **keys: Any,
 ) -> Array:
     """`(x - zero_point) * scale`, in f32 unless `to` is given. NVFP4 needs `global_scale`."""
-    result: Array = _run(
-        "dequantize", {"x": x, "scale": scale, "scheme": scheme, "to": to}, out, keys
-    )
-    return result
+    return _run("dequantize", {"x": x, "scale": scale, "scheme": scheme, "to": to}, out, keys)
 
 
 def to_fnuz(x: Array, *, out: Array | None = None, **keys: Any) -> Array:
     """For gfx942: e4m3fn elements halved into e4m3fnuz, or their scales doubled."""
-    result: Array = _run("to_fnuz", {"x": x}, out, keys)
-    return result
+    return _run("to_fnuz", {"x": x}, out, keys)
 
 
 def _or_none(array: object) -> object:
@@ -142,7 +142,7 @@ def rmsnorm(
     *,
     eps: Array | float = 1e-6,
     residual: Array | None = None,
-    out: Out[Array] = None,
+    out: Out = None,
     **keys: Any,
 ) -> Any:
     """`h / sqrt(mean(h * h) + eps) * weight` along the last axis, where `h = x + residual`.
@@ -161,7 +161,7 @@ def layernorm(
     *,
     eps: Array | float = 1e-5,
     residual: Array | None = None,
-    out: Out[Array] = None,
+    out: Out = None,
     **keys: Any,
 ) -> Any:
     """`rmsnorm` of `h - mean(h)`, plus `bias`."""
@@ -169,7 +169,7 @@ def layernorm(
     return _run("layernorm", {**given, "eps": eps, "residual": residual}, out, keys)
 
 
-def silu_mul(x: Array, y: Array | None = None, *, out: Out[Array] = None, **keys: Any) -> Any:
+def silu_mul(x: Array, y: Array | None = None, *, out: Out = None, **keys: Any) -> Any:
     """`silu(x) * y`, or without y the same of the two halves of x's rows.
 
     It can quantise its result as `rmsnorm` can.
@@ -177,7 +177,7 @@ def silu_mul(x: Array, y: Array | None = None, *, out: Out[Array] = None, **keys
     return _run("silu_mul", {"x": x, "y": y}, out, keys)
 
 
-def gelu_mul(x: Array, y: Array | None = None, *, out: Out[Array] = None, **keys: Any) -> Any:
+def gelu_mul(x: Array, y: Array | None = None, *, out: Out = None, **keys: Any) -> Any:
     """`silu_mul` with gelu, or with `approximate="tanh"` its tanh form."""
     return _run("gelu_mul", {"x": x, "y": y}, out, keys)
 
@@ -186,16 +186,14 @@ def softmax(
     x: Array, axis: int = -1, *, to: Format = None, out: Array | None = None, **keys: Any
 ) -> Array:
     """`exp(x) / sum(exp(x))` along an axis."""
-    result: Array = _run("softmax", {"x": x, "axis": axis, "to": to}, out, keys)
-    return result
+    return _run("softmax", {"x": x, "axis": axis, "to": to}, out, keys)
 
 
 def log_softmax(
     x: Array, axis: int = -1, *, to: Format = None, out: Array | None = None, **keys: Any
 ) -> Array:
     """`x - log(sum(exp(x)))` along an axis."""
-    result: Array = _run("log_softmax", {"x": x, "axis": axis, "to": to}, out, keys)
-    return result
+    return _run("log_softmax", {"x": x, "axis": axis, "to": to}, out, keys)
 
 
 def reduce(
@@ -211,5 +209,4 @@ def reduce(
     """The sum, mean, min, max or absmax along an axis. The last three ignore NaN; min_nan, max_nan
     and absmax_nan do not."""
     given = {"fn": fn, "x": x, "axis": axis, "keepdims": keepdims, "to": to}
-    result: Array = _run("reduce", given, out, keys)
-    return result
+    return _run("reduce", given, out, keys)

@@ -41,7 +41,7 @@ def stored_shape(shape: Sequence[int], stored: Stored) -> Sequence[int]:
 
 
 def view(memory: Memory, stored: Stored) -> View:
-    address, device, _, shape, strides, _ = memory
+    address, device, _, shape, strides, _, _ = memory
     name, is_packed = stored
     bits = BITS[name]
     if is_packed:

@@ -44,7 +44,7 @@ def output_shapes(call: Call, broadcast: Any) -> list[Sequence[int]]:
     }
     if call.op in ("math", "map"):
         return [broadcast(*shapes.values())]
-    keys = {name: str(value).lower() for name, value in call.prepared.keys.items()}
+    keys = {name.lower(): str(value).lower() for name, value in call.prepared.keys.items()}
     values = list(shapes["x"])
     if call.op.endswith("_mul") and "y" not in call.inputs:
         values[-1] //= 2

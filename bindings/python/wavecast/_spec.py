@@ -9,6 +9,7 @@ from ._packing import read_as
 from .errors import InvalidArgumentError
 
 _FORMAT_KEYS = ("to", "via", "from")
+_SCALE_FORMATS = {"mx": "e8m0", "nvfp4": "e4m3fn"}
 
 
 class Prepared(NamedTuple):
@@ -51,6 +52,7 @@ def prepare(
 ) -> Prepared:
     """`out` is the caller's first output. `packs` is the default of `to_packed`."""
     keys, inputs = dict(words), dict(arrays)
+    scheme = next((str(value).lower() for name, value in words if name.lower() == "scheme"), "")
     stated = None
     if "from" in keys:
         # What "fp8" means is the device's to say.
@@ -61,9 +63,17 @@ def prepare(
     for name, stored in arrays:
         if stated and (stored.format == "u8" if names_each else name == "x"):
             inputs[name] = read_as(stored, Stored(stated, from_packed and BITS[stated] < 8), name)
-        elif name == "scale" and str(keys.get("scheme")).lower() == "mx":
-            inputs[name] = read_as(stored, Stored("e8m0", False), name)
+        elif name == "scale" and scheme in _SCALE_FORMATS:
+            inputs[name] = read_as(stored, Stored(_SCALE_FORMATS[scheme], False), name)
+        elif (op, name, stored.format) == ("dequantize", "x", "u8"):
+            raise InvalidArgumentError(
+                "dequantize: say what x's bytes hold, as in from_='i4' or from_='u8'"
+            )
         keys["from" if name == "x" and not names_each else name] = inputs[name].format
+    if stated and all(each.format != stated for each in inputs.values()):
+        raise InvalidArgumentError(
+            f"from_ is {stated}, but no input is of that format, or of uint8"
+        )
     if any(BITS[name] < 8 and not is_packed for name, is_packed in inputs.values()):
         keys["from_packed"] = False
 

@@ -33,6 +33,11 @@ def number_of(device: torch.device) -> tuple[int, int]:
     raise InvalidArgumentError(f"wavecast cannot run on PyTorch's device '{device}'")
 
 
+def check_writable(tensor: Any) -> None:
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise InvalidArgumentError("the output requires grad, and wavecast has no backward")
+
+
 class Torch(Kind):
     def layout(self, tensor: Any, has_memory: bool = False) -> Memory:
         """For a tensor that may have no memory, and sizes that may be symbols."""
@@ -44,15 +49,21 @@ class Torch(Kind):
         address = tensor.data_ptr() if has_memory else 0
         return Memory(address, number_of(tensor.device), stored, tensor.shape, tensor.stride())
 
-    def memory(self, array: Any, writes: bool = False) -> Memory:
+    def memory(self, array: Any, writes: bool = False, stream: int = 0) -> Memory:
         if array.is_neg():
             raise InvalidArgumentError("a lazily negated tensor needs resolve_neg() first")
         if writes:
-            if array.requires_grad and torch.is_grad_enabled():
-                raise InvalidArgumentError("the output requires grad, and wavecast has no backward")
-            if not array.is_inference():
-                torch.autograd.graph.increment_version(array)
-        return self.layout(array, True)
+            check_writable(array)
+        memory = self.layout(array, True)
+        if not memory.address and array.numel():
+            raise InvalidArgumentError(
+                f"this {type(array).__name__} on {array.device} has no memory"
+            )
+        return memory
+
+    def note_write(self, array: Any) -> None:
+        if not array.is_inference():
+            torch.autograd.graph.increment_version(array)
 
     def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
         return like.new_empty(shape, dtype=_DTYPES.get(stored, torch.uint8))

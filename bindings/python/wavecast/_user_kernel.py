@@ -1,5 +1,6 @@
 """Kernels from the user's own source."""
 
+import operator
 import os
 import struct
 from collections.abc import Mapping, Sequence
@@ -9,13 +10,14 @@ import numpy as np
 
 from . import _context, _formats, _native
 from ._arrays import find_kind, handle_of, kind_of
+from ._call import settle
 from .errors import InvalidArgumentError
 
 Extent = int | Sequence[int]
 
 
 def _three(name: str, extent: Extent) -> list[int]:
-    sizes = [int(size) for size in np.atleast_1d(extent)]
+    sizes = [operator.index(size) for size in np.atleast_1d(extent)]
     if not 1 <= len(sizes) <= 3 or not all(0 <= size < 2**32 for size in sizes):
         raise InvalidArgumentError(f"{name} is one to three sizes under 2^32, not {extent}")
     return [*sizes, 1, 1][:3]
@@ -58,22 +60,25 @@ class Kernel:
             raise TypeError("include_dirs and options are lists")
         words = [f"{name}={_formats.spelled(value)}" for name, value in (parameters or {}).items()]
         folders = [os.path.abspath(folder) for folder in include_dirs]
-        self._source = _native.Source(
+        self._source = (
             source,
             file_name,
             entry,
             " ".join(words),
             dict(headers or {}),
             folders,
-            options,
+            list(options),
             hip_header,
         )
         self._loaded: dict[tuple[_native.Context, tuple[int, int]], _native.Function] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_loaded": {}}
+
     def _on(self, device: tuple[int, int]) -> _native.Function:
         key = _context.current(), device
         if key not in self._loaded:
-            self._loaded[key] = key[0].compile(self._source, device)
+            self._loaded[key] = key[0].compile(_native.Source(*self._source), device)
         return self._loaded[key]
 
     def warp_size(self, array: Any) -> int:
@@ -97,7 +102,11 @@ class Kernel:
         arrays = {i: each for i, each in enumerate(arguments) if find_kind(each)}
         if not arrays:
             raise TypeError("at least one argument has to be an array, to name the device")
-        memories = {i: kind_of(each, "").memory(each) for i, each in arrays.items()}
+        if shared_bytes < 0:
+            raise InvalidArgumentError(f"shared_bytes is {shared_bytes}")
+        first = next(iter(arrays.values()))
+        handle = kind_of(first, "").stream(first) if stream is None else handle_of(stream)
+        memories = {i: kind_of(each, "").memory(each, False, handle) for i, each in arrays.items()}
         device, *others = {memory.device for memory in memories.values()}
         if others:
             raise InvalidArgumentError("the arrays are on different devices")
@@ -111,8 +120,7 @@ class Kernel:
             else _bytes_of(each, sizes[i], i + 1)
             for i, each in enumerate(arguments)
         ]
-        first = next(iter(arrays.values()))
-        handle = kind_of(first, "").stream(first) if stream is None else handle_of(stream)
         function.launch(
             _three("blocks", blocks), _three("threads", threads), shared_bytes, handle, values
         )
+        settle(memories.values(), handle)

@@ -15,7 +15,8 @@ import torch
 from ._call import COUNTERS, LAUNCH_REALS, Call, is_operand
 from ._shapes import output_shapes
 from ._spec import word
-from ._torch import TORCH
+from ._torch import TORCH, check_writable
+from .errors import InvalidArgumentError
 
 _SCALES = ("scale", "zero_point", "global_scale", "valid_rows")
 # Each op's optional tensors, after x. Those of map have any names, and come as a list.
@@ -74,6 +75,13 @@ def _arguments(
     return absent | parsed | filled | tensors
 
 
+def _check_devices(given: Sequence[Any]) -> None:
+    """One tensor on the meta device is enough to have a call skipped."""
+    flat = [each for item in given for each in (item if isinstance(item, list) else [item])]
+    if len({each.device for each in flat if isinstance(each, torch.Tensor)}) > 1:
+        raise InvalidArgumentError("the tensors are on different devices")
+
+
 def _register(op: str) -> None:
     optional = "".join(f"Tensor? {name}=None, " for name in (*_TENSORS[op], *COUNTERS))
     schema = "Tensor[] tensors, str names, " if op == "map" else f"Tensor x, {optional}"
@@ -89,11 +97,13 @@ def _register(op: str) -> None:
         Call(op, _arguments(op, given, **rest), out).run()
 
     def fake(*given: Any, **rest: Any) -> list[Any]:
-        call = Call(op, _arguments(op, given, **rest), None, TORCH.layout)
+        _check_devices(given)
+        call = Call(op, _arguments(op, given, **rest), None, None, TORCH.layout)
         return call.empty(output_shapes(call, torch.broadcast_shapes))
 
     def fake_out(out: list[Any], *given: Any, **rest: Any) -> None:
-        Call(op, _arguments(op, given, **rest), out, TORCH.layout)
+        _check_devices([*out, *given])
+        Call(op, _arguments(op, given, **rest), out, None, TORCH.layout)
 
     for name, real, stand_in in [(op, run, fake), (f"{op}_out", run_out, fake_out)]:
         _library.impl(name, real, "CompositeExplicitAutograd")
@@ -132,5 +142,7 @@ def dispatch(op: str, arguments: Mapping[str, Any], out: Sequence[Any] | None) -
             raise TypeError(f"{op} takes no tensor named {', '.join(tensors.keys())}")
     if out is None:
         return list(getattr(torch.ops.wavecast, op)(*given, keys=keys, numbers=numbers or None))
+    for tensor in out:
+        check_writable(tensor)
     getattr(torch.ops.wavecast, op + "_out")(list(out), *given, keys=keys, numbers=numbers or None)
     return out

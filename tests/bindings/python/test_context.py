@@ -75,3 +75,15 @@ def test_a_language_model_says_the_same_and_then_compiles_nothing(variables, cac
     assert "91 layers replaced" in first
     assert "same text: True; kernels compiled: 2" in first
     assert "same text: True; kernels compiled: 0" in second
+
+
+def test_a_daemon_thread_may_be_in_a_call_at_exit(variables):
+    script = """import numpy, threading, wavecast
+def cast(): wavecast.cast(numpy.ones(1 << 20), "f16")
+def loop():
+    while True: cast()
+cast()
+threading.Thread(target=loop, daemon=True).start()
+cast()
+print("done")"""
+    assert python(variables, "-c", script) == "done\n"

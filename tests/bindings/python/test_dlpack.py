@@ -1,3 +1,6 @@
+import ctypes
+import shutil
+
 import array_api_strict as xp
 import numpy as np
 import pytest
@@ -32,3 +35,36 @@ def test_an_output_is_written_in_place_unless_it_is_read_only():
     out.flags.writeable = False
     with pytest.raises(wavecast.InvalidArgumentError, match="for writing"):
         wavecast.cast(x, out=Bare(out[:2]))
+
+
+class OnGpu:
+    """Host memory that claims to be on hip:1, for a stand-in driver."""
+
+    def __init__(self, address, size):
+        self.array = np.ctypeslib.as_array((ctypes.c_float * size).from_address(address))
+
+    def __dlpack_device__(self):
+        return 10, 1
+
+    def __dlpack__(self, *, stream):
+        self.stream, capsule = stream, self.array.__dlpack__()
+        pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        (ctypes.c_int32 * 2).from_address(tensor + 8)[:] = self.__dlpack_device__()
+        return capsule
+
+
+def test_gpu_arrays_are_told_of_the_stream_and_their_launch_is_waited_for(standin, tmp_path):
+    path = shutil.copy(standin("hip6"), tmp_path)
+    hip, handles = ctypes.CDLL(path), [ctypes.c_void_p() for _ in range(3)]
+    hip.hipInit(0)
+    hip.hipSetDevice(1)
+    for handle in handles[:2]:
+        hip.hipMalloc(ctypes.byref(handle), ctypes.c_size_t(16))
+    hip.hipStreamCreateWithFlags(ctypes.byref(handles[2]), 0)
+    hip.standin_copy_in_launches(ctypes.c_size_t(16))
+    x, out, stream = OnGpu(handles[0].value, 4), OnGpu(handles[1].value, 4), handles[2].value
+    x.array[:] = 1, 2, 3, 4
+    wavecast.configure(cache_dir=tmp_path / "cache", hip_runtime=path)
+    wavecast.cast(x, out=out, stream=stream)
+    assert (x.stream, out.stream, out.array.tolist()) == (stream, stream, [1, 2, 3, 4])

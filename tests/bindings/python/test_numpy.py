@@ -1,3 +1,5 @@
+import copy
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -130,7 +132,8 @@ def test_a_users_kernel_takes_arrays_and_numbers():
     }"""
     kernel = wavecast.Kernel(source, "scale<T>", {"T": bfloat16})
     x = np.arange(8).astype(bfloat16)
-    kernel.launch(x, 0.5, 6, blocks=1, threads=kernel.warp_size(x))
+    assert kernel.warp_size(x) == 32
+    copy.deepcopy(kernel).launch(x, 0.5, 6, blocks=1, threads=32)
     assert x.tolist() == [0, 0.5, 1, 1.5, 2, 2.5, 6, 7]
     with pytest.raises(TypeError, match="takes 3 arguments, but got 2"):
         kernel.launch(x, 0.5, blocks=1, threads=8)
@@ -151,9 +154,30 @@ def test_a_users_kernel_takes_arrays_and_numbers():
         (lambda: wavecast.cast(X, out=np.empty(3, "f2")), ValueError, "shape"),
         (lambda: wavecast.cast(W[:3], "e2m1", to_packed=True), ValueError, "whole bytes"),
         (lambda: wavecast.quantize(X, "token", out=X.astype("i1")), ValueError, "x, scale"),
+        (lambda: wavecast.reduce("sum", X, None), TypeError, "one axis"),
+        (lambda: wavecast.dequantize(X.astype("u1"), 1.0, "tensor"), ValueError, "from_='i4'"),
+        (lambda: wavecast.math("exp", X, from_="f16"), ValueError, "no input is of that format"),
         (lambda: wavecast.configure(cache="."), TypeError, "unknown setting 'cache'"),
     ],
 )
 def test_a_mistake_is_named(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "u8", "f8"])
+def test_integers_and_f64_are_computed_in_their_own_type(dtype):
+    bits = np.random.default_rng(3).integers(0, 256, (2, 4000 * np.dtype(dtype).itemsize), "u1")
+    x, y = bits.view(dtype)
+    with np.errstate(all="ignore"):
+        expected = {"mul": x * y, "sub": x - y, "max_nan": np.maximum(x, y), "le": x <= y}
+    for function, values in expected.items():
+        assert_array_equal(wavecast.math(function, x, y), values, strict=True)
+
+
+def test_integer_division_truncates_and_never_traps():
+    x, y = np.int32([[-7, 7, -(2**31), 5], [2, -2, -1, 0]])
+    assert wavecast.math("div", x, y).tolist() == [-3, -3, -(2**31), 0]
+    assert wavecast.math("abs", x).tolist() == [7, 7, -(2**31), 5]
+    with pytest.raises(ValueError, match="no choice of rounding"):
+        wavecast.math("div", x, y, round="down")

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
+from torch.distributed._functional_collectives import AsyncCollectiveTensor
 from torch.nn import functional
 
 import wavecast
@@ -127,3 +128,25 @@ def test_a_new_seed_is_not_traced_again():
     for seed, stance in [(5, "default"), (6, "fail_on_recompile"), (2**64 - 1, "default")]:
         with torch.compiler.set_stance(stance):
             assert_same(compiled(X, seed), cast(X, seed))
+
+
+def test_an_output_that_requires_grad_is_refused_when_compiled_too():
+    def overwrite(p):
+        return wavecast.math("neg", X, out=p * 1.0)
+
+    for function in (overwrite, torch.compile(overwrite, backend="aot_eager")):
+        with pytest.raises(wavecast.InvalidArgumentError, match="requires grad"):
+            function(torch.ones_like(X, requires_grad=True))
+
+
+def test_a_wrapper_may_be_any_argument():
+    out = torch.zeros_like(X)
+    wavecast.math("mul", X, AsyncCollectiveTensor(W), out=AsyncCollectiveTensor(out))
+    assert_same(out, X * W)
+
+
+def test_a_tensor_without_memory_is_not_launched_on():
+    with pytest.raises(wavecast.InvalidArgumentError, match="different devices"):
+        wavecast.cast(X.to("meta"), out=X.half())
+    with pytest.raises(wavecast.InvalidArgumentError, match="no memory"):
+        wavecast.Kernel("", "k").launch(X.to("meta"), blocks=1, threads=1)

@@ -132,13 +132,22 @@ CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
   return status(driver().copy(to, std::bit_cast<void*>(from), size, std::bit_cast<void*>(from)));
 }
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
+  return status(
+      driver().queue_copy(std::bit_cast<void*>(to), from, size, std::bit_cast<void*>(to), stream));
+}
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream stream) {
+  return status(driver().queue_copy(to, std::bit_cast<void*>(from), size,
+                                    std::bit_cast<void*>(from), stream));
+}
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  return cuMemcpyHtoDAsync(to, std::bit_cast<void*>(from), size, stream);
+}
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   return status(driver().create_stream(out(stream)));
 }
 CUresult cuStreamDestroy(CUstream /*stream*/) { return CUDA_SUCCESS; }
-CUresult cuStreamSynchronize(CUstream /*stream*/) {
-  return status(driver().unsafe_call("waiting"));
-}
+CUresult cuStreamSynchronize(CUstream stream) { return status(driver().synchronize(stream)); }
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
   return status(driver().begin_capture(stream));
 }

@@ -96,13 +96,21 @@ hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void* from, size_t size) {
 hipError_t hipMemcpyDtoH(void* to, hipDeviceptr_t from, size_t size) {
   return status(driver().copy(to, from, size, from));
 }
+hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void* from, size_t size, hipStream_t stream) {
+  return status(driver().queue_copy(to, from, size, to, stream));
+}
+hipError_t hipMemcpyDtoHAsync(void* to, hipDeviceptr_t from, size_t size, hipStream_t stream) {
+  return status(driver().queue_copy(to, from, size, from, stream));
+}
+hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t size,
+                              hipStream_t stream) {
+  return status(driver().queue_copy(to, from, size, to, stream));
+}
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned /*flags*/) {
   return status(driver().create_stream(out(stream)));
 }
 hipError_t hipStreamDestroy(hipStream_t /*stream*/) { return hipSuccess; }
-hipError_t hipStreamSynchronize(hipStream_t /*stream*/) {
-  return status(driver().unsafe_call("waiting"));
-}
+hipError_t hipStreamSynchronize(hipStream_t stream) { return status(driver().synchronize(stream)); }
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode /*mode*/) {
   return status(driver().begin_capture(stream));
 }

@@ -8,6 +8,24 @@
 
 wavecast::standin::Driver* standin_driver() { return &wavecast::standin::driver(); }
 
+void standin_copy_in_launches(size_t bytes) {
+  standin_driver()->on_launch = [bytes](const wavecast::standin::Launch& launch) {
+    void* const* pointers = static_cast<void* const*>(launch.parameters[0]);
+    auto& driver = *standin_driver();
+    driver.require(driver.holds(pointers[0], bytes), "a kernel reads device memory");
+    driver.queue_copy(pointers[1], pointers[0], bytes, pointers[1],
+                      const_cast<wavecast::standin::Stream*>(launch.stream));
+  };
+}
+
+const char* standin_report() {
+  static std::string text;
+  const auto& driver = *standin_driver();
+  text = std::to_string(driver.launches.size()) + " " + std::to_string(driver.memory.size());
+  for (const std::string& breach : driver.breaches) text += "; " + breach;
+  return text.c_str();
+}
+
 namespace wavecast::standin {
 namespace {
 
@@ -115,14 +133,35 @@ int Driver::release(void* pointer) {
   return unsafe_call("freeing") | require(memory.erase(pointer) == 1, "memory is freed once");
 }
 
+bool Driver::holds(const void* pointer, size_t size) const {
+  const char* first = static_cast<const char*>(pointer);
+  return std::ranges::any_of(memory, [&](const auto& each) {
+    return first >= each.second.data() && first + size <= each.second.data() + each.second.size();
+  });
+}
+
 int Driver::copy(void* to, const void* from, size_t size, const void* on_device) {
-  const auto found = memory.find(const_cast<void*>(on_device));
-  if (require(found != memory.end() && size <= found->second.size(),
-              "a copy stays in its allocation") != 0) {
-    return kInvalidValue;
-  }
+  if (require(holds(on_device, size), "a copy stays in its allocation") != 0) return kInvalidValue;
   std::memcpy(to, from, size);
   return check_device(current) | unsafe_call("copying");
+}
+
+int Driver::queue_copy(void* to, const void* from, size_t size, const void* on_device,
+                       void* stream) {
+  auto* queue = static_cast<Stream*>(stream);
+  if (require(queue != nullptr && queue->device == current,
+              "a copy is queued on a stream of the device") != 0) {
+    return kInvalidValue;
+  }
+  queue->queued.emplace_back([=, this] { copy(to, from, size, on_device); });
+  return kSuccess;
+}
+
+int Driver::synchronize(void* stream) {
+  if (stream != nullptr) {
+    for (const auto& work : std::exchange(static_cast<Stream*>(stream)->queued, {})) work();
+  }
+  return unsafe_call("waiting");
 }
 
 int Driver::create_stream(void** stream) {

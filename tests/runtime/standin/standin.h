@@ -33,6 +33,7 @@ struct Stream {
   int device;
   bool capturing = false;
   bool invalidated = false;
+  std::vector<std::function<void()>> queued;  // done only when someone waits for it
 };
 
 struct Launch {
@@ -80,7 +81,10 @@ struct Driver {
              unsigned shared_bytes, void* stream, void** parameters, void** extra);
   int allocate(void** pointer, size_t size);
   int release(void* pointer);
+  [[nodiscard]] bool holds(const void* pointer, size_t size) const;
   int copy(void* to, const void* from, size_t size, const void* on_device);
+  int queue_copy(void* to, const void* from, size_t size, const void* on_device, void* stream);
+  int synchronize(void* stream);
   int create_stream(void** stream);
   int begin_capture(void* stream);
   int end_capture(void* stream, void** graph);
@@ -95,3 +99,8 @@ Driver& driver();
 }  // namespace wavecast::standin
 
 extern "C" wavecast::standin::Driver* standin_driver();
+
+// For tests in Python. From now on a kernel of one input copies so many bytes of it to its output.
+extern "C" void standin_copy_in_launches(size_t bytes);
+// The counts of launches and of allocations, and then each breach.
+extern "C" const char* standin_report();

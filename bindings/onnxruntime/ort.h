@@ -1,0 +1,31 @@
+// ONNX Runtime's API, of which only what version 1.23 has may be called.
+#pragma once
+
+#define ORT_API_MANUAL_INIT
+#include <onnxruntime_cxx_api.h>
+
+#include "wavecast/wavecast.hpp"
+
+namespace wavecast::ort {
+
+constexpr uint32_t kApiVersion = 23;
+constexpr const char* kProviderName = "WavecastExecutionProvider";
+
+// Turns an exception into a status.
+template <class Body>
+OrtStatus* guarded(Body body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (const std::exception& error) {
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    const bool is_misuse = ours != nullptr && ours->status() == WAVECAST_INVALID_ARGUMENT;
+    return Ort::GetApi().CreateStatus(is_misuse ? ORT_INVALID_ARGUMENT : ORT_EP_FAIL, error.what());
+  }
+}
+
+[[noreturn]] inline void refuse(const std::string& message) {
+  throw Error(WAVECAST_INVALID_ARGUMENT, "wavecast: " + message);
+}
+
+}  // namespace wavecast::ort

@@ -1,0 +1,102 @@
+#include "partition.h"
+
+#include <algorithm>
+
+#include "context_node.h"
+#include "lowering.h"
+
+namespace wavecast::ort {
+namespace {
+
+struct Group {
+  Part part;
+  std::vector<const OrtNode*> nodes;
+};
+
+// The nodes that only work out sizes. A launch costs more than they do, and on a GPU their results
+// would have to be fetched.
+std::set<size_t> shape_arithmetic(const std::vector<Ort::ConstNode>& nodes) {
+  const std::set<std::string> make_tensors{"ConstantOfShape", "Expand", "Range", "Tile"};
+  std::set<size_t> ids;
+  std::set<std::string> sizes;
+  for (const Ort::ConstNode& node : nodes) {
+    bool has_size = false;
+    bool has_other = false;
+    for (const Ort::ConstValueInfo& input : node.GetInputs()) {
+      if (input != nullptr && !input.IsConstantInitializer()) {
+        (sizes.contains(input.GetName()) ? has_size : has_other) = true;
+      }
+    }
+    const std::string op = node.GetOperatorType();
+    if (op == "Shape" || op == "Size" || (has_size && !has_other && !make_tensors.contains(op))) {
+      ids.insert(node.GetId());
+      for (const std::string& name : names_of(node.GetOutputs())) sizes.insert(name);
+    }
+  }
+  return ids;
+}
+
+// If so, fusing would compute each of its elements many times.
+bool is_broadcast(const Shape& shape, const Shape& whole) {
+  return !std::equal(shape.rbegin(), shape.rend(), whole.rbegin(), whole.rend(),
+                     [](int64_t own, int64_t wanted) { return own != 1 || wanted == 1; });
+}
+
+// The group that alone uses the node's one output, if there is one. So a group has one output, and
+// no path leaves it and comes back.
+std::optional<size_t> only_user(const Ort::ConstNode& node,
+                                const std::map<size_t, size_t>& groups_by_id) {
+  const std::vector<Ort::ConstValueInfo> outputs = node.GetOutputs();
+  if (outputs.size() != 1 || outputs[0].IsGraphOutput()) return {};
+  std::set<size_t> users;
+  for (const auto& [consumer, index] : outputs[0].GetConsumers()) {
+    const auto found = groups_by_id.find(consumer.GetId());
+    // CastLike's second input gives only a type.
+    if (found == groups_by_id.end() || (index == 1 && consumer.GetOperatorType() == "CastLike")) {
+      return {};
+    }
+    users.insert(found->second);
+  }
+  return users.size() == 1 ? std::optional(*users.begin()) : std::nullopt;
+}
+
+bool join(const Node& node, Group& group) {
+  if (is_broadcast(node.outputs[0].shape, group.part.back().outputs[0].shape)) return false;
+  group.part.insert(group.part.begin(), node);
+  if (lower(group.part)) return true;
+  group.part.erase(group.part.begin());
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::vector<const OrtNode*>> partition(const Ort::ConstGraph& graph,
+                                                   const std::set<std::string>& skipped) {
+  std::vector<Ort::ConstNode> nodes = graph.GetNodes();
+  const std::set<size_t> left_out = shape_arithmetic(nodes);
+  std::vector<Group> groups;
+  std::map<size_t, size_t> groups_by_id;
+  std::ranges::reverse(nodes);
+  for (const Ort::ConstNode& original : nodes) {
+    if (is_context_node(original)) groups.push_back({.nodes = {original}});
+    const std::string op = original.GetOperatorType();
+    if (!original.GetDomain().empty() || !is_known(op) || skipped.contains(op) ||
+        left_out.contains(original.GetId()) || !original.GetEpName().empty()) {
+      continue;
+    }
+    const Node node = read_node(original);
+    if (!lower({node})) continue;
+    std::optional<size_t> group = only_user(original, groups_by_id);
+    if (!group || !join(node, groups[*group])) {
+      group = groups.size();
+      groups.push_back({.part = {node}});
+    }
+    groups[*group].nodes.push_back(original);
+    groups_by_id[original.GetId()] = *group;
+  }
+  std::vector<std::vector<const OrtNode*>> result;
+  for (; !groups.empty(); groups.pop_back()) result.push_back(std::move(groups.back().nodes));
+  return result;
+}
+
+}  // namespace wavecast::ort

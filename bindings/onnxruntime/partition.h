@@ -1,0 +1,13 @@
+#pragma once
+
+#include <set>
+
+#include "part.h"
+
+namespace wavecast::ort {
+
+// The groups of nodes that each become one node of ours. Operators named in `skipped` are left out.
+std::vector<std::vector<const OrtNode*>> partition(const Ort::ConstGraph& graph,
+                                                   const std::set<std::string>& skipped);
+
+}  // namespace wavecast::ort

@@ -1,0 +1,73 @@
+"""wavecast as an execution provider of ONNX Runtime 1.23 or later.
+
+>>> options = onnxruntime.SessionOptions()
+>>> wavecast.onnxruntime.enable(options)
+>>> session = onnxruntime.InferenceSession("model.onnx", options)
+"""
+
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .errors import UnavailableError
+
+PROVIDER = "WavecastExecutionProvider"
+
+_registering = threading.Lock()
+
+
+def library_path() -> str:
+    """The plugin, as ONNX Runtime's `RegisterExecutionProviderLibrary` takes it."""
+    path = Path(__file__).resolve().parent / "lib/libwavecast_onnxruntime.so"
+    if not path.exists():
+        raise UnavailableError(
+            "this wavecast was built without ONNX Runtime's headers: see docs/onnxruntime.md"
+        )
+    return str(path)
+
+
+def _devices() -> list[Any]:
+    import onnxruntime
+
+    if not hasattr(onnxruntime, "get_ep_devices"):
+        raise UnavailableError(
+            f"wavecast needs ONNX Runtime 1.23 or later, not {onnxruntime.__version__}"
+        )
+    # The library stays registered, since a session that outlived that could crash.
+    with _registering:
+        if all(device.ep_name != PROVIDER for device in onnxruntime.get_ep_devices()):
+            onnxruntime.register_execution_provider_library(PROVIDER, library_path())
+    return [device for device in onnxruntime.get_ep_devices() if device.ep_name == PROVIDER]
+
+
+def enable(
+    session_options: Any,
+    device: str | None = None,
+    **options: str | os.PathLike[str] | bool | Sequence[str],
+) -> str:
+    """Adds the provider to the options of a session, which must then be given no `providers`.
+
+    `device` is "cpu", "hip:N" or "cuda:N", and by default the first GPU, or else the CPU. The one
+    that was chosen is returned. docs/onnxruntime.md lists the other options.
+    """
+    devices = {each.ep_metadata["device"]: each for each in _devices()}
+    name = min(devices, key=lambda each: (each == "cpu", each)) if device is None else device
+    if name not in devices:
+        raise UnavailableError(f"there is no device '{name}' here: choose {', '.join(devices)}")
+    texts = {
+        key: ",".join(value) if isinstance(value, list | tuple) else str(value)
+        for key, value in options.items()
+    }
+    session_options.add_provider_for_devices([devices[name]], texts)
+    return name
+
+
+def record(model: str | os.PathLike[str], manifest: str | os.PathLike[str]) -> None:
+    """Appends the kernels that a model needs to a manifest, and compiles none."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    enable(options, "cpu", record=manifest, lazy=True)
+    onnxruntime.InferenceSession(os.fspath(model), options, enable_fallback=False)

@@ -1,0 +1,161 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+import pytest
+from caches import KEY, ROOT, counts
+from models import model_of, run, session_of
+
+MODEL = model_of("""(float[N, 2] x) => (float16[N, 2] y)
+  <float[2, 2] w = {1, 2, 3, 4}, float c = {2}> {
+  a = Mul(x, c)  b = MatMul(a, w)  y = Cast<to = 10>(b) }""")
+X = np.float32([[1, -1], [0.5, 0]])
+Y = [[-4, -4], [1, 2]]
+
+
+def save_context(path, **options):
+    entries = {"ep.context_enable": 1, "ep.context_file_path": path}
+    session_of(MODEL, alone=False, entries=entries, **options)
+    return path
+
+
+def test_a_context_model_loads_with_no_compiler_and_no_cache(tmp_path, monkeypatch):
+    path = save_context(tmp_path / "ready.onnx")
+    assert [node.op_type for node in onnx.load(path).graph.node] == [
+        "EPContext",
+        "MatMul",
+        "EPContext",
+    ]
+    monkeypatch.setenv("WAVECAST_WORKER_DIR", "/none")
+    options = {"alone": False, "cache_dir": tmp_path / "cache"}
+    assert run(session_of(path, **options), X)[0].tolist() == Y
+    assert not list(tmp_path.rglob("*.wavecast"))
+    with pytest.raises(Exception, match="cannot compile"):
+        session_of(MODEL, **options)
+
+
+def test_with_a_key_a_context_model_has_to_be_signed(tmp_path, monkeypatch):
+    plain = save_context(tmp_path / "plain.onnx")
+    monkeypatch.setenv(*next(iter(KEY.items())))
+    session_of(save_context(tmp_path / "signed.onnx"), alone=False)
+    with pytest.raises(Exception, match="signed"):
+        session_of(plain, alone=False)
+
+
+def test_a_damaged_context_node_is_named(tmp_path):
+    model = onnx.load(save_context(tmp_path / "ready.onnx"))
+    (stored,) = (each for each in model.graph.node[0].attribute if each.name == "ep_cache_context")
+    stored.s = stored.s[:-9]
+    with pytest.raises(Exception, match="is damaged"):
+        session_of(model, alone=False)
+
+
+def test_the_first_releases_context_model_still_runs():
+    assert run(session_of(ROOT / "tests/golden/1/context.onnx", alone=False), X)[0].tolist() == Y
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"cache": "."}, "unknown option 'cache'"),
+        ({"skip": "Sofmax"}, "Sofmax"),
+        ({"lazy": "2"}, "0 or 1"),
+    ],
+)
+def test_a_bad_option_is_named(options, words):
+    with pytest.raises(Exception, match=words):
+        session_of(MODEL, alone=False, **options)
+
+
+def python(variables, *words, status=0):
+    env = variables | {"PYTHONPATH": str(ROOT / "build/python")}
+    result = subprocess.run([sys.executable, *words], env=env, text=True, capture_output=True)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+# The stand-in driver copies a kernel's input to its output, and only when its stream is waited for.
+# It serves one thread, so nothing is loaded in the background.
+ON_GPU = """
+import ctypes, sys, numpy, onnxruntime, wavecast
+driver = ctypes.CDLL(sys.argv[1])
+driver.standin_report.restype = ctypes.c_char_p
+driver.standin_copy_in_launches(ctypes.c_size_t(16))
+options = onnxruntime.SessionOptions()
+print(wavecast.onnxruntime.enable(options, sys.argv[2], no_compile=True, lazy=True))
+session = onnxruntime.InferenceSession(sys.argv[3], options, enable_fallback=False)
+for step in range(5):
+    print(session.run(None, {"x": numpy.float32([[step, 0], [0, 1]])})[0].tolist())
+print(driver.standin_report().decode())
+"""
+
+
+@pytest.mark.parametrize(
+    ("driver", "variable", "device", "target"),
+    [
+        ("hip6", "WAVECAST_HIP_RUNTIME", "hip:1", "gfx90a"),
+        ("cuda", "WAVECAST_CUDA_DRIVER", "cuda:0", "sm_80"),
+    ],
+)
+def test_a_warmed_model_runs_in_a_gpus_memory(
+    driver, variable, device, target, standin, variables, cache, tmp_path
+):
+    path = tmp_path / "a model.onnx"
+    text = """(float[2, 2] x) => (float[2, 2] y) <float[2, 2] w = {1, 2, 3, 4}> {
+      a = Neg(x)  b = MatMul(a, w)  y = Neg(b) }"""
+    onnx.save(model_of(text), path)
+    warmed = python(
+        variables, "-m", "wavecast", "warm", "--onnx", path, "--target", target, "--json"
+    )
+    assert counts(warmed.stdout) == (2, 0, 0)
+    library = standin(driver)
+    *lines, report = python(
+        variables | {variable: library}, "-c", ON_GPU, library, device, path
+    ).stdout.splitlines()
+    assert lines == [device, *(f"[[{step}.0, {2 * step}.0], [3.0, 4.0]]" for step in range(5))]
+    # Ten launches, memory that was used again, and no breach of the driver's rules.
+    assert re.fullmatch(r"10 [1-5]", report)
+
+
+def test_warm_names_a_model_that_it_cannot_read(variables):
+    result = python(variables, "-m", "wavecast", "warm", "--onnx=none.onnx", status=1)
+    assert "cannot read the model 'none.onnx'" in result.stderr
+
+
+def test_a_cpp_program_loads_the_provider(variables, tmp_path):
+    onnx.save(
+        model_of("(float[4] x) => (float[4] y) { a = Neg(x)  y = Relu(a) }"), tmp_path / "m.onnx"
+    )
+    (library,) = (Path(ort.__file__).parent / "capi").glob("libonnxruntime.so.*")
+    (tmp_path / "libonnxruntime.so.1").symlink_to(library)
+    headers = re.search(
+        r"WAVECAST_ONNXRUNTIME_HEADERS:PATH=(.*)", (ROOT / "build/CMakeCache.txt").read_text()
+    )[1]
+    program = tmp_path / "program"
+    subprocess.run(
+        [
+            "c++",
+            "-std=c++17",
+            f"-I{headers}",
+            ROOT / "examples/onnx_session.cpp",
+            library,
+            "-o",
+            program,
+        ],
+        check=True,
+    )
+    command = [program, ROOT / "build/lib/libwavecast_onnxruntime.so", tmp_path / "m.onnx"]
+    env = variables | {"LD_LIBRARY_PATH": str(tmp_path), "WAVECAST_RECORD": str(tmp_path / "used")}
+    assert subprocess.check_output(command, env=env, text=True).split() == ["2", "1", "0", "0"]
+    assert "relu" in (tmp_path / "used").read_text()
+
+
+@pytest.mark.model
+def test_a_real_model_gives_the_cpu_providers_embeddings(variables):
+    printed = python(variables, ROOT / "examples/minilm.py").stdout
+    print(printed)
+    assert float(re.search(r"largest difference: (\S+)", printed)[1]) < 1e-6
