@@ -41,7 +41,10 @@ struct Transfer : OrtDataTransferImpl {
     Release = destroy<Transfer>;
     CanCopy = [](const OrtDataTransferImpl* self, const OrtMemoryDevice* from,
                  const OrtMemoryDevice* to) noexcept {
-      return static_cast<const Transfer*>(self)->gpu_between(from, to) != nullptr;
+      bool can = false;
+      const Ort::Status dropped(guarded(
+          [&] { can = static_cast<const Transfer*>(self)->gpu_between(from, to) != nullptr; }));
+      return can;
     };
     CopyTensors = [](OrtDataTransferImpl* self, const OrtValue** from, OrtValue** to,
                      OrtSyncStream** streams, size_t count) noexcept {
@@ -96,13 +99,15 @@ struct Notification : OrtSyncNotificationImpl {
   Device& gpu;
 };
 
+OrtSyncNotificationImpl* make_notification(Device& gpu) { return new Notification(gpu); }
+
 struct Stream : OrtSyncStreamImpl {
   explicit Stream(Device& gpu)
       : OrtSyncStreamImpl{.ort_version_supported = kApiVersion}, gpu(gpu), handle(gpu.stream()) {
     Release = destroy<Stream>;
     GetHandle = [](OrtSyncStreamImpl* self) noexcept { return static_cast<Stream*>(self)->handle; };
     CreateNotification = [](OrtSyncStreamImpl* self, OrtSyncNotificationImpl** made) noexcept {
-      return guarded([&] { *made = new Notification(static_cast<Stream*>(self)->gpu); });
+      return guarded([&] { *made = make_notification(static_cast<Stream*>(self)->gpu); });
     };
     Flush = [](OrtSyncStreamImpl* self) noexcept {
       return wait_for(static_cast<Stream*>(self)->gpu);

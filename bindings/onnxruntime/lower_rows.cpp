@@ -27,6 +27,18 @@ bool is_one_run(Shape axes) {
                               axes, [](int64_t a, int64_t b) { return b != a + 1; }) == axes.end());
 }
 
+// The first and the end of each run of adjacent axes. With none, it is an empty one.
+std::vector<std::pair<size_t, size_t>> runs_of(const std::vector<bool>& is_reduced) {
+  std::vector<std::pair<size_t, size_t>> runs;
+  for (size_t i = 0; i < is_reduced.size(); ++i) {
+    if (!is_reduced[i]) continue;
+    if (runs.empty() || runs.back().second != i) runs.emplace_back(i, i);
+    ++runs.back().second;
+  }
+  if (runs.empty()) runs.emplace_back(is_reduced.size(), is_reduced.size());
+  return runs;
+}
+
 // Reduces each run of adjacent axes in turn, through f32.
 struct Reduction {
   Node node;
@@ -42,16 +54,12 @@ struct Reduction {
                                  given.empty() && node.integer("noop_with_empty_axes", 0) == 0);
     for (const int64_t axis : given) is_reduced[x.axis(axis)] = true;
     Shape shape;
-    std::vector<std::pair<size_t, size_t>> runs;
     for (size_t i = 0; i < x.shape.size(); ++i) {
       if (!is_reduced[i] || node.integer("keepdims", 1) != 0) {
         shape.push_back(is_reduced[i] ? 1 : x.shape[i]);
       }
-      if (is_reduced[i] && (runs.empty() || runs.back().second != i)) runs.emplace_back(i, i);
-      if (is_reduced[i]) ++runs.back().second;
     }
-    if (runs.empty()) runs.emplace_back(x.shape.size(), x.shape.size());
-
+    const auto runs = runs_of(is_reduced);
     const Array result = run.output(node.outputs[0], shape);
     if (widen) x = run.apply(*widen, {x});
     for (size_t pass = 0; pass < runs.size(); ++pass) {
@@ -161,10 +169,11 @@ Lowering lower_reduction(const Node& node) {
   const Value& x = node.inputs[0];
   const bool is_extreme = node.op == "ReduceMin" || node.op == "ReduceMax";
   if (!is_plain_float(x) && !(is_extreme && fits_f32(x))) return {};
-  const std::string function = node.op == "ReduceSum"    ? "sum"
-                               : node.op == "ReduceMean" ? "mean"
-                               : node.op == "ReduceMin"  ? "min_nan"
-                                                         : "max_nan";
+  const std::map<std::string, std::string> functions{{"ReduceSum", "sum"},
+                                                     {"ReduceMean", "mean"},
+                                                     {"ReduceMin", "min_nan"},
+                                                     {"ReduceMax", "max_nan"}};
+  const std::string& function = functions.at(node.op);
   Lowered result;
   Reduction reduction{.node = node, .axes = constant_axes(node)};
   const std::string type = is_plain_float(x) ? x.type() : "f32";

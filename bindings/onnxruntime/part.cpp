@@ -54,15 +54,19 @@ void read_attribute(const Ort::ConstOpAttr& attribute, Node& node) {
   const std::string name = attribute.GetName();
   switch (attribute.GetType()) {
     case ORT_OP_ATTR_INT:
-      return Ort::ThrowOnError(attribute.GetValue(node.integers[name].emplace_back()));
+      Ort::ThrowOnError(attribute.GetValue(node.integers[name].emplace_back()));
+      break;
     case ORT_OP_ATTR_INTS:
-      return Ort::ThrowOnError(attribute.GetValueArray(node.integers[name]));
+      Ort::ThrowOnError(attribute.GetValueArray(node.integers[name]));
+      break;
     case ORT_OP_ATTR_FLOAT:
-      return Ort::ThrowOnError(attribute.GetValue(node.reals[name]));
+      Ort::ThrowOnError(attribute.GetValue(node.reals[name]));
+      break;
     case ORT_OP_ATTR_STRING:
-      return Ort::ThrowOnError(attribute.GetValue(node.texts[name]));
+      Ort::ThrowOnError(attribute.GetValue(node.texts[name]));
+      break;
     default:
-      return;
+      break;
   }
 }
 

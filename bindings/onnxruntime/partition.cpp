@@ -1,6 +1,7 @@
 #include "partition.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "context_node.h"
 #include "lowering.h"
@@ -38,8 +39,8 @@ std::set<size_t> shape_arithmetic(const std::vector<Ort::ConstNode>& nodes) {
 
 // If so, fusing would compute each of its elements many times.
 bool is_broadcast(const Shape& shape, const Shape& whole) {
-  return !std::equal(shape.rbegin(), shape.rend(), whole.rbegin(), whole.rend(),
-                     [](int64_t own, int64_t wanted) { return own != 1 || wanted == 1; });
+  return !std::ranges::equal(std::views::reverse(shape), std::views::reverse(whole),
+                             [](int64_t own, int64_t wanted) { return own != 1 || wanted == 1; });
 }
 
 // The group that alone uses the node's one output, if there is one. So a group has one output, and
