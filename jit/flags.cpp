@@ -60,6 +60,7 @@ Flags clang_flags(const Target& target, int code_object_version) {
   } else {
     append(flags, {"-x", "c++", "-vectorize-loops", "-Wno-psabi", "-fdeclspec",
                    "-fno-threadsafe-statics"});
+    if (target.processor == "x86-64-v4") flags.emplace_back("-mprefer-vector-width=512");
   }
   return flags;
 }

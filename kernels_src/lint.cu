@@ -10,6 +10,9 @@
 #include "wavecast/ops/reduce.h"
 #include "wavecast/ops/softmax.h"
 #include "wavecast/ops/to_fnuz.h"
+#if WAVECAST_WARP_SIZE == 0
+#include "wavecast/ops/tabulated.h"
+#endif
 
 namespace wavecast {
 

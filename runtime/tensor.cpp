@@ -82,16 +82,14 @@ void TensorView::check_strides() {
 }
 
 // The stride of an axis of size 1 is never used, and callers leave anything there. It reads as 0.
-Strides TensorView::strides_at_rank(size_t rank) const {
-  Strides strides{};
+void TensorView::copy_strides(std::span<int64_t> to) const {
   int64_t dense_stride = 1;
-  for (size_t axis = shape_.size(); axis-- > 0;) {
-    if (shape_[axis] != 1) {
-      strides.at(rank - shape_.size() + axis) = contiguous_ ? dense_stride : strides_[axis];
-    }
-    dense_stride *= shape_[axis];
+  for (size_t back = 1; back <= to.size(); ++back) {
+    const size_t axis = shape_.size() - back;
+    const int64_t size = back <= shape_.size() ? shape_[axis] : 1;
+    to[to.size() - back] = size == 1 ? 0 : contiguous_ ? dense_stride : strides_[axis];
+    dense_stride *= size;
   }
-  return strides;
 }
 
 std::string shape_text(std::span<const int64_t> shape) {

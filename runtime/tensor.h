@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -13,9 +14,24 @@ namespace wavecast::runtime {
 constexpr int kMaxRank = 64;
 using Strides = std::array<int64_t, kMaxRank>;
 
+// Only the first `rank` sizes are set, or copied, since a launch handles several.
 struct Shape {
   size_t rank = 0;
-  std::array<int64_t, kMaxRank> sizes{};
+  std::array<int64_t, kMaxRank> sizes;
+
+  // NOLINTNEXTLINE(modernize-use-equals-default): that would zero them all.
+  Shape() {}
+  Shape(std::initializer_list<int64_t> given) : rank(given.size()) {
+    std::ranges::copy(given, sizes.begin());
+  }
+  Shape(const Shape& other) { *this = other; }
+  Shape& operator=(const Shape& other) {
+    if (this == &other) return *this;
+    rank = other.rank;
+    for (size_t i = 0; i < rank; ++i) sizes[i] = other.sizes[i];
+    return *this;
+  }
+  ~Shape() = default;
 
   [[nodiscard]] std::span<const int64_t> span() const { return {sizes.data(), rank}; }
 };
@@ -39,7 +55,13 @@ class TensorView {
   [[nodiscard]] bool is_contiguous() const { return contiguous_; }
   [[nodiscard]] Strides strides() const { return strides_at_rank(shape_.size()); }
   // Once it is broadcast: with axes of size 1 in front.
-  [[nodiscard]] Strides strides_at_rank(size_t rank) const;
+  [[nodiscard]] Strides strides_at_rank(size_t rank) const {
+    Strides strides{};
+    copy_strides(std::span(strides).first(rank));
+    return strides;
+  }
+  // The same, for the rank that `to` has.
+  void copy_strides(std::span<int64_t> to) const;
 
   // The first element is `skip` elements from `data`, which is 0 unless it starts inside a byte.
   [[nodiscard]] u8* data() const { return data_; }

@@ -21,7 +21,8 @@ target_link_libraries(wavecast_tools PUBLIC wavecast_files)
 
 add_executable(wavecast_cli
   cli/cache.cpp cli/cache_bundle.cpp
-  cli/cast_report.cpp cli/info.cpp cli/main.cpp cli/output_file.cpp cli/plan_elementwise.cpp
+  cli/cast_report.cpp cli/info.cpp cli/main.cpp cli/output_file.cpp cli/pieces.cpp
+  cli/plan_elementwise.cpp
   cli/plan_fnuz.cpp cli/plan_rows.cpp cli/progress.cpp cli/run.cpp cli/run_plan.cpp
   cli/show.cpp cli/user_kernel.cpp cli/verify.cpp cli/warm.cpp)
 target_link_libraries(wavecast_cli PRIVATE wavecast_tools CLI11::CLI11)
@@ -29,6 +30,6 @@ set_target_properties(wavecast_cli PROPERTIES OUTPUT_NAME wavecast)
 
 if(WAVECAST_BUILD_TESTS)
   find_package(benchmark REQUIRED)
-  add_executable(wavecast-bench bench/cache_bench.cpp bench/cpu_bench.cpp bench/rows_bench.cpp)
-  target_link_libraries(wavecast-bench PRIVATE wavecast_tools benchmark::benchmark)
+  add_executable(wavecast-bench bench/cache_bench.cpp bench/launch_bench.cpp)
+  target_link_libraries(wavecast-bench PRIVATE wavecast_runtime benchmark::benchmark_main)
 endif()

@@ -1,13 +1,15 @@
 #include "partition.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "context_node.h"
 #include "lowering.h"
 
 namespace wavecast::ort {
 namespace {
+
+// The time to compile a kernel grows faster than its length.
+constexpr size_t kMaxChain = 32;
 
 struct Group {
   Part part;
@@ -39,8 +41,52 @@ std::set<size_t> shape_arithmetic(const std::vector<Ort::ConstNode>& nodes) {
 
 // If so, fusing would compute each of its elements many times.
 bool is_broadcast(const Shape& shape, const Shape& whole) {
-  return !std::ranges::equal(std::views::reverse(shape), std::views::reverse(whole),
-                             [](int64_t own, int64_t wanted) { return own != 1 || wanted == 1; });
+  for (size_t back = 1; back <= whole.size(); ++back) {
+    const bool is_one = back > shape.size() || shape[shape.size() - back] == 1;
+    if (is_one && whole[whole.size() - back] != 1) return true;
+  }
+  return false;
+}
+
+bool is_unused(const Ort::ConstNode& node) {
+  return std::ranges::none_of(node.GetOutputs(), [](const Ort::ConstValueInfo& output) {
+    return output != nullptr && (output.IsGraphOutput() || !output.GetConsumers().empty());
+  });
+}
+
+// ONNX Runtime gives each device its own copy of such a one, and a value that is fed reaches only
+// one.
+bool shares_overridable_initializer(const Ort::ConstNode& node) {
+  return std::ranges::any_of(node.GetInputs(), [](const Ort::ConstValueInfo& input) {
+    return input != nullptr && input.IsOptionalGraphInput() && input.GetConsumers().size() > 1;
+  });
+}
+
+// Other providers fold these into an integer product, which is many times faster.
+bool quantizes_a_product(const Ort::ConstNode& original, const Node& node) {
+  const auto is_product = [](const Ort::ValueInfoConsumerProducerInfo& other) {
+    const std::string op = other.node != nullptr ? other.node.GetOperatorType() : "";
+    return op == "MatMul" || op == "Gemm" || op == "Conv" || op == "ConvTranspose";
+  };
+  if (node.op == "QuantizeLinear") {
+    return is_integer(node.outputs[0]) && is_product(original.GetInputs()[0].GetProducerNode());
+  }
+  return node.op == "DequantizeLinear" && is_integer(node.inputs[0]) &&
+         std::ranges::any_of(original.GetOutputs()[0].GetConsumers(), is_product);
+}
+
+// The schema of EPContext allows no input in a float of 8 bits, or in fewer.
+bool can_be_saved(const Part& part) {
+  std::set<std::string> own;
+  for (const Node& node : part) {
+    for (const Value& input : node.inputs) {
+      const bool is_narrow = bits_of(input) < 8 || (bits_of(input) == 8 && !is_integer(input) &&
+                                                    input.format != WAVECAST_BOOL);
+      if (input.exists() && is_narrow && !own.contains(input.name)) return false;
+    }
+    own.insert(node.outputs[0].name);
+  }
+  return true;
 }
 
 // The group that alone uses the node's one output, if there is one. So a group has one output, and
@@ -62,6 +108,7 @@ std::optional<size_t> only_user(const Ort::ConstNode& node,
 }
 
 bool join(const Node& node, Group& group) {
+  if (group.part.size() == kMaxChain) return false;
   if (is_broadcast(node.outputs[0].shape, group.part.back().outputs[0].shape)) return false;
   group.part.insert(group.part.begin(), node);
   if (lower(group.part)) return true;
@@ -72,7 +119,8 @@ bool join(const Node& node, Group& group) {
 }  // namespace
 
 std::vector<std::vector<const OrtNode*>> partition(const Ort::ConstGraph& graph,
-                                                   const std::set<std::string>& skipped) {
+                                                   const std::set<std::string>& skipped,
+                                                   bool is_to_be_saved) {
   std::vector<Ort::ConstNode> nodes = graph.GetNodes();
   const std::set<size_t> left_out = shape_arithmetic(nodes);
   std::vector<Group> groups;
@@ -86,7 +134,10 @@ std::vector<std::vector<const OrtNode*>> partition(const Ort::ConstGraph& graph,
       continue;
     }
     const Node node = read_node(original);
-    if (!lower({node})) continue;
+    if (!lower({node}) || is_unused(original) || shares_overridable_initializer(original) ||
+        quantizes_a_product(original, node)) {
+      continue;
+    }
     std::optional<size_t> group = only_user(original, groups_by_id);
     if (!group || !join(node, groups[*group])) {
       group = groups.size();
@@ -96,7 +147,11 @@ std::vector<std::vector<const OrtNode*>> partition(const Ort::ConstGraph& graph,
     groups_by_id[original.GetId()] = *group;
   }
   std::vector<std::vector<const OrtNode*>> result;
-  for (; !groups.empty(); groups.pop_back()) result.push_back(std::move(groups.back().nodes));
+  for (; !groups.empty(); groups.pop_back()) {
+    if (!is_to_be_saved || can_be_saved(groups.back().part)) {
+      result.push_back(std::move(groups.back().nodes));
+    }
+  }
   return result;
 }
 

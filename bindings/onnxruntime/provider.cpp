@@ -143,7 +143,7 @@ class Provider : public OrtEp {
   }
 
   void claim(const Ort::ConstGraph& graph, OrtEpGraphSupportInfo* info) const {
-    const auto groups = partition(graph, options_.list("skip"));
+    const auto groups = partition(graph, options_.list("skip"), options_.saves_context());
     size_t taken = 0;
     for (const std::vector<const OrtNode*>& nodes : groups) {
       Ort::ThrowOnError(Ort::GetEpApi().EpGraphSupportInfo_AddNodesToFuse(info, nodes.data(),

@@ -106,6 +106,13 @@ WAVECAST_FN Pack<Traits<To>::kBits, N> convert_pack(const Pack<Traits<From>::kBi
   constexpr bool kNative = P == Path::native;
   if constexpr (From == To && !Saturate && From != Dtype::tf32 && From != Dtype::boolean) {
     return pack;
+  } else if constexpr (kNative && kCovers<Widen<From>, N> && Traits<From>::kBits <= 8 &&
+                       To == Dtype::bf16 && !Saturate) {
+    // Such a number is the top half of its f32, and so is a quiet NaN.
+    const Pack<32, N> wide = run_on_groups<Widen<From>, 32>(pack);
+    Pack<16, N> result{};
+    for_lanes<N>([&](int i) WAVECAST_INLINE { result.set(i, wide.get(i) >> 16); });
+    return result;
   } else if constexpr (kNative && kCovers<Widen<From>, N>) {
     return convert_pack<Dtype::f32, To, R, Saturate, P>(run_on_groups<Widen<From>, 32>(pack),
                                                         random);

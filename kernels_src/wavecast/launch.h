@@ -41,9 +41,11 @@ struct GridTeam {
 
   template <class Body>
   WAVECAST_FN void for_each(Body body) const {
-    // One launch has fewer than 2^32 threads.
-    const u64 item = range.first + (block * kBlockSize + thread);
-    if (item < range.end) body(item);
+    // One launch has fewer than 2^32 threads, and all but `thread` is scalar work.
+    const u32 skipped = block * kBlockSize;
+    if (thread < static_cast<u32>(range.end - range.first) - skipped) {
+      body(range.first + skipped + thread);
+    }
   }
 };
 

@@ -103,7 +103,11 @@ jit::Program program(const Spec& spec, size_t variant, const jit::Target& target
                      LaneCount lanes) {
   const Signature ports = signature(spec);
   const int slots = slots_for(ports);
-  std::string includes;
+  const bool is_tabulated =
+      body.is_costly && !target.is_gpu_form() && variant == kContiguous && slots == 1 &&
+      ports.reals.empty() && rounding(spec) != Round::stochastic &&
+      (ports.inputs[0].bits == 8 || ports.inputs[0].bits == 16) && ports.outputs[0].bits >= 8;
+  std::string includes = is_tabulated ? "#include \"wavecast/ops/tabulated.h\"\n" : "";
   for (const std::string& header : body.includes) {
     includes += fmt::format("#include \"wavecast/{}\"\n", header);
   }
@@ -131,13 +135,14 @@ struct Body {{
   static WAVECAST_FN auto run(const float* scalars, RandomStream random{}) {{
 {}  }}
 }};
-using Op = Elementwise<Body, {}, {}>;
+using Op = {}<Body, {}, {}>;
 WAVECAST_KERNEL({}, {}Args<{}>, Op::{})
 }}
 )",
               includes, identifier(spec.get<Dtype>(kTo)), name_of(rounding(spec)), saturates(spec),
               spec.get<bool>(kPortable) ? "portable" : "native", ports.reals.size(), parameters,
-              body.statements, lanes(ports, variant, target), operands, entry,
+              body.statements, is_tabulated ? "Tabulated" : "Elementwise",
+              lanes(ports, variant, target), operands, entry,
               variant == kContiguous ? "Contiguous" : "Strided", slots, kVariants.at(variant))};
 }
 

@@ -61,6 +61,7 @@ struct Body {
   std::string name;                   // in the kernel's symbol
   std::vector<std::string> includes;  // in wavecast/
   std::string statements;
+  bool is_costly = false;  // beside a look-up
 };
 
 // How many lanes a pack has. It must not depend on a launch.

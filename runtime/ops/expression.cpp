@@ -94,7 +94,10 @@ class Parser {
     mistake(at_, fmt::format("expected {}, but found '{}'", wanted, next.substr(0, length)));
   }
 
+  // A step that is written twice is done once. No constant is -0, and a NaN is just not found.
   size_t add(Expression::Step step) {
+    const auto same = std::ranges::find(result_.steps, step);
+    if (same != result_.steps.end()) return same - result_.steps.begin();
     if (result_.steps.size() == kMaxSteps) {
       mistake(at_, fmt::format("an expression has {} steps at most", kMaxSteps));
     }

@@ -20,12 +20,16 @@ struct Expression {
   struct Cast {
     Dtype to;
     bool may_saturate;  // as the cast op does by default
+
+    bool operator==(const Cast&) const = default;
   };
 
   // It gives an input, a constant, a function of earlier steps, or one of them in another format.
   struct Step {
     std::variant<size_t, float, const MathFunction*, Cast> what;
     std::vector<size_t> arguments;
+
+    bool operator==(const Step&) const = default;
   };
 
   std::vector<Input> inputs;  // in the order of their first use

@@ -20,6 +20,10 @@ struct MathFunction {
   Result result;
   std::string_view header;  // in wavecast/math/
   std::string_view type;    // in wavecast::math
+
+  [[nodiscard]] constexpr bool is_costly() const {
+    return result == Result::rounded && header != "arithmetic.h";
+  }
 };
 
 inline constexpr auto kMathFunctions = std::to_array<MathFunction>({

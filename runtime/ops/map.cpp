@@ -103,6 +103,8 @@ jit::Program program(const Spec& spec, size_t variant, const jit::Target& target
   for (size_t i = 0; i < steps.size(); ++i) {
     body.statements +=
         fmt::format("    const auto v{} = {};\n", i, step_source(spec, steps[i], includes));
+    const auto* const* function = std::get_if<const MathFunction*>(&steps[i].what);
+    body.is_costly |= function != nullptr && (*function)->is_costly();
   }
   body.statements += fmt::format(
       "    return convert_lanes<Dtype::f32, kTo, kRound, kSaturate, kPath>(v{}, random);\n",

@@ -104,7 +104,8 @@ jit::Program program(const Spec& spec, size_t variant, const jit::Target& target
       .includes = {"evaluate.h", fmt::format("math/{}", function.header)},
       .statements = fmt::format(
           "    return evaluate<math::{}, Dtype::{}, kTo, kRound, kSaturate, kPath, N>(random{});\n",
-          function.type, name_of(from), arguments)};
+          function.type, name_of(from), arguments),
+      .is_costly = function.is_costly()};
   if (!is_narrow(from)) {
     body.includes = {"math/plain.h"};
     body.statements = fmt::format("    return evaluate_plainly<math::{}, Dtype::{}, kTo, N>({});\n",

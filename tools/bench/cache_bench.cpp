@@ -1,11 +1,13 @@
 // A disk hit, beside a bare read of the same file.
+#include <benchmark/benchmark.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
 
-#include "tools/bench/timing.h"
+#include "runtime/context.h"
 
 namespace wavecast::bench {
 namespace {
@@ -13,6 +15,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kKernels = 100;
+
+template <class Work>
+double seconds(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return cache::Seconds(std::chrono::steady_clock::now() - start).count();
+}
 
 std::string bare_read(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -65,7 +74,7 @@ class Filled {
  private:
   jit::BuilderSettings settings() {
     if (mkdtemp(folder_.data()) == nullptr) cache::throw_errno("cannot create", folder_);
-    jit::BuilderSettings settings = context().settings().builder;
+    jit::BuilderSettings settings = runtime::Settings::resolve({}).builder;
     settings.cache = {.folder = folder_};
     return settings;
   }
@@ -79,7 +88,7 @@ class Filled {
   std::vector<fs::path> paths_;
 };
 
-void hit_beside_read(benchmark::State& state) {
+void disk_hit(benchmark::State& state) {
   static std::map<int64_t, Filled> caches;
   Filled& cache = caches.try_emplace(state.range(), state.range()).first->second;
   double hits = 0;
@@ -95,13 +104,7 @@ void hit_beside_read(benchmark::State& state) {
   state.counters["cost"] = hits / reads;
 }
 
+BENCHMARK(disk_hit)->Arg(100)->Arg(100'000);  // NOLINT(bugprone-throwing-static-initialization)
+
 }  // namespace
-
-void add_cache() {
-  benchmark::RegisterBenchmark("disk hit", hit_beside_read)
-      ->Arg(100)
-      ->Arg(100'000)
-      ->Unit(benchmark::kMicrosecond);
-}
-
 }  // namespace wavecast::bench

@@ -12,20 +12,13 @@
 #include "tools/cli/cast_report.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output_file.h"
-#include "tools/cli/run_plan.h"
-#include "tools/verify/codes.h"
-#include "tools/verify/host_call.h"
+#include "tools/cli/pieces.h"
 
 namespace wavecast::cli {
 namespace {
 
 using runtime::Spec;
-using wavecast::verify::bytes_for;
 using wavecast::verify::HostCall;
-using wavecast::verify::HostTensor;
-
-// Elements at a time. A multiple of 8, so that each piece starts on a byte.
-constexpr uint64_t kPiece = uint64_t{1} << 22;
 
 // Takes `name=N` out of the words.
 uint64_t take_counter(runtime::Words& words, const std::string& name) {
@@ -77,36 +70,6 @@ struct Scalars {
     return all;
   }
 };
-
-std::vector<HostTensor> whole_inputs(const Step& step) {
-  std::vector<HostTensor> tensors;
-  tensors.reserve(step.inputs.size());
-  for (const files::StoredTensor& input : step.inputs) {
-    tensors.push_back({input.bytes, input.shape});
-  }
-  return tensors;
-}
-
-// Calls use(inputs, result, count) for each piece in turn. Inputs that are broadcast are one piece.
-template <class Use>
-void for_each_piece(runtime::Kernel& kernel, const Step& step, const Scalars& scalars, Use use) {
-  HostCall call(kernel);
-  const uint64_t count = step.outputs[0].count();
-  std::vector<HostTensor> inputs = whole_inputs(step);
-  if (std::ranges::any_of(step.inputs, [&](const auto& input) { return input.count() != count; })) {
-    use(inputs, call(inputs, scalars.at(0)), count);
-    return;
-  }
-  for (uint64_t first = 0; first < count; first += kPiece) {
-    const uint64_t size = std::min(kPiece, count - first);
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const int bits = step.inputs[i].bits;
-      inputs[i] = {step.inputs[i].bytes.substr(bytes_for(first, bits), bytes_for(size, bits)),
-                   {static_cast<int64_t>(size)}};
-    }
-    use(inputs, call(inputs, scalars.at(first)), size);
-  }
-}
 
 void print_report(const std::vector<Step>& steps, bool as_json) {
   nlohmann::ordered_json tensors = nlohmann::ordered_json::array();
@@ -225,7 +188,7 @@ int run(runtime::Context& context, const Arguments& arguments) {
   }
 
   OutputFile file(arguments.output);
-  const std::map<std::string, uint64_t> places = lay_out(file, request, steps);
+  std::map<std::string, uint64_t> places = lay_out(file, request, steps);
   const bool is_cast = &given.op() == &runtime::cast::kOp;
   std::vector<CastRow> rows;
   for (const Step& step : steps) {
@@ -237,21 +200,16 @@ int run(runtime::Context& context, const Arguments& arguments) {
     }
     runtime::Kernel& kernel = context.kernel(*step.spec, device.id());
     CastRow& row = rows.emplace_back(CastRow{.name = result.name, .spec = *step.spec});
-    if (given.op().is_elementwise()) {
-      for_each_piece(
-          kernel, step, scalars,
-          [&](std::span<const HostTensor> inputs, std::string_view bytes, uint64_t count) {
-            if (is_cast) row.statistics.add(row.spec, inputs[0].bytes, bytes, count);
-            file.write(bytes);
-          });
-    } else {
-      HostCall call(kernel);
-      for_tensor(step, [&] { call(whole_inputs(step), scalars.at(0)); });
+    HostCall call(kernel);
+    for_each_piece(kernel, step, [&](const Piece& piece) {
+      for_tensor(step, [&] { call(piece.inputs, scalars.at(piece.first)); });
+      if (is_cast) row.statistics.add(row.spec, piece.inputs[0].bytes, call.result(0), piece.count);
       for (size_t i = 0; i < step.outputs.size(); ++i) {
-        file.seek(places.at(step.outputs[i].name));
+        uint64_t& place = places.at(step.outputs[i].name);
+        file.seek(std::exchange(place, place + call.result(i).size()));
         file.write(call.result(i));
       }
-    }
+    });
     // No two tensors share random bits.
     scalars.offset += result.count();
   }

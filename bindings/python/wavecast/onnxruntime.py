@@ -7,7 +7,7 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def _devices() -> list[Any]:
 def enable(
     session_options: Any,
     device: str | None = None,
-    **options: str | os.PathLike[str] | bool | Sequence[str],
+    **options: str | os.PathLike[str] | bool | Collection[str] | None,
 ) -> str:
     """Adds the provider to the options of a session, which must then be given no `providers`.
 
@@ -57,8 +57,9 @@ def enable(
     if name not in devices:
         raise UnavailableError(f"there is no device '{name}' here: choose {', '.join(devices)}")
     texts = {
-        key: ",".join(value) if isinstance(value, list | tuple) else str(value)
+        key: ",".join(value) if isinstance(value, list | tuple | set) else str(value)
         for key, value in options.items()
+        if value is not None
     }
     session_options.add_provider_for_devices([devices[name]], texts)
     return name

@@ -1,4 +1,4 @@
-// x86-64-v3 and later: F16C converts eight f16 at a time, in four rounding modes.
+// x86-64-v3 and later: F16C converts 8 or 16 f16 at a time, in four rounding modes.
 #ifndef WAVECAST_TARGET_X86_F16C_H
 #define WAVECAST_TARGET_X86_F16C_H
 
@@ -9,12 +9,24 @@
 
 namespace wavecast {
 
+#ifdef __AVX512F__
+constexpr int kF16cLanes = 16;
+#else
+constexpr int kF16cLanes = 8;
+#endif
+
 template <int Mode>
 struct F16cNarrow {
-  static constexpr int kLanes = 8;
+  static constexpr int kLanes = kF16cLanes;
   static constexpr Overflow kOverflow = Overflow::ieee;
-  static WAVECAST_FN Pack<16, 8> run(Pack<32, 8> x) {
-    return bit_cast<Pack<16, 8>>(__builtin_ia32_vcvtps2ph256(bit_cast<Vector<float, 8>>(x), Mode));
+  static WAVECAST_FN Pack<16, kLanes> run(Pack<32, kLanes> x) {
+    const auto floats = bit_cast<Vector<float, kLanes>>(x);
+#ifdef __AVX512F__
+    return bit_cast<Pack<16, kLanes>>(
+        __builtin_ia32_vcvtps2ph512_mask(floats, Mode, Vector<short, kLanes>{}, 0xFFFF));
+#else
+    return bit_cast<Pack<16, kLanes>>(__builtin_ia32_vcvtps2ph256(floats, Mode));
+#endif
   }
 };
 
@@ -28,7 +40,7 @@ template <>
 struct Narrow<Dtype::f16, Round::toward_zero> : F16cNarrow<3> {};
 
 template <>
-struct Widen<Dtype::f16> : VectorWiden<_Float16, 8> {};
+struct Widen<Dtype::f16> : VectorWiden<_Float16, kF16cLanes> {};
 
 // Scaled by a power of two, a small format's subnormals line up with f16's, and its code becomes
 // the top of an f16's. So F16C does the hard part, and the rest runs in 16-bit lanes.
@@ -52,14 +64,15 @@ struct NarrowThroughF16 : ThroughF16<To> {
   static WAVECAST_FN Pack<T::kBits, 32> run(const Pack<32, 32>& x) {
     Pack<16, 32> narrowed;
 #pragma unroll
-    for (int first = 0; first < 32; first += 8) {
+    for (int first = 0; first < 32; first += kF16cLanes) {
       // Rounded to odd two bits below To's last place, a value keeps all that the final rounding
       // looks at, and unless it is far too small to matter it fits an f16 exactly.
       constexpr u32 kBelow = kLowMask<21 - T::kMantissaBits>;
-      const auto bits = bit_cast<Vector<u32, 8>>(x.template slice<8>(first));
-      const auto odd = bit_cast<Vector<float, 8>>((bits | ((bits & kBelow) + kBelow)) & ~kBelow);
+      const auto bits = bit_cast<Vector<u32, kF16cLanes>>(x.template slice<kF16cLanes>(first));
+      const auto odd =
+          bit_cast<Vector<float, kF16cLanes>>((bits | ((bits & kBelow) + kBelow)) & ~kBelow);
       const auto scaled = odd * bit_cast<float>(kPowerOfTwo<Dtype::f32, -Base::kScale>);
-      narrowed.insert(first, F16cNarrow<0>::run(bit_cast<Pack<32, 8>>(scaled)));
+      narrowed.insert(first, F16cNarrow<0>::run(bit_cast<Pack<32, kF16cLanes>>(scaled)));
     }
     constexpr short kLargest = T::kMax << Base::kShift;
     constexpr short kUnderHalf = kLowMask<Base::kShift - 1>;

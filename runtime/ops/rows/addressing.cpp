@@ -18,36 +18,37 @@ using AllStrides = std::array<Strides, rowwise::kSlots>;
 
 bool is_scale(size_t slot) { return slot == kScale || slot == kZeroPoint; }
 
-Strides scale_strides(const Quantization& recipe, const Shapes& shapes, const TensorView& scales) {
-  Strides strides{};
-  const size_t last = shapes.values.rank - 1;
+void find_scale_strides(const Quantization& recipe, const Shapes& shapes, const TensorView& scales,
+                        std::span<int64_t> strides) {
+  const size_t last = strides.size() - 1;
   if (recipe.is_tiled()) {
-    strides.at(last) = 1;
+    strides[last] = 1;
   } else if (recipe.scheme == Scheme::axis) {
-    strides.at(shapes.scale_axis) = scales.strides()[0];
+    scales.copy_strides(strides.subspan(shapes.scale_axis, 1));
   } else if (recipe.scheme != Scheme::tensor) {
-    strides = scales.strides();
+    scales.copy_strides(strides.first(scales.shape().size()));
     if (recipe.layout == ScaleLayout::column_major && last > 0) {
-      std::swap(strides.at(last), strides.at(last - 1));
+      std::swap(strides[last], strides[last - 1]);
     }
   }
-  return strides;
 }
 
-Strides strides_of(const Call& call, size_t slot) {
+// Sets only as many as the values have axes.
+void find_strides(const Call& call, size_t slot, Strides& all) {
   const TensorView& tensor = call.tensors.at(slot);
   const Shapes& shapes = call.shapes;
-  if (tensor.count() == 0) return {};
+  const std::span strides = std::span(all).first(shapes.values.rank);
+  std::ranges::fill(strides, 0);
+  if (tensor.count() == 0) return;
   if (call.plan.quantization && is_scale(slot)) {
-    return scale_strides(*call.plan.quantization, shapes, tensor);
+    find_scale_strides(*call.plan.quantization, shapes, tensor, strides);
+  } else if (slot == kOut && shapes.result.rank < shapes.values.rank) {
+    tensor.copy_strides(strides.first(shapes.result.rank));
+    std::shift_right(strides.begin() + shapes.axis, strides.end(), 1);
+    strides[shapes.axis] = 0;
+  } else {
+    tensor.copy_strides(strides);
   }
-  if (slot == kOut && shapes.result.rank < shapes.values.rank) {
-    Strides strides = tensor.strides();
-    std::shift_right(strides.begin() + shapes.axis, strides.begin() + shapes.values.rank, 1);
-    strides.at(shapes.axis) = 0;
-    return strides;
-  }
-  return tensor.strides_at_rank(shapes.values.rank);
 }
 
 // The axis along which several rows share a scale, and how many do.
@@ -174,7 +175,7 @@ Form address(const Call& call, const jit::Target& target, Args& args) {
   const Shapes& shapes = call.shapes;
   AllStrides strides;
   for (size_t slot = 0; slot < strides.size(); ++slot) {
-    if (call.has(Slot(slot))) strides.at(slot) = strides_of(call, slot);
+    if (call.has(Slot(slot))) find_strides(call, slot, strides.at(slot));
   }
   const std::optional<size_t> columns = column_axis(call, strides, target);
   const size_t across = columns.value_or(shapes.axis);

@@ -23,7 +23,7 @@ Shape scale_shape(const Quantization& recipe, const Shapes& shapes) {
   Shape shape = shapes.values;
   const size_t last = shape.rank - 1;
   if (recipe.scheme == Scheme::tensor) return {};
-  if (recipe.scheme == Scheme::axis) return {1, {shape.sizes.at(shapes.scale_axis)}};
+  if (recipe.scheme == Scheme::axis) return {shape.sizes.at(shapes.scale_axis)};
   if (recipe.scheme == Scheme::token) {
     shape.sizes.at(last) = 1;
     return shape;
@@ -34,7 +34,7 @@ Shape scale_shape(const Quantization& recipe, const Shapes& shapes) {
     const auto padded = [](uint64_t size, uint64_t step) {
       return static_cast<int64_t>(divide_up(size, step) * step);
     };
-    return {2, {padded(shapes.rows, padding.rows), padded(shape.sizes.at(last), padding.columns)}};
+    return {padded(shapes.rows, padding.rows), padded(shape.sizes.at(last), padding.columns)};
   }
   if (last == 0) return shape;
   divide_axis(shape, last - 1, recipe.block_rows);

@@ -8,6 +8,7 @@ import onnx
 import onnxruntime as ort
 import pytest
 from caches import KEY, ROOT, counts
+from ml_dtypes import int4
 from models import model_of, run, session_of
 
 MODEL = model_of("""(float[N, 2] x) => (float16[N, 2] y)
@@ -159,3 +160,12 @@ def test_a_real_model_gives_the_cpu_providers_embeddings(variables):
     printed = python(variables, ROOT / "examples/minilm.py").stdout
     print(printed)
     assert float(re.search(r"largest difference: (\S+)", printed)[1]) < 1e-6
+
+
+def test_a_model_with_unused_nodes_and_narrow_values_can_be_saved(tmp_path):
+    model = model_of("""(float[1] x, int4[1] q) => (float8e4m3fn[1] y, float[1] z) {
+      unused = Exp(x)  y = Cast<to = 17>(x)  z = Cast<to = 1>(q) }""")
+    path = tmp_path / "ready.onnx"
+    session_of(model, alone=False, entries={"ep.context_enable": 1, "ep.context_file_path": path})
+    results = run(session_of(path, alone=False), np.float32([17]), np.array([-3], int4))
+    assert [each.tolist() for each in results] == [[16], [-3]]

@@ -137,3 +137,19 @@ def test_shapes_that_do_not_broadcast_are_named():
             X.ravel()[:2],
             X.ravel()[:3],
         )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """(float[1, 2] x) => (float[1, 2] y) <int8[2, 2] q = {1, 0, 0, 1}, float s = {1}> {
+          w = DequantizeLinear(q, s)  y = MatMul(x, w) }""",
+        """(float[1, 2] x) => (float[1, 2] y) <float[1, 2] x = {5, 6}> {
+          a = Sign(x)  y = Mul(a, x) }""",
+    ],
+    ids=["an integer product", "a shared initializer"],
+)
+def test_some_nodes_are_better_left(text, tmp_path):
+    session = session_of(model_of(text), alone=False, record=tmp_path / "used", skip=None)
+    assert session.run(None, {"x": np.float32([[1, 2]])})[0].round().tolist() == [[1, 2]]
+    assert not (tmp_path / "used").exists()

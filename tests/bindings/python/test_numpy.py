@@ -181,3 +181,18 @@ def test_integer_division_truncates_and_never_traps():
     assert wavecast.math("abs", x).tolist() == [7, 7, -(2**31), 5]
     with pytest.raises(ValueError, match="no choice of rounding"):
         wavecast.math("div", x, y, round="down")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "to"), [(bfloat16, "bf16"), (np.float16, "f32"), (float8_e4m3fn, "f16")]
+)
+def test_a_large_array_gets_the_bits_that_small_ones_do(dtype, to):
+    size = np.dtype(dtype).itemsize
+    x = np.arange(256**size).astype(f"u{size}").view(dtype)
+    # One launch of twice as many elements as there are codes makes a table, which then serves all.
+    computed = wavecast.math("tanh", x, to=to)
+    order = np.random.default_rng(4).integers(0, len(x), 300_007)
+    assert_same(wavecast.math("tanh", x[order], to=to), computed[order])
+    assert_same(wavecast.math("tanh", x[3:40], to=to), computed[3:40])
+    with np.errstate(invalid="ignore"):
+        assert_allclose(computed.astype("f8"), np.tanh(x.astype("f8")), rtol=2**-8)

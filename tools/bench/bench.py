@@ -1,0 +1,49 @@
+"""Runs wavecast and its peers on the same work, and prints the ratios."""
+
+import argparse
+import importlib
+import json
+from pathlib import Path
+
+from report import Row, draw_chart, machine, print_row
+
+# Each is a module with `rows()`. They are imported late, since PyTorch takes seconds.
+SUITES = {
+    "compile": "compile_time",
+    "host": "host_costs",
+    "cpu": "cpu_ops",
+    "gpu": "gpu_ops",
+    "gfx": "gfx_code",
+    "scaling": "scaling",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (default: all)"
+    )
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="write the results here, not to standard output"
+    )
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw them, as .svg or .png")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"unknown suite '{unknown.pop()}': choose {', '.join(SUITES)}")
+
+    rows: list[Row] = []
+    for suite in arguments.suites or SUITES:
+        for row in importlib.import_module(SUITES[suite]).rows():
+            print_row(row)
+            rows.append(row)
+    text = json.dumps({"machine": machine(), "rows": [row.as_json() for row in rows]})
+    if arguments.json:
+        arguments.json.write_text(text + "\n")
+    else:
+        print(text)
+    if arguments.chart:
+        draw_chart(rows, arguments.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""The casts' gfx942 code, beside the same kernels on HIP's own types and in Triton."""
+
+import heapq
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import stock_hiprtc
+from report import COMMAND, Row, against_best
+from triton_kernels import compile_cast_for_gfx942
+
+PAIRS = [
+    ("f32", "f16"),
+    ("f16", "f32"),
+    ("f32", "bf16"),
+    ("bf16", "f32"),
+    ("f32", "fp8"),
+    ("bf16", "fp8"),
+    ("f16", "fp8"),
+    ("fp8", "f32"),
+    ("fp8", "bf16"),
+]
+BYTES = {"f32": 4, "f16": 2, "bf16": 2, "fp8": 1}
+INSTRUCTION = re.compile(r"^\s+(\w+)\s*(.*?)\s*// ([0-9A-F]+):", re.MULTILINE)
+
+
+def stored_bytes(name: str) -> int:
+    """Only a store of two words or more counts, which leaves out a kernel's tail."""
+    return 4 * int(name[-1]) if re.fullmatch(r"(global|flat|buffer)_store_dwordx\d", name) else 0
+
+
+def cheapest_thread(binary: Path, least: int = 1) -> tuple[int, int]:
+    """The vector instructions on the cheapest path that stores so many bytes, and its bytes."""
+    listing = subprocess.check_output(["llvm-objdump", "-d", binary], text=True)
+    code = [
+        (name, operands, int(address, 16))
+        for name, operands, address in INSTRUCTION.findall(listing)
+    ]
+    index_at = {address: i for i, (_, _, address) in enumerate(code)}
+    paths, seen = [(0, 0, 0)], set()
+    while paths:
+        cost, stored, i = heapq.heappop(paths)
+        if (stored, i) in seen:
+            continue
+        seen.add((stored, i))
+        name, operands, address = code[i]
+        if name == "s_endpgm":
+            if stored >= least:
+                return cost, stored
+            continue
+        if "branch" in name:
+            words = (int(operands) + 2**15) % 2**16 - 2**15
+            heapq.heappush(paths, (cost, stored, index_at[address + 4 + 4 * words]))
+        if name != "s_branch":
+            heapq.heappush(
+                paths, (cost + name.startswith("v_"), stored + stored_bytes(name), i + 1)
+            )
+    raise RuntimeError(f"{binary} has no path with a wide store")
+
+
+def waves(binary: Path) -> int:
+    """That registers allow on a SIMD; 0 if it uses scratch."""
+    notes = subprocess.check_output(["llvm-readelf", "--notes", binary], text=True)
+    fields = {name: int(value) for name, value in re.findall(r"\.(\w+):\s+(\d+)\n", notes)}
+    return (
+        0
+        if fields["private_segment_fixed_size"]
+        else min(8, 512 // (-(-fields["vgpr_count"] // 8) * 8))
+    )
+
+
+def rows() -> Iterator[Row]:
+    stock = stock_hiprtc.Stock()
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = Path(folder) / "ours", Path(folder) / "theirs"
+        for source, result in PAIRS:
+            words = [
+                "cast",
+                f"from={source}",
+                f"to={result}",
+                "--target",
+                "gfx942",
+                "--compiler",
+                "hiprtc",
+            ]
+            subprocess.run(
+                [COMMAND, "show", *words, "--binary", ours], check=True, capture_output=True
+            )
+            count, stored = cheapest_thread(ours)
+            lanes = stored // BYTES[result]
+            peers = {"Triton": compile_cast_for_gfx942(source, result, lanes)}
+            if {source, result} <= set(stock_hiprtc.TYPES):
+                peers["HIP's types"] = stock.compile(stock_hiprtc.cast(source, result, lanes))[0]
+            costs, most_waves = {"wavecast": count / lanes}, 0
+            for peer, binary in peers.items():
+                theirs.write_bytes(binary)
+                costs[peer] = cheapest_thread(theirs, stored)[0] / lanes
+                most_waves = max(most_waves, waves(theirs))
+            work = f"gfx942, {source} to {result} ({waves(ours)} waves to {most_waves})"
+            yield against_best(work, costs, "instr", 1)

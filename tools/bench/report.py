@@ -1,0 +1,95 @@
+"""A benchmark's results, as a table, JSON or a chart."""
+
+import os
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+COMMAND = BUILD / "bin/wavecast"
+
+
+@dataclass
+class Row:
+    """Two costs of the same work. Less is better, so a ratio above 1 favours wavecast."""
+
+    work: str
+    peer: str
+    unit: str
+    ours: float
+    theirs: float
+    target: float | None
+
+    @property
+    def ratio(self) -> float:
+        return self.theirs / self.ours
+
+    @property
+    def is_missed(self) -> bool:
+        return self.target is not None and self.ratio < self.target
+
+    def as_json(self) -> dict[str, object]:
+        return {**asdict(self), "ratio": self.ratio, "missed": self.is_missed}
+
+
+def mean_row(work: str, rows: Sequence[Row], target: float) -> Row:
+    ours, theirs = (
+        statistics.geometric_mean(costs)
+        for costs in zip(*((row.ours, row.theirs) for row in rows), strict=True)
+    )
+    return Row(work, "the best of each", rows[0].unit, ours, theirs, target)
+
+
+def against_best(work: str, costs: dict[str, float], unit: str, target: float) -> Row:
+    peer = min((name for name in costs if name != "wavecast"), key=lambda name: costs[name])
+    return Row(work, peer, unit, costs["wavecast"], costs[peer], target)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_row(row: Row) -> None:
+    goal = "" if row.target is None else f"target {row.target:.3g}{', MISSED' * row.is_missed}"
+    costs = f"{row.ours:8.4g} {row.unit:5} {row.peer:>16} {row.theirs:9.4g}"
+    note(f"{row.work:44} {costs} {row.ratio:6.2f}x  {goal}")
+
+
+def machine() -> dict[str, object]:
+    described = Path("/proc/cpuinfo").read_text()
+    model = re.search(r"model name\s*: (.*)", described)
+    return {
+        "cpu": model and model[1],
+        "avx512": "avx512f" in described,
+        "cores": len(os.sched_getaffinity(0)),
+    }
+
+
+def draw_chart(rows: Sequence[Row], path: Path) -> None:
+    """Of the timed rows that have a target."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    shown = [row for row in reversed(rows) if row.target and row.unit in ("ms", "us")]
+    figure = Figure(figsize=(9, 1 + 0.24 * len(shown)), layout="constrained")
+    axes = figure.subplots()
+    labels = [f"{row.work} / {row.peer}" for row in shown]
+    colours = ["#d55e00" if row.is_missed else "#0072b2" for row in shown]
+    axes.barh(labels, [row.ratio for row in shown], color=colours)
+    axes.scatter([row.target for row in shown], labels, marker="|", color="black", s=150, zorder=3)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xlabel("the peer's time over wavecast's; | is the target, and orange misses it")
+    axes.margins(y=0.01)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "wavecast"}):
+        figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
