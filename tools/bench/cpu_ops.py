@@ -17,6 +17,8 @@ from torch_peers import FP8, ROW_OPS, check_same_work
 import wavecast
 
 SHAPE = (512, 4096)
+# For casts again, where the caches are too small.
+LARGE_SHAPE = (8192, 4096)
 ROUNDS = 25
 
 
@@ -50,22 +52,22 @@ def onnx_cast(x: Any, out: Any) -> Callable[[], object]:
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     binding = session.io_binding()
-    binding.bind_input("x", "cpu", 0, np.float32, SHAPE, x.data_ptr())
-    binding.bind_output("y", "cpu", 0, code, SHAPE, out.data_ptr())
+    binding.bind_input("x", "cpu", 0, np.float32, x.shape, x.data_ptr())
+    binding.bind_output("y", "cpu", 0, code, x.shape, out.data_ptr())
     return partial(session.run_with_iobinding, binding)
 
 
 def casts(x: Any) -> Iterator[Row]:
-    out = torch.empty(SHAPE, dtype=FP8)
+    out = torch.empty_like(x, dtype=FP8)
     in_numpy = out.view(torch.uint8).numpy().view(ml_dtypes.float8_e4m3fn)
     for peer, work, target in [
         ("PyTorch", partial(out.copy_, x), 2),
         ("ml_dtypes", partial(np.copyto, in_numpy, x.numpy(), "unsafe"), 15),
     ]:
         costs = in_turn({"wavecast": partial(wavecast.cast, x, out=out), peer: work})
-        yield against_best("CPU, f32 to e4m3fn", costs, "us", target)
+        yield against_best(f"CPU, f32 to e4m3fn, {len(x)} rows", costs, "us", target)
     for name, dtype in [("f16", torch.float16), ("bf16", torch.bfloat16)]:
-        out = torch.empty(SHAPE, dtype=dtype)
+        out = torch.empty_like(x, dtype=dtype)
         costs = in_turn(
             {
                 "wavecast": partial(wavecast.cast, x, out=out),
@@ -73,7 +75,7 @@ def casts(x: Any) -> Iterator[Row]:
                 "ONNX Runtime": onnx_cast(x, out),
             }
         )
-        yield against_best(f"CPU, f32 to {name}", costs, "us", 1)
+        yield against_best(f"CPU, f32 to {name}, {len(x)} rows", costs, "us", 1)
 
 
 def row_ops(x: Any) -> Iterator[Row]:
@@ -105,5 +107,6 @@ def rows() -> Iterator[Row]:
     wavecast.configure(cpu_threads=1)
     x = 2 * torch.randn(SHAPE, generator=torch.Generator().manual_seed(1))
     yield from casts(x)
+    yield from casts(x.repeat(LARGE_SHAPE[0] // SHAPE[0], 1))
     yield from row_ops(x.bfloat16())
     yield from functions(x.bfloat16())
