@@ -33,6 +33,11 @@ using Op =
                 Operand<0, Traits<From>::kBits, Traits<From>::kBits>>;
 using Args = ContiguousArgs<1>;
 
+#if WAVECAST_WARP_SIZE == 0
+WAVECAST_KERNEL(by_table, Args,
+                Tabulated<Cast<Dtype::f16, Dtype::bf16, Round::up, false>, 32, Operand<1, 16, 16>,
+                          Operand<0, 16, 16>>::contiguous)
+#endif
 WAVECAST_KERNEL(to_fp8, Args, Op<Dtype::f16, Dtype::e5m2, Round::nearest_even, false>::contiguous)
 WAVECAST_KERNEL(to_fp4, Args, Op<Dtype::e3m2, Dtype::e2m1>::contiguous)
 WAVECAST_KERNEL(to_fp6, StridedArgs<1>, Op<Dtype::e4m3fnuz, Dtype::e2m3>::strided)

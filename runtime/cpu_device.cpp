@@ -22,6 +22,12 @@ namespace {
 // Enough work to be worth waking a thread for.
 constexpr uint64_t kElementsPerTask = 1 << 17;
 
+void fence_stores() {
+#ifdef __x86_64__
+  __builtin_ia32_sfence();
+#endif
+}
+
 // dlopen takes a path that it has seen before for the library that it loaded then, and descriptor
 // numbers repeat. So the path spells the file's inode number too, in pieces that mean nothing.
 std::string unique_path(int fd) {
@@ -70,6 +76,8 @@ class CpuDevice final : public Device {
       const uint64_t first = index * items_per_task;
       reinterpret_cast<void (*)(const void*, Range)>(function)(
           launch.args, {.first = first, .end = std::min(first + items_per_task, launch.items)});
+      // Stores that went past the caches are not ordered otherwise.
+      fence_stores();
     };
     pool_->for_each((launch.items + items_per_task - 1) / items_per_task, task);
   }

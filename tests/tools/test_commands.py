@@ -89,9 +89,9 @@ def test_verify_can_try_every_f32(wavecast):
     assert f"every input, {2**32} results" in wavecast("verify cast to=e4m3fn --exhaustive").stdout
 
 
-@pytest.mark.parametrize("words", ["map", "math fn=fma,cos,gelu"])
-def test_math_passes_lane_by_lane(wavecast, words):
-    assert wavecast(f"verify {words} --warp 32").stdout.endswith("8 passed, 0 failed\n")
+@pytest.mark.parametrize(("words", "count"), [("map", 9), ("math fn=fma,cos,gelu", 8)])
+def test_math_passes_lane_by_lane(wavecast, words, count):
+    assert wavecast(f"verify {words} --warp 32").stdout.endswith(f"{count} passed, 0 failed\n")
 
 
 @pytest.mark.parametrize("name", ["hip6", "cuda"])
@@ -133,7 +133,7 @@ def test_the_exhaustive_check_notices_wrong_results(wavecast, standin):
     [
         ("", "Usage"),
         ("heat cast", "unknown command 'heat'"),
-        ("warm", "spec is required"),
+        ("warm", "give a spec"),
         ("warm kast from=f32", "unknown op 'kast'"),
         ("verify kast", "cannot verify 'kast'"),
         ("warm cast from=f32 to=e4m3", "choose e4m3fn (OCP, max 448) or e4m3fnuz"),

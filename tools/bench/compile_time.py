@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import stock_hiprtc
 from report import COMMAND, Row, seconds
@@ -23,7 +24,7 @@ def warm(words: list[str], *flags: str) -> tuple[float, list[float]]:
         lines = "\n".join(
             json.dumps(dict(each.split("=") for each in f"op={spec}".split())) for spec in words
         )
-        command = [
+        command: list[str | Path] = [
             COMMAND,
             "warm",
             "--manifest",

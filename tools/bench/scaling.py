@@ -16,7 +16,7 @@ MEMORY = 192 << 20
 
 
 def nanoseconds_each(spec: str, source: Path, count: int) -> float:
-    command = [
+    command: list[str | Path] = [
         COMMAND,
         "run",
         *spec.split(),

@@ -31,10 +31,14 @@ struct Elementwise {
     const Constants constants(args);
     team.for_each([&](u64 item) WAVECAST_INLINE {
       if (item < packs) {
-        constants
-            .apply(item * N, Pack<Inputs::kBits, N>::load(args.inputs[Inputs::kSlot] +
-                                                          item * (N * Inputs::kBits / 8))...)
-            .store(args.output + item * (N * kOutBits / 8));
+        const auto out = constants.apply(
+            item * N, Pack<Inputs::kBits, N>::load(args.inputs[Inputs::kSlot] +
+                                                   item * (N * Inputs::kBits / 8))...);
+        u8* const address = args.output + item * (N * kOutBits / 8);
+        if constexpr (kStreamedBytes > 0) {
+          if (args.count >= kStreamedBytes * 8 / kOutBits) return out.stream(address);
+        }
+        out.store(address);
       } else {
         const u64 first = packs * N + (item - packs) * kUnit;
         const int lanes = lanes_left<kUnit>(args.count - first);

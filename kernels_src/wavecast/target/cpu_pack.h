@@ -8,6 +8,8 @@
 namespace wavecast {
 
 constexpr bool kAlignedAccess = false;
+// An output of this size would not stay in the caches anyway.
+constexpr u64 kStreamedBytes = 32 << 20;
 
 template <class T, T... I>
 struct IndexList {};
@@ -103,6 +105,24 @@ struct Pack {
     } else {
       bytes().store(address);
     }
+  }
+
+  // Past the caches, which saves reading each line first. The launcher fences afterwards.
+  WAVECAST_FN void stream(u8* address) const {
+    if constexpr (Bits >= 8 && kBytes % 32 == 0) {
+      using Line = Vector<u32, kBytes % 64 == 0 ? 16 : 8>;
+      if (reinterpret_cast<u64>(address) % sizeof(Line) == 0) {
+#pragma unroll
+        for (u32 i = 0; i < kBytes / sizeof(Line); ++i) {
+          Line line;
+          __builtin_memcpy(&line, reinterpret_cast<const u8*>(lanes) + i * sizeof(Line),
+                           sizeof(Line));
+          __builtin_nontemporal_store(line, reinterpret_cast<Line*>(address) + i);
+        }
+        return;
+      }
+    }
+    store(address);
   }
 
  private:

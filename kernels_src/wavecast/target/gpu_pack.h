@@ -7,6 +7,7 @@
 namespace wavecast {
 
 constexpr bool kAlignedAccess = true;
+constexpr u64 kStreamedBytes = 0;  // never
 
 // Fully unrolled, so that every index is a constant and no pack needs scratch memory.
 template <int N, class Body>

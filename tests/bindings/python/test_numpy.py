@@ -196,3 +196,12 @@ def test_a_large_array_gets_the_bits_that_small_ones_do(dtype, to):
     assert_same(wavecast.math("tanh", x[3:40], to=to), computed[3:40])
     with np.errstate(invalid="ignore"):
         assert_allclose(computed.astype("f8"), np.tanh(x.astype("f8")), rtol=2**-8)
+
+
+@pytest.mark.parametrize("skip", [0, 1])
+def test_an_output_that_is_stored_past_the_caches_may_have_any_alignment(skip):
+    x = np.resize(X, (1 << 24) + 77)
+    room = np.zeros(len(x) + 64, "f2")
+    start = -room.ctypes.data % 64 // 2 + skip
+    assert_same(wavecast.cast(x, out=room[start : start + len(x)]), x.astype("f2"))
+    assert not room[start + len(x) :].any()
