@@ -22,6 +22,17 @@ def test_pip_installs_the_module_and_the_command(source, tmp_path, variables, ca
     run(tmp_path / "venv/bin/pip", "install", wheel)
     options = {"env": variables, "cwd": tmp_path}
     assert run(tmp_path / "venv/bin/python", "-c", SCRIPT, **options) == "[0.3125]\n"
+    if source == "wheel" and (ROOT / "build/onnxruntime").exists():
+        run(tmp_path / "venv/bin/pip", "install", "onnxruntime")
+        warm = [
+            "warm",
+            "--onnx",
+            ROOT / "tests/golden/1/context.onnx",
+            "--target",
+            "gfx942",
+            "--json",
+        ]
+        assert counts(run(tmp_path / "venv/bin/wavecast", *warm, **options)) == (4, 0, 0)
     assert "2 passed" in run(tmp_path / "venv/bin/wavecast", "verify", "cast", "to=f16", **options)
 
 

@@ -88,7 +88,7 @@ class Line {
       raw.store(address);
     } else if (is_dense() && at.lanes == kLanes && takes_pack(address)) {
       store_whole(raw, address);
-    } else if (is_plain() && !(Bits < 8 && F == Form::general && shares_bytes_)) {
+    } else if (is_plain() && (Bits >= 8 || F != Form::general || !shares_bytes_)) {
       store_first<kPlain>(raw, address, at.lanes);
     } else if constexpr (Bits >= 8) {
       scatter<Alignment::byte>(raw, data_, offset_of(at.column), stride_, at.lanes);
