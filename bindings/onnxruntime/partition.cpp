@@ -107,6 +107,14 @@ std::optional<size_t> only_user(const Ort::ConstNode& node,
   return users.size() == 1 ? std::optional(*users.begin()) : std::nullopt;
 }
 
+std::vector<std::vector<const OrtNode*>> context_nodes(const std::vector<Ort::ConstNode>& nodes) {
+  std::vector<std::vector<const OrtNode*>> groups;
+  for (const Ort::ConstNode& node : nodes) {
+    if (is_context_node(node)) groups.push_back({node});
+  }
+  return groups;
+}
+
 bool join(const Node& node, Group& group) {
   if (group.part.size() == kMaxChain) return false;
   if (is_broadcast(node.outputs[0].shape, group.part.back().outputs[0].shape)) return false;
@@ -122,12 +130,13 @@ std::vector<std::vector<const OrtNode*>> partition(const Ort::ConstGraph& graph,
                                                    const std::set<std::string>& skipped,
                                                    bool is_to_be_saved) {
   std::vector<Ort::ConstNode> nodes = graph.GetNodes();
+  // What was left to others when the model was saved has no binaries in it.
+  if (std::ranges::any_of(nodes, is_context_node)) return context_nodes(nodes);
   const std::set<size_t> left_out = shape_arithmetic(nodes);
   std::vector<Group> groups;
   std::map<size_t, size_t> groups_by_id;
   std::ranges::reverse(nodes);
   for (const Ort::ConstNode& original : nodes) {
-    if (is_context_node(original)) groups.push_back({.nodes = {original}});
     const std::string op = original.GetOperatorType();
     if (!original.GetDomain().empty() || !is_known(op) || skipped.contains(op) ||
         left_out.contains(original.GetId()) || !original.GetEpName().empty()) {

@@ -22,8 +22,10 @@ struct Tabulated {
       for (u32 first = 0; first < (fills ? kCodes : 1); first += N) {
         Pack<Input::kBits, N> codes;
         for_lanes<N>([&](int i) WAVECAST_INLINE { codes.set(i, first + i); });
-        const Args part{
-            {reinterpret_cast<const u8*>(&codes)}, reinterpret_cast<u8*>(table + first), N};
+        Args part{};
+        part.inputs[0] = reinterpret_cast<const u8*>(&codes);
+        part.output = reinterpret_cast<u8*>(table + first);
+        part.count = N;
         Elementwise<Body, N, Output, Input>::contiguous(fills ? part : args,
                                                         fills ? SerialTeam{{0, 1}} : team);
       }

@@ -167,5 +167,9 @@ def test_a_model_with_unused_nodes_and_narrow_values_can_be_saved(tmp_path):
       unused = Exp(x)  y = Cast<to = 17>(x)  z = Cast<to = 1>(q) }""")
     path = tmp_path / "ready.onnx"
     session_of(model, alone=False, entries={"ep.context_enable": 1, "ep.context_file_path": path})
-    results = run(session_of(path, alone=False), np.float32([17]), np.array([-3], int4))
+    results = run(
+        session_of(path, alone=False, no_compile=True, cache_dir=tmp_path / "empty"),
+        np.float32([17]),
+        np.array([-3], int4),
+    )
     assert [each.tolist() for each in results] == [[16], [-3]]
