@@ -31,10 +31,6 @@ struct GpuAllocator : OrtAllocator {
   Ort::MemoryInfo info;
 };
 
-bool is_on_host(const OrtMemoryDevice* memory) {
-  return Ort::GetEpApi().MemoryDevice_GetDeviceType(memory) == OrtMemoryInfoDeviceType_CPU;
-}
-
 struct Transfer : OrtDataTransferImpl {
   explicit Transfer(std::list<Device>& devices)
       : OrtDataTransferImpl{.ort_version_supported = kApiVersion}, devices(devices) {

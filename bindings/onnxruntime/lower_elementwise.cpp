@@ -58,6 +58,12 @@ const std::map<std::string, Operator>& operators() {
   return kTable;
 }
 
+bool has_known_rules(const Node& node) {
+  return operators().contains(node.op) && node.version >= operators().at(node.op).oldest_version;
+}
+
+bool is_scalar(const Value& value) { return value.is_constant && value.shape.empty(); }
+
 bool is_cast(const Node& node) { return node.op == "Cast" || node.op == "CastLike"; }
 bool is_quantization(const Node& node) {
   return node.op == "QuantizeLinear" || node.op == "DequantizeLinear";
@@ -158,9 +164,7 @@ class Chain {
 
   std::optional<Term> term_of(const Node& node) {
     if (is_quantization(node)) return per_tensor_term(node);
-    if (!operators().contains(node.op) || node.version < operators().at(node.op).oldest_version) {
-      return {};
-    }
+    if (!has_known_rules(node)) return {};
     const Value& x = node.inputs[0];
     if (is_cast(node)) {
       return fits_f32(x) || node.outputs[0].format == WAVECAST_F32 ? cast_term(node, operand(x))
@@ -179,9 +183,6 @@ class Chain {
   }
 
   Term call(const Node& node) {
-    const auto is_scalar = [](const Value& value) {
-      return value.is_constant && value.shape.empty();
-    };
     const bool has_tensor = !std::ranges::all_of(node.inputs, is_scalar);
     std::vector<std::string> inputs;
     inputs.reserve(node.inputs.size());
@@ -228,9 +229,7 @@ Lowered fold(std::string spec, std::vector<Value> inputs, const Value& output) {
 
 // These round once from any format, where map would pass through f32.
 Lowering lower_directly(const Node& node) {
-  if (!operators().contains(node.op) || node.version < operators().at(node.op).oldest_version) {
-    return {};
-  }
+  if (!has_known_rules(node)) return {};
   const Value& x = node.inputs[0];
   const Value& y = node.outputs[0];
   if (is_cast(node)) {
@@ -240,8 +239,7 @@ Lowering lower_directly(const Node& node) {
   }
   const bool is_wide =
       (is_integer(x) || x.format == WAVECAST_F64) && operators().at(node.op).takes_any_format;
-  const bool has_scalar = std::ranges::any_of(
-      node.inputs, [](const Value& each) { return each.is_constant && each.shape.empty(); });
+  const bool has_scalar = std::ranges::any_of(node.inputs, is_scalar);
   const bool is_extreme = node.op == "Min" || node.op == "Max";
   if (!is_wide &&
       (!is_plain_float(x) || is_logic(node) || node.op == "Pow" || has_scalar || is_extreme)) {

@@ -17,12 +17,6 @@ Value precision_of(const Node& node) {
                                              : scale};
 }
 
-std::vector<Array> inputs_of(Run& run, const Node& node) {
-  std::vector<Array> inputs;
-  for (size_t i = 0; node.has_input(i); ++i) inputs.push_back(run.input(node.inputs[i]));
-  return inputs;
-}
-
 // One scale in all, or one for each index of an axis.
 Lowering lower_unblocked(const Node& node) {
   std::vector<std::string> names{"x", "s", "z"};
@@ -35,7 +29,7 @@ Lowering lower_unblocked(const Node& node) {
     spec += fmt::format(" {}={}", names[i], node.inputs[i].type());
   }
   return Lowered{{spec}, [node](Run& run) {
-                   std::vector<Array> inputs = inputs_of(run, node);
+                   std::vector<Array> inputs = run.inputs_of(node);
                    const Array& x = inputs[0];
                    for (Array& each : std::span(inputs).subspan(1)) {
                      if (each.count() != 1 && each.shape.size() != 1) {
@@ -68,7 +62,7 @@ Lowering lower_blocked(const Node& node) {
                   quantizes(node) ? "quantize" : "dequantize", block, x.type(), y.type(),
                   node.inputs[1].type(), node.has_input(2) ? node.inputs[2].type() : "none");
   return Lowered{{spec}, [node](Run& run) {
-                   std::vector<Array> inputs = inputs_of(run, node);
+                   std::vector<Array> inputs = run.inputs_of(node);
                    const Array result = run.output(node.outputs[0], inputs[0].shape);
                    const size_t axis = result.axis(node.integer("axis", 1));
                    for (Array& each : inputs) each = each.around(axis, axis + 1);

@@ -85,8 +85,7 @@ struct Norm {
   size_t invert = 0;
 
   void operator()(Run& run) const {
-    std::vector<Array> inputs;
-    for (size_t i = 0; node.has_input(i); ++i) inputs.push_back(run.input(node.inputs[i]));
+    std::vector<Array> inputs = run.inputs_of(node);
     const Array x = inputs[0];
     const size_t axis = x.axis(node.integer("axis", -1));
     const Array rows = x.as({x.count(0, axis), x.count(axis)});

@@ -24,6 +24,10 @@ OrtStatus* guarded(Body body) noexcept {
   }
 }
 
+inline bool is_on_host(const OrtMemoryDevice* memory) {
+  return Ort::GetEpApi().MemoryDevice_GetDeviceType(memory) == OrtMemoryInfoDeviceType_CPU;
+}
+
 [[noreturn]] inline void refuse(const std::string& message) {
   throw Error(WAVECAST_INVALID_ARGUMENT, "wavecast: " + message);
 }

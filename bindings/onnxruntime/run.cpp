@@ -9,12 +9,6 @@ namespace {
 
 thread_local const OrtKernelContext* launching = nullptr;
 
-bool is_on_host(const OrtValue* tensor) {
-  const OrtEpApi& api = Ort::GetEpApi();
-  return api.MemoryDevice_GetDeviceType(api.Value_GetMemoryDevice(tensor)) ==
-         OrtMemoryInfoDeviceType_CPU;
-}
-
 }  // namespace
 
 int64_t Array::count(size_t first, size_t end) const {
@@ -54,7 +48,7 @@ Array Run::input(const Value& value) {
   if (format_of_onnx(info.GetElementType()) != value.format) {
     refuse(fmt::format("'{}' is not {}", value.name, value.type()));
   }
-  if (!device_.is_gpu() || !is_on_host(tensor)) {
+  if (!device_.is_gpu() || !is_on_host(Ort::GetEpApi().Value_GetMemoryDevice(tensor))) {
     return {tensor.GetTensorRawData(), value.format, info.GetShape()};
   }
   // ONNX Runtime's own MemcpyFromHost, which plugins get, leaves its result in the host's memory.
@@ -64,13 +58,19 @@ Array Run::input(const Value& value) {
   return copy;
 }
 
+std::vector<Array> Run::inputs_of(const Node& node) {
+  std::vector<Array> inputs;
+  for (size_t i = 0; node.has_input(i); ++i) inputs.push_back(input(node.inputs[i]));
+  return inputs;
+}
+
 Array Run::output(const Value& value, const Shape& shape) {
   if (!wants(value)) return temporary(value.format, shape);
   Ort::UnownedValue tensor = context_.GetOutput(binding_.outputs.at(value.name), shape);
   if (format_of_onnx(tensor.GetTensorTypeAndShapeInfo().GetElementType()) != value.format) {
     refuse(fmt::format("'{}' is not {}", value.name, value.type()));
   }
-  if (device_.is_gpu() && is_on_host(tensor)) {
+  if (device_.is_gpu() && is_on_host(Ort::GetEpApi().Value_GetMemoryDevice(tensor))) {
     refuse(fmt::format("'{}' is not in the memory of {}", value.name, device_.name()));
   }
   return {tensor.GetTensorMutableRawData(), value.format, shape};

@@ -40,6 +40,8 @@ class Run {
   ~Run();
 
   Array input(const Value& value);
+  // Up to the first that is left out.
+  std::vector<Array> inputs_of(const Node& node);
   [[nodiscard]] bool wants(const Value& output) const {
     return binding_.outputs.contains(output.name);
   }
