@@ -34,18 +34,20 @@ Fields Request::to_fields() const {
           cache::join_fields(flags),
           cache::join_fields(header_names),
           cache::join_fields(header_texts),
-          to_field(needs_builtin_header)};
+          to_field(needs_builtin_header),
+          to_field(is_an_op)};
 }
 
 std::optional<Request> Request::from_fields(const Fields& fields) {
-  if (fields.size() != 7 || fields[0].size() != 1) return std::nullopt;
+  if (fields.size() != 8 || fields[0].size() != 1) return std::nullopt;
   return Request{.verb = static_cast<Verb>(fields[0][0]),
                  .processor = fields[1],
                  .source = fields[2],
                  .flags = nested(fields[3]),
                  .header_names = nested(fields[4]),
                  .header_texts = nested(fields[5]),
-                 .needs_builtin_header = fields[6] == to_field(true)};
+                 .needs_builtin_header = fields[6] == to_field(true),
+                 .is_an_op = fields[7] == to_field(true)};
 }
 
 Fields Reply::to_fields() const { return {to_field(outcome), log, output}; }

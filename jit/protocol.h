@@ -29,6 +29,7 @@ struct Request {
   std::vector<std::string> header_names;
   std::vector<std::string> header_texts;
   bool needs_builtin_header = false;
+  bool is_an_op = false;  // and so has first lines that other requests will have too
 
   [[nodiscard]] cache::Fields to_fields() const;
   static std::optional<Request> from_fields(const cache::Fields& fields);

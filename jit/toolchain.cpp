@@ -84,7 +84,8 @@ Request Toolchain::request_for(Verb verb, CompilerKind kind, const Program& prog
                   .processor = target.processor,
                   .source = source.text,
                   .flags = compiler_flags(compiler(kind), program, target, code_object_version),
-                  .needs_builtin_header = program.hip_header};
+                  .needs_builtin_header = program.hip_header,
+                  .is_an_op = !program.entry.empty()};
   for (const Header& header : source.headers) {
     request.header_names.emplace_back(header.name);
     request.header_texts.emplace_back(header.text);

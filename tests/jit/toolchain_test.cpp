@@ -113,6 +113,22 @@ TEST(Toolchain, AnErrorInTheSourceComesWithTheLogAndSparesTheNextCompile) {
   }
 }
 
+// A worker precompiles the headers that it sees again.
+TEST(Toolchain, AWorkersEarlierCompilesChangeNoByte) {
+  for (const char* name : {"cpu", "gfx942"}) {
+    const Target target = Target::parse(name);
+    const auto build = [&](jit::Toolchain& toolchain, const char* words) {
+      return toolchain.compile(cast_program(words, target), target).bytes;
+    };
+    jit::Toolchain used(kClang.settings().toolchain, jit::Log());
+    for (const char* words :
+         {"from=f32 to=bf16", "from=bf16 to=e2m1", "from=f16 to=fp8 round=sr"}) {
+      jit::Toolchain fresh(kClang.settings().toolchain, jit::Log());
+      EXPECT_TRUE(build(used, words) == build(fresh, words)) << words << " for " << name;
+    }
+  }
+}
+
 TEST(Toolchain, CpuCodeCannotCallTheCLibrary) {
   jit::Toolchain toolchain(kClang.settings().toolchain, jit::Log());
   const jit::Program program{

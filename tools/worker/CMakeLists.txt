@@ -9,7 +9,7 @@ target_link_libraries(wavecast-rtc-worker PRIVATE wavecast_worker)
 set(workers wavecast-rtc-worker)
 
 if(WAVECAST_CLANG_LIBRARY)
-  add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp)
+  add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp preambles.cpp)
   target_link_libraries(wavecast-clang-worker PRIVATE wavecast_worker wavecast_llvm)
   # Its time goes into LLVM's own libraries.
   target_compile_options(wavecast-clang-worker PRIVATE -O0)

@@ -3,6 +3,7 @@
 #include <clang/Basic/FileManager.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInvocation.h>
+#include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Tooling/Tooling.h>
 #include <lld/Common/Driver.h>
@@ -20,27 +21,40 @@ LLD_HAS_DRIVER(elf)
 namespace wavecast::worker {
 namespace {
 
-constexpr const char* kObject = "kernel.o";
+constexpr const char* kOutput = "kernel.o";
 constexpr const char* kLibrary = "kernel.so";
 
 // The compiler sees these files and no others.
-auto source_files(const jit::Request& request) {
+auto source_files(const jit::Request& request, llvm::StringRef precompiled) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   if (const std::error_code error = files->setCurrentWorkingDirectory("/")) {
     throw std::system_error(error);
   }
-  files->addFile("/kernel.cu", 0, llvm::MemoryBuffer::getMemBuffer(request.source));
+  const auto add = [&](const std::string& path, llvm::StringRef bytes) {
+    files->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(bytes));
+  };
+  const std::string_view source = request.source;
+  add("/kernel.cu", source.substr(precompiled.empty() ? 0 : preamble_of(source).size()));
+  // A copy, since Clang reads up to a zero.
+  if (request.is_an_op) {
+    files->addFile("/preamble.cu", 0, llvm::MemoryBuffer::getMemBufferCopy(preamble_of(source)));
+  }
+  if (!precompiled.empty()) add("/preamble.pch", precompiled);
   for (size_t i = 0; i < request.header_names.size(); ++i) {
-    files->addFile("/include/" + request.header_names[i], 0,
-                   llvm::MemoryBuffer::getMemBuffer(request.header_texts.at(i)));
+    add("/include/" + request.header_names[i], request.header_texts.at(i));
   }
   return files;
 }
 
-bool compile_object(const jit::Request& request, llvm::raw_ostream& log) {
+template <class Action>
+bool run_clang(const jit::Request& request, const char* input, llvm::StringRef precompiled,
+               llvm::raw_ostream& log) {
   std::vector<std::string> arguments{"clang", "-cc1", "-I/include", "-fno-caret-diagnostics"};
   arguments.insert(arguments.end(), request.flags.begin(), request.flags.end());
-  arguments.insert(arguments.end(), {"-o", kObject, "kernel.cu"});
+  if (!precompiled.empty()) {
+    arguments.insert(arguments.end(), {"-include-pch", "/preamble.pch", "-fno-validate-pch"});
+  }
+  arguments.insert(arguments.end(), {"-o", kOutput, input});
 
   // #line gives a user's text its own name.
 #if LLVM_VERSION_MAJOR >= 21
@@ -52,17 +66,24 @@ bool compile_object(const jit::Request& request, llvm::raw_ostream& log) {
   options->ShowPresumedLoc = true;
   clang::TextDiagnosticPrinter printer(log, options.get());
 #endif
-  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{},
-                                                                   source_files(request));
-  clang::tooling::ToolInvocation invocation(arguments, std::make_unique<clang::EmitObjAction>(),
-                                            files.get());
+  const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
+      clang::FileSystemOptions{}, source_files(request, precompiled));
+  clang::tooling::ToolInvocation invocation(arguments, std::make_unique<Action>(), files.get());
   invocation.setDiagnosticConsumer(&printer);
   return invocation.run() && printer.getNumErrors() == 0;
 }
 
+std::string precompile(jit::Request request) {
+  // Whatever is parsed now need not be parsed for each kernel.
+  std::erase(request.flags, "-fdelayed-template-parsing");
+  return run_clang<clang::GeneratePCHAction>(request, "preamble.cu", {}, llvm::nulls())
+             ? cache::read_file(kOutput)
+             : "";
+}
+
 // On the CPU, an `extern __shared__` array of any name is the block's dynamic shared memory.
 std::vector<std::string> shared_aliases() {
-  const std::string object = cache::read_file(kObject);
+  const std::string object = cache::read_file(kOutput);
   std::vector<std::string> options;
   for (const auto& [index, name, entry] : jit::ElfFile(object).symbols()) {
     if (entry.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(entry.st_info) == STT_TLS) {
@@ -75,7 +96,7 @@ std::vector<std::string> shared_aliases() {
 bool link(llvm::raw_ostream& log) {
   // -Bsymbolic keeps the host program's symbols from standing in for a kernel's own.
   std::vector arguments{"ld.lld",      "-shared", "--no-undefined", "-Bsymbolic",
-                        "--threads=1", "-o",      kLibrary,         kObject};
+                        "--threads=1", "-o",      kLibrary,         kOutput};
   const std::vector<std::string> aliases = shared_aliases();
   for (const std::string& alias : aliases) arguments.push_back(alias.c_str());
   const lld::Result result =
@@ -86,14 +107,16 @@ bool link(llvm::raw_ostream& log) {
 
 }  // namespace
 
-jit::Reply clang_compile(const jit::Request& request) {
+jit::Reply ClangCompiler::compile(const jit::Request& request) {
   // These would change LLVM for every later compile in this process.
   if (std::ranges::count(request.flags, "-mllvm") > 0) {
     return {.outcome = jit::Outcome::failed, .log = "only hipRTC takes -mllvm options"};
   }
   std::string text;
   llvm::raw_string_ostream log(text);
-  if (!compile_object(request, log) || !link(log)) {
+  llvm::StringRef precompiled;
+  if (request.is_an_op) precompiled = preambles_.find(request, precompile);
+  if (!run_clang<clang::EmitObjAction>(request, "kernel.cu", precompiled, log) || !link(log)) {
     return {.outcome = jit::Outcome::failed, .log = text};
   }
   return {.log = text, .output = cache::read_file(kLibrary)};

@@ -1,10 +1,16 @@
 #pragma once
 
-#include "jit/protocol.h"
+#include "tools/worker/preambles.h"
 
 namespace wavecast::worker {
 
-// Compiles and links a shared object, in the working folder.
-jit::Reply clang_compile(const jit::Request& request);
+// Compiles and links in this process. It writes to the working directory.
+class ClangCompiler {
+ public:
+  jit::Reply compile(const jit::Request& request);
+
+ private:
+  Preambles preambles_;
+};
 
 }  // namespace wavecast::worker

@@ -53,11 +53,12 @@ Handler make_handler(std::string_view /*kind*/, const std::string& /*library*/) 
   llvm::InitializeAllAsmPrinters();
   llvm::InitializeAllAsmParsers();
   llvm::InitializeAllDisassemblers();
-  return with_known_processors(
-      LLVM_VERSION_STRING, known_processors(), [](const jit::Request& request) {
-        return request.verb == jit::Verb::disassemble ? disassemble(request)
-                                                      : clang_compile(request);
-      });
+  return with_known_processors(LLVM_VERSION_STRING, known_processors(),
+                               [clang = ClangCompiler()](const jit::Request& request) mutable {
+                                 return request.verb == jit::Verb::disassemble
+                                            ? disassemble(request)
+                                            : clang.compile(request);
+                               });
 }
 
 }  // namespace
