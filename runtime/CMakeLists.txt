@@ -12,7 +12,8 @@ add_library(wavecast_runtime STATIC
   ops/cast.cpp ops/elementwise.cpp ops/elementwise_launch.cpp ops/expression.cpp ops/gated.cpp
   ops/map.cpp ops/math.cpp ops/norm.cpp ops/quantize.cpp ops/reduce.cpp ops/softmax.cpp
   ops/to_fnuz.cpp ops/rows/addressing.cpp ops/rows/call.cpp ops/rows/keys.cpp ops/rows/launch.cpp
-  ops/rows/plan.cpp ops/rows/program.cpp ops/rows/quantization.cpp ops/rows/shapes.cpp
+  ops/rows/plan.cpp ops/rows/program.cpp ops/rows/quantization.cpp ops/rows/recent_calls.cpp
+  ops/rows/scalars.cpp ops/rows/schedule.cpp ops/rows/shapes.cpp
   $<TARGET_OBJECTS:wavecast_c_api>)
 target_link_libraries(wavecast_runtime PUBLIC wavecast_jit PRIVATE Boost::context nlohmann_json::nlohmann_json)
 

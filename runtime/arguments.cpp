@@ -35,17 +35,18 @@ float nearest_f32(double value) {
       convert_code<Dtype::f64, Dtype::f32, Round::nearest_even, false>(std::bit_cast<u64>(value)));
 }
 
-Counter counter_named(const wavecast_launch_args& call, std::string_view name) {
-  const wavecast_scalar* scalar = find_scalar(call, name);
-  if (scalar == nullptr) return {};
-  return {.value = scalar->as.counter.value,
-          .pointer = reinterpret_cast<const u64*>(scalar->as.counter.pointer)};
+Counter counter_of(const wavecast_scalar& scalar) {
+  return {.value = scalar.as.counter.value,
+          .pointer = reinterpret_cast<const u64*>(scalar.as.counter.pointer)};
 }
 
-ScalarArg real_named(const wavecast_launch_args& call, std::string_view name, float fallback) {
+ScalarArg real_of(const wavecast_scalar& scalar) {
+  return {.value = nearest_f32(scalar.as.real.value), .pointer = scalar.as.real.pointer};
+}
+
+Counter counter_named(const wavecast_launch_args& call, std::string_view name) {
   const wavecast_scalar* scalar = find_scalar(call, name);
-  if (scalar == nullptr) return {.value = fallback};
-  return {.value = nearest_f32(scalar->as.real.value), .pointer = scalar->as.real.pointer};
+  return scalar != nullptr ? counter_of(*scalar) : Counter{};
 }
 
 }  // namespace wavecast::runtime

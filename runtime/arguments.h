@@ -16,8 +16,15 @@ TensorView shape_only(const wavecast_tensor& given, const Port& port);
 // The nearest f32, whatever the calling thread's rounding mode.
 float nearest_f32(double value);
 
+Counter counter_of(const wavecast_scalar& scalar);
+ScalarArg real_of(const wavecast_scalar& scalar);
+
 // Zero if the launch has none of that name.
 Counter counter_named(const wavecast_launch_args& call, std::string_view name);
-ScalarArg real_named(const wavecast_launch_args& call, std::string_view name, float fallback = 0);
+
+inline std::span<std::byte> workspace_of(const wavecast_launch_args& call) {
+  return {static_cast<std::byte*>(call.workspace),
+          call.workspace != nullptr ? call.workspace_size : 0};
+}
 
 }  // namespace wavecast::runtime

@@ -146,6 +146,14 @@ wavecast_status wavecast_format_from_name(const char* name, const char* target,
   });
 }
 
+wavecast_status wavecast_format_on_device(wavecast_context* context, wavecast_device device,
+                                          const char* name, wavecast_format* format) {
+  return guarded([&] {
+    const jit::Target& target = unwrap(context).devices().get(device).target();
+    *required(format, "format") = to_c(parse_format(required(name, "name"), &target));
+  });
+}
+
 wavecast_status wavecast_format_from_dlpack(uint8_t code, uint8_t bits, wavecast_format* format) {
   return guarded([&] { *required(format, "format") = to_c(format_from_dlpack(code, bits)); });
 }

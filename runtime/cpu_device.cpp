@@ -93,8 +93,6 @@ class CpuDevice final : public Device {
             void* /*stream*/) override {
     std::memmove(to, from, bytes);
   }
-  void upload(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
-  void download(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
 
   void with_graph(const Record& record, const Use& use) override {
     use([&] { record(nullptr); });

@@ -95,9 +95,6 @@ class Device {
   virtual void synchronize(void* /*stream*/) {}
   virtual void copy(Direction direction, void* to, const void* from, size_t bytes,
                     void* stream) = 0;
-  // These two wait for the work on the default stream.
-  virtual void upload(void* to, const void* from, size_t bytes) = 0;
-  virtual void download(void* to, const void* from, size_t bytes) = 0;
 
   // Captures what `record` launches on the stream that it is given. Then calls `use`, which can
   // replay that and wait for it any number of times. The CPU has no graphs, and calls `record`

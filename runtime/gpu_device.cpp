@@ -153,16 +153,6 @@ class GpuDevice final : public Device {
                  to, from, bytes, stream);
   }
 
-  void upload(void* to, const void* from, size_t bytes) override {
-    const auto entered = enter();
-    driver_.call(calls_.upload, to, from, bytes);
-  }
-
-  void download(void* to, const void* from, size_t bytes) override {
-    const auto entered = enter();
-    driver_.call(calls_.download, to, from, bytes);
-  }
-
   void with_graph(const Record& record, const Use& use) override {
     const auto entered = enter();
     void* stream = create_stream();

@@ -8,9 +8,9 @@ GpuDriver::GpuDriver(int32_t device_type, const std::string& path)
   [this](auto&... each) {
     (bind(each), ...);
   }(c.init, c.device_count, c.device_get, c.device_name, c.load, c.unload, c.get_function, c.launch,
-    c.exchange_capture_mode, c.allocate, c.release, c.upload, c.download, c.copy_up, c.copy_down,
-    c.copy_within, c.create_stream, c.destroy_stream, c.synchronize, c.begin_capture, c.end_capture,
-    c.instantiate, c.launch_graph, c.destroy_graph, c.destroy_executable);
+    c.exchange_capture_mode, c.allocate, c.release, c.copy_up, c.copy_down, c.copy_within,
+    c.create_stream, c.destroy_stream, c.synchronize, c.begin_capture, c.end_capture, c.instantiate,
+    c.launch_graph, c.destroy_graph, c.destroy_executable);
 }
 
 void GpuDriver::initialise() {

@@ -38,8 +38,6 @@ struct DriverCalls {
                                          "cuThreadExchangeStreamCaptureMode"};
   DriverCall<void**, size_t> allocate{"hipMalloc", "cuMemAlloc_v2"};
   DriverCall<void*> release{"hipFree", "cuMemFree_v2"};
-  DriverCall<void*, const void*, size_t> upload{"hipMemcpyHtoD", "cuMemcpyHtoD_v2"};
-  DriverCall<void*, const void*, size_t> download{"hipMemcpyDtoH", "cuMemcpyDtoH_v2"};
   using Copy = DriverCall<void*, const void*, size_t, Handle>;
   Copy copy_up{"hipMemcpyHtoDAsync", "cuMemcpyHtoDAsync_v2"};
   Copy copy_down{"hipMemcpyDtoHAsync", "cuMemcpyDtoHAsync_v2"};

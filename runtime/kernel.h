@@ -27,7 +27,8 @@ class Kernel {
         builder_(builder),
         background_(background),
         allocator_(allocator),
-        variants_(variants_of(spec).size()) {}
+        variants_(variants_of(spec).size()),
+        state_(spec.op().is_elementwise() ? nullptr : spec.op().make_state()) {}
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] const Signature& signature() const { return signature_; }
@@ -46,6 +47,10 @@ class Kernel {
 
   // For ops.
   void run(size_t variant, const Launch& launch, const wavecast_launch_args& given);
+  template <class State>
+  State& state() {
+    return static_cast<State&>(*state_);
+  }
 
  private:
   void check(const wavecast_launch_args& args) const;
@@ -64,6 +69,7 @@ class Kernel {
   Background& background_;
   const Allocator& allocator_;
   std::vector<Variant> variants_;
+  std::unique_ptr<OpState> state_;
 };
 
 }  // namespace wavecast::runtime

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -125,6 +126,14 @@ struct Signature {
   std::any details;  // whatever else the op would rather not work out at each launch
 };
 
+// What an op keeps between the launches of one kernel.
+struct OpState {
+  OpState() = default;
+  OpState(const OpState&) = delete;
+  OpState& operator=(const OpState&) = delete;
+  virtual ~OpState() = default;
+};
+
 struct Op {
   std::string_view name;
   std::string_view help;
@@ -145,9 +154,10 @@ struct Op {
                         size_t index);
   void (*launch)(Kernel& kernel, const wavecast_launch_args& args);
 
-  // These two are null for an elementwise op. A spec has the first few of the op's variants.
+  // These are null for an elementwise op. A spec has the first few of the op's variants.
   size_t (*variant_count)(const Spec& spec);
   size_t (*workspace_size)(const Kernel& kernel, std::span<const wavecast_tensor> inputs);
+  std::unique_ptr<OpState> (*make_state)();
 
   [[nodiscard]] bool is_elementwise() const { return workspace_size == nullptr; }
 };

@@ -6,15 +6,7 @@
 #include "jit/error.h"
 
 namespace wavecast::runtime {
-namespace {
 
-// Addresses of bytes, with `end` past the last.
-struct Extent {
-  int64_t begin;
-  int64_t end;
-};
-
-// Axes whose stride is a multiple of `period` bytes are left out. With a period of 0, none is.
 Extent extent_of(const TensorView& tensor, int64_t period) {
   int64_t lowest = tensor.skip();
   int64_t highest = tensor.skip();
@@ -32,6 +24,8 @@ Extent extent_of(const TensorView& tensor, int64_t period) {
   return {.begin = base + ((lowest * tensor.bits()) >> 3),
           .end = base + (((highest + 1) * tensor.bits() + 7) >> 3)};
 }
+
+namespace {
 
 // Whether they keep to different parts of every `period` bytes, as two slices of one matrix do.
 bool interleave(const TensorView& a, const TensorView& b, int64_t period) {
@@ -70,8 +64,8 @@ bool stack_up(const TensorView& a, const TensorView& b) {
 }
 
 bool are_apart(const TensorView& a, const TensorView& b) {
-  const Extent first = extent_of(a, 0);
-  const Extent second = extent_of(b, 0);
+  const Extent first = extent_of(a);
+  const Extent second = extent_of(b);
   if (first.end <= second.begin || second.end <= first.begin) return true;
   for (const TensorView* tensor : {&b, &a}) {
     for (const int64_t stride : tensor->strides()) {

@@ -50,7 +50,7 @@ target_compile_options(faults PRIVATE -U_FORTIFY_SOURCE)
 add_executable(wavecast-host-tests
   cache/disk_cache_test.cpp cache/formats_test.cpp jit/builder_test.cpp jit/worker_test.cpp
   runtime/concurrency_test.cpp runtime/embedder_test.cpp runtime/manifest_test.cpp
-  runtime/rows_test.cpp)
+  runtime/recent_calls_test.cpp runtime/rows_test.cpp)
 target_compile_options(wavecast-host-tests PRIVATE -O0)
 target_link_libraries(wavecast-host-tests PRIVATE wavecast_test_support)
 
@@ -64,7 +64,8 @@ endif()
 
 add_executable(wavecast-tests
   jit/code_object_test.cpp jit/target_test.cpp jit/toolchain_test.cpp
-  kernels_src/convert_test.cpp kernels_src/known_cases_test.cpp kernels_src/library_test.cpp
+  kernels_src/convert_test.cpp kernels_src/divider_test.cpp kernels_src/known_cases_test.cpp
+  kernels_src/library_test.cpp
   kernels_src/math_test.cpp kernels_src/row_cases_test.cpp kernels_src/row_order_test.cpp
   kernels_src/row_properties_test.cpp kernels_src/stochastic_test.cpp
   runtime/api_test.cpp runtime/elementwise_test.cpp runtime/function_test.cpp runtime/gpu_test.cpp

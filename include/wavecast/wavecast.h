@@ -212,6 +212,11 @@ WAVECAST_API wavecast_status wavecast_get_counters(wavecast_context* context,
 WAVECAST_API wavecast_status wavecast_find_device(wavecast_context* context, const char* name,
                                                   wavecast_device* device);
 
+/* As wavecast_format_from_name, for that device's target. */
+WAVECAST_API wavecast_status wavecast_format_on_device(wavecast_context* context,
+                                                       wavecast_device device, const char* name,
+                                                       wavecast_format* format);
+
 /* Cast. */
 
 typedef int32_t wavecast_round;

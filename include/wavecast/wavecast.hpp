@@ -308,6 +308,13 @@ class Context {
     return device;
   }
 
+  // The device decides what "fp8" and "bf8" mean.
+  [[nodiscard]] wavecast_format format_on(wavecast_device device, const std::string& name) const {
+    wavecast_format format{};
+    throw_if_failed(wavecast_format_on_device(get(), device, name.c_str(), &format));
+    return format;
+  }
+
   void cast(const wavecast_tensor& input, const wavecast_tensor& output,
             const CastOptions& options = {}, void* stream = nullptr) const {
     throw_if_failed(call_cast(input, output, options, stream, false));

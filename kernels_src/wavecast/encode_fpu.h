@@ -32,11 +32,12 @@ WAVECAST_FN u32 fpu_encode_float(u32 source) {
   return join_sign<Dtype::f32, To>(source, code);
 }
 
-// A carry out of the mantissa steps the exponent, as far as Inf. Only NaN's could reach the sign.
-WAVECAST_FN u32 fpu_encode_bf16(u32 source) {
+// The top half is the result. A carry out of the mantissa steps the exponent, as far as Inf. Only
+// NaN's could reach the sign.
+WAVECAST_FN u32 round_to_top_half(u32 source) {
   const auto value = bit_cast<float>(source);
   const u32 rounded = source + 0x7FFF + ((source >> 16) & 1);
-  return (value != value ? Traits<Dtype::f32>::kNan : rounded) >> 16;
+  return value != value ? Traits<Dtype::f32>::kNan : rounded;
 }
 
 template <Dtype To, Round R>
@@ -57,7 +58,7 @@ WAVECAST_FN u32 fpu_encode_integer(u32 source) {
 template <Dtype To, Round R, bool Saturate>
 WAVECAST_FN u32 fpu_encode(u32 source) {
   if constexpr (To == Dtype::bf16) {
-    return fpu_encode_bf16(source);
+    return round_to_top_half(source) >> 16;
   } else if constexpr (Traits<To>::kIsFloat) {
     return fpu_encode_float<To, Saturate>(source);
   } else {

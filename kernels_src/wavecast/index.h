@@ -19,6 +19,17 @@ struct Divisor {
   [[nodiscard]] WAVECAST_FN u64 divide(u64 dividend) const {
     return multiply_high(dividend * 2, multiplier) >> shift;
   }
+
+  // The same with 31 in place of 63, for a `value` and a dividend under 2^31.
+  [[nodiscard]] WAVECAST_FN u32 divide(u32 dividend) const {
+    const auto shorter = static_cast<u32>((multiplier + 0xFFFFFFFF) >> 32);
+    return static_cast<u32>(u64{dividend * 2} * shorter >> 32) >> shift;
+  }
+
+  template <class Index>
+  [[nodiscard]] WAVECAST_FN Index remainder(Index dividend, Index quotient) const {
+    return dividend - quotient * static_cast<Index>(value);
+  }
 };
 
 // One number for each of an op's tensors, in elements.
@@ -41,7 +52,7 @@ struct IndexMap {
     Offsets<Tensors> offsets{};
     for (int a = 0; a < rank; ++a) {
       const u64 outer = axes[a].size.divide(index);
-      const auto coordinate = static_cast<i64>(index - outer * axes[a].size.value);
+      const auto coordinate = static_cast<i64>(axes[a].size.remainder(index, outer));
       for (int t = 0; t < Tensors; ++t) offsets.of[t] += coordinate * axes[a].stride.of[t];
       index = outer;
     }

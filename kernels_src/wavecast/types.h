@@ -25,10 +25,11 @@
 #endif
 #define WAVECAST_UNROLL _Pragma("unroll")
 #define WAVECAST_ROLLED _Pragma("unroll 1")
+// LLVM drops an internal function once it is inlined, and goes on inlining into any other.
 #ifdef __HIP__
-#define WAVECAST_FN __attribute__((device)) WAVECAST_INLINE inline
+#define WAVECAST_FN __attribute__((device, internal_linkage)) WAVECAST_INLINE inline
 #else
-#define WAVECAST_FN WAVECAST_INLINE inline
+#define WAVECAST_FN __attribute__((internal_linkage)) WAVECAST_INLINE inline
 #endif
 #endif
 

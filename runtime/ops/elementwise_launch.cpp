@@ -133,7 +133,7 @@ void launch_with(Kernel& kernel, const wavecast_launch_args& given, LaneCount la
   for (const TensorView& input : inputs) check_no_overlap(input, output);
   std::ranges::transform(views, args.inputs, &TensorView::data);
   for (size_t i = 0; i < ports.reals.size(); ++i) {
-    args.scalars[i] = real_named(given, ports.reals[i]);
+    args.scalars[i] = real_of(*find_scalar(given, ports.reals[i]));
   }
   choose_variant({kernel, inputs, output, lanes, given}, args);
 }

@@ -6,6 +6,7 @@
 #include "runtime/context.h"
 #include "tests/runtime/standin/standin.h"
 #include "tests/support/compilers.h"
+#include "tools/verify/device_buffer.h"
 #include "wavecast/ops/elementwise_args.h"
 
 namespace wavecast::test {
@@ -244,11 +245,8 @@ TEST_P(Gpu, AHostWithNoRuntimeCopiesOnAStream) {
 TEST_P(Gpu, TheToolsCopyAndReplayGraphsByTheRules) {
   runtime::Context context(options());
   runtime::Device& device = context.devices().get(gpu(1));
-  void* memory = device.allocate(4);
   std::string text = "....";
-  device.upload(memory, "wave", 4);
-  device.download(text.data(), memory, 4);
-  device.release(memory);
+  verify::DeviceBuffer(device, "wave").download(text);
   device.with_graph([&](void* stream) { cast(1, stream); },
                     [](const std::function<void()>& replay) { replay(); });
   EXPECT_EQ(text, "wave");

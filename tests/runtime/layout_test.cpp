@@ -177,16 +177,23 @@ TEST_P(Layouts, StridesBeyond2To32AreFollowed) {
 
 INSTANTIATE_TEST_SUITE_P(Warp, Layouts, testing::Values(0, 64), testing::PrintToStringParamName());
 
-TEST(Divisor, DividesExactlyUpTo2To63) {
+template <class Index>
+void expect_exact_quotients() {
+  constexpr int kBits = std::numeric_limits<Index>::digits;
+  constexpr Index kLargest = ~Index{0} >> 1;
   std::mt19937_64 random(1);
   for (int i = 0; i < 100'000; ++i) {
-    const uint64_t divisor = (random() >> (1 + random() % 63)) + 1;
-    const uint64_t multiple = (random() >> 1) / divisor * divisor;
-    for (const uint64_t n : {multiple, multiple - (multiple > 0 ? 1 : 0), uint64_t{INT64_MAX}}) {
+    const Index bits = static_cast<Index>(random()) >> (1 + random() % (kBits - 1));
+    const Index divisor = std::max<Index>(i % 4 == 0 ? std::bit_floor(bits) + 1 : bits, 1);
+    const Index multiple = (static_cast<Index>(random()) >> 1) / divisor * divisor;
+    for (const Index n : {multiple, multiple - (multiple > 0 ? 1 : 0), kLargest}) {
       ASSERT_EQ(runtime::make_divisor(divisor).divide(n), n / divisor) << n << " / " << divisor;
     }
   }
 }
+
+TEST(Divisor, DividesExactlyUpTo2To63) { expect_exact_quotients<u64>(); }
+TEST(Divisor, DividesExactlyUpTo2To31In32Bits) { expect_exact_quotients<u32>(); }
 
 }  // namespace
 }  // namespace wavecast::test

@@ -5,6 +5,7 @@
 #include <cfenv>
 
 #include "runtime/spec.h"
+#include "tests/support/mapping.h"
 #include "tests/support/support.h"
 
 namespace wavecast::test {
@@ -171,6 +172,17 @@ TEST_F(RowApi, OnlyAnElementsOwnPlaceMayBeShared) {
         .launch({floats(x_, {4, 6})},
                 {Tensor(y_.data(), WAVECAST_E4M3FN, {4, 6}), floats(y_, {4, 1}, 5)});
   });
+}
+
+TEST_F(RowApi, RowsMayLieFurtherApartThan31BitsCount) {
+  constexpr int64_t kStride = (int64_t{1} << 32) + 64;
+  const Mapping memory(kStride + 64);
+  uint8_t* const codes = memory.at_start().data();
+  std::fill_n(codes, 64, 0x38);            // 1
+  std::fill_n(codes + kStride, 64, 0x40);  // 2
+  context_.prepare("reduce from=e4m3fn fn=sum to=f32")
+      .launch({Tensor(codes, WAVECAST_E4M3FN, {2, 64}).strided({kStride, 1})}, {floats(y_, {2})});
+  EXPECT_THAT((std::array{y_[0], y_[1]}), ElementsAre(64, 128));
 }
 
 TEST_F(RowApi, AWorkspaceIsChecked) {

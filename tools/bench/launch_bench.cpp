@@ -25,8 +25,6 @@ class NoDriver final : public runtime::Device {
   void release(void* /*memory*/) noexcept override {}
   void copy(runtime::Direction /*direction*/, void* /*to*/, const void* /*from*/, size_t /*bytes*/,
             void* /*stream*/) override {}
-  void upload(void* /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
-  void download(void* /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
   void with_graph(const Record& /*record*/, const Use& /*use*/) override {}
 };
 

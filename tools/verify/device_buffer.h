@@ -21,11 +21,21 @@ class DeviceBuffer {
   ~DeviceBuffer() { device_.release(data_); }
 
   [[nodiscard]] char* data() const { return static_cast<char*>(data_); }
-  void upload(std::string_view bytes) { device_.upload(data_, bytes.data(), bytes.size()); }
+  void upload(std::string_view bytes) {
+    copy(runtime::Direction::up, data_, bytes.data(), bytes.size());
+  }
   // Fills `bytes`.
-  void download(std::string& bytes) const { device_.download(bytes.data(), data_, bytes.size()); }
+  void download(std::string& bytes) const {
+    copy(runtime::Direction::down, bytes.data(), data_, bytes.size());
+  }
 
  private:
+  // After the work on the default stream.
+  void copy(runtime::Direction direction, void* to, const void* from, size_t size) const {
+    if (size > 0) device_.copy(direction, to, from, size, nullptr);
+    device_.synchronize(nullptr);
+  }
+
   runtime::Device& device_;
   void* data_;
 };

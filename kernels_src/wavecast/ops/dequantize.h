@@ -12,8 +12,9 @@ struct Dequantize {
     using C = typename Row::C;
     const auto x = row.template read<kX>();
     const float global = C::kScheme == Scheme::nvfp4 ? value_of(row.args.tensor_scale) : 1;
-    const auto scales =
-        read_given_scales(row, [&](float scale) WAVECAST_INLINE { return scale * global; });
+    const auto scales = read_given_scales(row, [&](const auto& few) WAVECAST_INLINE {
+      return stretch(each([&](float scale) WAVECAST_INLINE { return scale * global; }, few));
+    });
     const auto zero_points = read_zero_points(row);
     Sink::write(row, [&](auto at) WAVECAST_INLINE {
       if constexpr (C::kHasZeroPoint) {

@@ -78,13 +78,13 @@ struct Quantizer {
   template <class Row, class View>
   static WAVECAST_FN void quantize(Row& row, const View& view) {
     using C = typename Row::C;
-    const auto recipe = recipe_of(row);
+    using Recipe = decltype(recipe_of(row));
+    const Recipe recipe = recipe_of(row);
     const auto key = [&](float x) WAVECAST_INLINE { return recipe.key(x); };
     const auto zero_points = read_zero_points(row);
     const auto out = row.template open<kOut>();
     const RandomStream random = row.random(row.args.width);
-    const auto put = [&](auto at, const Floats& x, const Floats& factors) WAVECAST_INLINE {
-      const Floats ratios = scaled<C, decltype(recipe)>(x, factors);
+    const auto put = [&](auto at, const Floats& ratios) WAVECAST_INLINE {
       if constexpr (C::kHasZeroPoint) {
         out.put(at, shifted_codes<C>(ratios, zero_points(at), random.skip(at.column)));
       } else {
@@ -93,16 +93,18 @@ struct Quantizer {
       }
     };
     const auto put_all = [&](float factor) WAVECAST_INLINE {
-      row.for_each([&](Place<true> at)
-                       WAVECAST_INLINE { put(at, view(at), repeat<32, kLanes>(bits_of(factor))); });
+      const auto scale = scaling_by<C, Recipe>(alone(factor));
+      row.for_each([&](Place<true> at) WAVECAST_INLINE { put(at, scale(view(at))); });
     };
 
     if constexpr (C::kScheme == Scheme::tensor && C::kMeasuresTensor) {
       put_all(recipe.factor(tensor_scale(row)));
     } else if constexpr (C::kScales != Scales::in_pass) {
-      const auto factors =
-          read_given_scales(row, [&](float scale) WAVECAST_INLINE { return recipe.factor(scale); });
-      row.for_each([&](Place<true> at) WAVECAST_INLINE { put(at, view(at), factors(at)); });
+      const auto scaling = read_given_scales(row, [&](const auto& few) WAVECAST_INLINE {
+        return scaling_by<C, Recipe>(
+            each([&](float scale) WAVECAST_INLINE { return recipe.factor(scale); }, few));
+      });
+      row.for_each([&](Place<true> at) WAVECAST_INLINE { put(at, scaling(at)(view(at))); });
     } else if constexpr (C::kScheme == Scheme::token) {
       const u32 greatest = row.template fold<GreatestCode>(
           [&](auto at) WAVECAST_INLINE { return each(key, view(at)); });
@@ -117,7 +119,7 @@ struct Quantizer {
         const auto factors =
             each([&](float k) WAVECAST_INLINE { return recipe.fresh(bits_of(k)); }, keys);
         return [&, codes, factors](Place<true> at, const Floats& x) WAVECAST_INLINE {
-          put(at, x, stretch(factors));
+          put(at, scaling_by<C, Recipe>(factors)(x));
           WAVECAST_UNROLL
           for (int lane = 0; lane < kLanes; lane += kGroup) {
             if ((kGroup <= kLanes || at.column % kGroup == 0) && lane < at.lanes) {

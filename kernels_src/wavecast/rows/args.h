@@ -36,6 +36,13 @@ enum class Form : u8 {
   columns,  // a reduction down adjacent columns
 };
 
+// The two fast forms count items, and the strides of rows, in 31 bits.
+constexpr u64 kFastLimit = 0x7FFFFFFF;
+template <Form F>
+using Index = If<F == Form::aligned || F == Form::ragged, u32, u64>;
+template <Form F>
+using Stride = If<sizeof(Index<F>) == 4, i32, i64>;
+
 enum class Scheme : u8 { tensor, token, group, block, mx, nvfp4, axis };
 enum class ScaleRound : u8 { floor, ceil, even, rceil };
 enum class ScaleLayout : u8 { row_major, column_major, aiter, nvidia };

@@ -16,13 +16,13 @@ WAVECAST_FN u32* team_memory() {
 }
 
 // Folds `size` neighbouring lanes in halves, or all of a warp's if that is fewer.
-template <class Fold>
-WAVECAST_FN u32 fold_lanes(u32 code, u32 size) {
-  const Group group = group_of(lesser<u32>(size, kWarpSize), Site::here());
-  WAVECAST_UNROLL
-  for (u32 step = kWarpSize / 2; step > 0; step /= 2) {
-    if (step < size) code = Fold::merge(code, target::read_lane(code, lane_id() ^ step, group));
+template <class Fold, u32 Step = kWarpSize / 2>
+WAVECAST_FN u32 fold_lanes(u32 code, u32 size, Site site = Site::here()) {
+  if (Step < size) {
+    const Group group = group_of(lesser<u32>(size, kWarpSize), site);
+    code = Fold::merge(code, target::read_partner<Step>(code, group));
   }
+  if constexpr (Step > 1) code = fold_lanes<Fold, Step / 2>(code, size, site);
   return code;
 }
 

@@ -2,6 +2,7 @@
 #ifndef WAVECAST_ROWS_RECIPES_H
 #define WAVECAST_ROWS_RECIPES_H
 
+#include "wavecast/math/divider.h"
 #include "wavecast/rows/lanes.h"
 
 namespace wavecast::rowwise {
@@ -108,15 +109,29 @@ struct Nvfp4Recipe : IgnoringNan {
   static constexpr u32 kBias = kRebias<Dtype::e4m3fn, Dtype::f32>;
 };
 
-template <class C, class Recipe>
-WAVECAST_FN Floats scaled(const Floats& x, const Floats& factors) {
-  constexpr float kMax = C::kMax;
-  const auto one = [&](float a, float factor) WAVECAST_INLINE {
-    const float ratio = Recipe::kDivides ? a / factor : a * factor;
-    if (C::kScheme == Scheme::mx && factor == 0) return 0.0F;
+// Whether rounding to the result's format treats alike all numbers of a sign under 2^-70.
+template <class C>
+constexpr bool kIgnoresTiny =
+    Traits<C::kFormats[kOut]>::kExponentBits < 8 && C::kRound != Round::down &&
+    C::kRound != Round::up && C::kRound != Round::odd;
+
+// The function that scales a pack, whose lanes share the `factors` equally.
+template <class C, class Recipe, int Few>
+WAVECAST_FN auto scaling_by(const Pack<32, Few>& factors) {
+  const auto limited = [](float ratio) WAVECAST_INLINE {
+    constexpr float kMax = C::kMax;
     return C::kClamps ? math::limit_to(ratio, kMax) : ratio;
   };
-  return each(one, x, factors);
+  if constexpr (Recipe::kDivides && Few == 1 && WAVECAST_WARP_SIZE != 0 && kIgnoresTiny<C>) {
+    const math::Divider divide(as_float(factors.get(0)));
+    return [=](const Floats& x) WAVECAST_INLINE { return each(limited, divide(x)); };
+  } else {
+    const auto one = [=](float a, float factor) WAVECAST_INLINE {
+      if (C::kScheme == Scheme::mx && factor == 0) return 0.0F;
+      return limited(Recipe::kDivides ? a / factor : a * factor);
+    };
+    return [=](const Floats& x) WAVECAST_INLINE { return each(one, x, stretch(factors)); };
+  }
 }
 
 // The zero point is added to the rounded number, as in ONNX.

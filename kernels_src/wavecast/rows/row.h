@@ -42,27 +42,26 @@ class Row {
 
   const Args& args;
   const Team team;
-  const u64 index;
-  const u64 part;
+  const Index<F> index;
+  const Index<F> part;
 
-  WAVECAST_FN Row(const Args& args, Team team, u64 item)
+  WAVECAST_FN Row(const Args& args, Team team, Index<F> item)
       : args(args),
         team(team),
         index(kIsWhole ? item : args.parts.divide(item)),
-        part(kIsWhole ? 0 : item - index * args.parts.value),
-        first_(part * args.part_width),
+        part(kIsWhole ? 0 : args.parts.remainder(item, index)),
+        first_(u64{part} * static_cast<Index<F>>(args.part_width)),
         end_(lesser(first_ + args.part_width, args.width)) {
-    coordinates_[0] = index;
-    split<1>();
+    locate<1>(index);
   }
 
   [[nodiscard]] WAVECAST_FN bool is_valid() const {
     if (index >= args.rows) return false;
     if constexpr (C::kCountBits != 0) {
-      const u64 expert = args.rows_per_count.divide(index);
+      const Index<F> expert = args.rows_per_count.divide(index);
       const auto count = load_element<C::kCountBits, Alignment::byte>(
           in_global_memory(args.counts), static_cast<i64>(expert) * args.count_stride);
-      return static_cast<i64>(index - expert * args.rows_per_count.value) <
+      return static_cast<i64>(args.rows_per_count.remainder(index, expert)) <
              static_cast<If<C::kCountBits == 64, i64, i32>>(count);
     }
     return true;
@@ -70,8 +69,8 @@ class Row {
 
   template <Slot S>
   [[nodiscard]] WAVECAST_FN auto open(i64 offset = 0) const {
-    return Line<C::kFormats[S], C::kBits[S], C::kPath, F>(
-        args.tensors[S], offset + start_of<S, 0>(), index + 1 == args.rows ? args.width : 0);
+    return Line<C::kFormats[S], C::kBits[S], C::kPath, F>(args.tensors[S], offset + starts_[S],
+                                                          index + 1 == args.rows ? args.width : 0);
   }
 
   // A view of an input, or nothing if the kernel lacks it. With `Early`, a GPU starts all its loads
@@ -88,7 +87,10 @@ class Row {
       const auto line = open<S>();
       const auto raw =
           hold([line](auto at) WAVECAST_INLINE { return line.fetch(at.column, at.lanes); });
-      return [raw](auto at) WAVECAST_INLINE { return decltype(line)::widen(raw(at)); };
+      // Widening again for the last pass is cheaper than keeping what an earlier one widened.
+      return [raw](auto at) WAVECAST_INLINE {
+        return decltype(line)::widen(at.kWrites && C::kTotals > 0 ? opaque(raw(at)) : raw(at));
+      };
     }
   }
 
@@ -183,28 +185,32 @@ class Row {
   static constexpr bool kIsWhole = C::kTotals > 0 && (F == Form::aligned || F == Form::ragged);
 
   // These two recurse, since with a loop hipRTC 5.2 keeps the row and the arguments in scratch.
+  // `rest` counts along this axis and those outside it.
   template <int Axis>
-  WAVECAST_FN void split() {
+  WAVECAST_FN void locate(Index<F> rest) {
     if constexpr (Axis < kMaxRowAxes) {
-      if (Axis > args.inner_axes) return;
-      const u64 outer = args.sizes[Axis - 1].divide(coordinates_[0]);
-      coordinates_[Axis] = coordinates_[0] - outer * args.sizes[Axis - 1].value;
-      coordinates_[0] = outer;
-      split<Axis + 1>();
+      if (Axis <= args.inner_axes) {
+        const Index<F> outer = args.sizes[Axis - 1].divide(rest);
+        advance<kX>(Axis, args.sizes[Axis - 1].remainder(rest, outer));
+        rest = outer;
+      }
+      locate<Axis + 1>(rest);
+    } else {
+      advance<kX>(0, rest);
     }
   }
 
-  template <Slot S, int Axis>
-  [[nodiscard]] WAVECAST_FN i64 start_of() const {
-    u64 coordinate = coordinates_[Axis];
-    if constexpr (S == kScale || S == kZeroPoint) {
-      if (C::kBlocksRows && Axis == args.blocked_axis) coordinate = args.block.divide(coordinate);
+  template <int S>
+  WAVECAST_FN void advance(int axis, Index<F> coordinate) {
+    if constexpr (C::kBits[S] != 0) {
+      Index<F> steps = coordinate;
+      if constexpr (S == kScale || S == kZeroPoint) {
+        if (C::kBlocksRows && axis == args.blocked_axis) steps = args.block.divide(coordinate);
+      }
+      starts_[S] += i64{static_cast<Stride<F>>(steps)} *
+                    static_cast<Stride<F>>(args.tensors[S].row_strides[axis]);
     }
-    i64 offset = static_cast<i64>(coordinate) * args.tensors[S].row_strides[Axis];
-    if constexpr (Axis + 1 < kMaxRowAxes) {
-      if (Axis < args.inner_axes) offset += start_of<S, Axis + 1>();
-    }
-    return offset;
+    if constexpr (S + 1 < kSlots) advance<S + 1>(axis, coordinate);
   }
 
   [[nodiscard]] WAVECAST_FN bool is_shared() const {
@@ -227,7 +233,7 @@ class Row {
 
   u64 first_;
   u64 end_;
-  u64 coordinates_[kMaxRowAxes] = {};
+  i64 starts_[kSlots] = {};
   u32 totals_ = 0;
 };
 
@@ -236,7 +242,7 @@ class Row {
 template <class Config, Form F, class Source, class Sink, class Threads>
 WAVECAST_FN void run(const Args& args, Threads threads) {
   Team::for_each(threads, args.team_shift, [&](u64 item, Team team) WAVECAST_INLINE {
-    Row<Config, F> row(args, team, item);
+    Row<Config, F> row(args, team, static_cast<Index<F>>(item));
     Sink::prepare(row);
     if (row.is_valid()) Source::template run<Sink>(row);
   });

@@ -45,11 +45,15 @@ WAVECAST_FN u64 scale_column(u64 column) {
   }
 }
 
-WAVECAST_FN auto same_everywhere(float value) {
-  return [value](auto /*at*/) WAVECAST_INLINE { return repeat<32, kLanes>(bits_of(value)); };
+WAVECAST_FN Pack<32, 1> alone(float value) { return repeat<32, 1>(bits_of(value)); }
+
+template <class T>
+WAVECAST_FN auto same_everywhere(T value) {
+  return [value](auto /*at*/) WAVECAST_INLINE { return value; };
 }
 
-// A view of the scales or zero points that exist already, each put through `transform`.
+// A view of the scales or zero points that exist already. It gives what `transform` makes of the
+// few that a pack's lanes share equally.
 template <Slot S, class Row, class Transform>
 WAVECAST_FN auto read_scales(const Row& row, Transform transform) {
   using C = typename Row::C;
@@ -65,16 +69,15 @@ WAVECAST_FN auto read_scales(const Row& row, Transform transform) {
     return few;
   };
   if constexpr (C::kHasAxis) {
-    return [=, each_element = row.args.scales_per_element != 0](auto at) WAVECAST_INLINE {
-      return each(transform, each_element ? line(at) : stretch(fetch(at)));
-    };
+    return [=, each_element = row.args.scales_per_element != 0](auto at)
+               WAVECAST_INLINE { return transform(each_element ? line(at) : stretch(fetch(at))); };
   } else if constexpr (C::kGroup == 0) {
-    return same_everywhere(transform(line.get(0)));
+    return same_everywhere(transform(alone(line.get(0))));
   } else if constexpr (kStep == kLanes) {
     return [transform, held = row.hold(fetch)](auto at)
-               WAVECAST_INLINE { return stretch(each(transform, held(at))); };
+               WAVECAST_INLINE { return transform(held(at)); };
   } else {
-    return [=](auto at) WAVECAST_INLINE { return stretch(each(transform, fetch(at))); };
+    return [=](auto at) WAVECAST_INLINE { return transform(fetch(at)); };
   }
 }
 
@@ -82,7 +85,7 @@ WAVECAST_FN auto read_scales(const Row& row, Transform transform) {
 template <class Row, class Transform>
 WAVECAST_FN auto read_given_scales(const Row& row, Transform transform) {
   if constexpr (Row::C::kBits[kScale] == 0) {
-    return same_everywhere(transform(value_of(row.args.tensor_scale)));
+    return same_everywhere(transform(alone(value_of(row.args.tensor_scale))));
   } else {
     return read_scales<kScale>(row, transform);
   }
@@ -90,10 +93,13 @@ WAVECAST_FN auto read_given_scales(const Row& row, Transform transform) {
 
 template <class Row>
 WAVECAST_FN auto read_zero_points(const Row& row) {
-  if constexpr (Row::C::kBits[kZeroPoint] == 0) {
-    return same_everywhere(Row::C::kHasZeroPoint ? value_of(row.args.zero_point) : 0);
+  if constexpr (!Row::C::kHasZeroPoint) {
+    return nullptr;
+  } else if constexpr (Row::C::kBits[kZeroPoint] == 0) {
+    return same_everywhere(stretch(alone(value_of(row.args.zero_point))));
   } else {
-    return read_scales<kZeroPoint>(row, [](float zero) WAVECAST_INLINE { return zero; });
+    return read_scales<kZeroPoint>(row,
+                                   [](const auto& few) WAVECAST_INLINE { return stretch(few); });
   }
 }
 

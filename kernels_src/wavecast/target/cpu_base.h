@@ -27,7 +27,7 @@ WAVECAST_FN T* in_global_memory(T* pointer) {
   return pointer;
 }
 
-// This one may return anything for NaN.
+// For NaN, this one gives some number in the range.
 WAVECAST_FN float clamp_magnitude(float x, float limit) {
   return lesser(greater(x, -limit), limit);
 }

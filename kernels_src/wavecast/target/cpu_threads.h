@@ -46,6 +46,12 @@ WAVECAST_FN u32 read_lane(u32 word, u32 source, Group group) {
   return static_cast<u32>(wait(Wait::shuffle, group, word, source));
 }
 
+// From the lane whose index differs in the one bit that Step has.
+template <u32 Step>
+WAVECAST_FN u32 read_partner(u32 word, Group group) {
+  return read_lane(word, lane_id() ^ Step, group);
+}
+
 WAVECAST_FN u64 vote(bool yes, Group group) { return wait(Wait::vote, group, yes); }
 
 // Lets the block's other threads run, so that atomics meet real contention and spin locks end.

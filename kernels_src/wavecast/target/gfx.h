@@ -2,6 +2,7 @@
 #ifndef WAVECAST_TARGET_GFX_H
 #define WAVECAST_TARGET_GFX_H
 
+#include "wavecast/encode_fpu.h"
 #include "wavecast/target/gpu_pack.h"
 #include "wavecast/target/vector.h"
 
@@ -53,22 +54,49 @@ WAVECAST_FN Result apart_from(Input input, Result result) {
   return result;
 }
 
+// Asking for pairs of registers also leads LLVM to make them with packed instructions.
+template <int Bits, int N>
+WAVECAST_FN Pack<Bits, N> opaque(Pack<Bits, N> pack) {
+  WAVECAST_UNROLL
+  for (int w = 1; w < pack.kWords; w += 2) {
+    Vector<u32, 2> pair{pack.words[w - 1], pack.words[w]};
+    asm("" : "+v"(pair));
+    pack.words[w - 1] = pair.x;
+    pack.words[w] = pair.y;
+  }
+  return pack;
+}
+
 template <class Half>
 struct PairNarrow {
   static constexpr int kLanes = 2;
   static constexpr Overflow kOverflow = Overflow::ieee;
   static WAVECAST_FN Pack<16, 2> run(Pack<32, 2> x) {
     // LLVM folds a product and its narrowing into v_fma_mix with a +0 addend, which turns -0 into
-    // +0 and skips the product's own rounding. An empty asm hides the product and costs nothing.
-    asm("" : "+v"(x.words[0]));
-    asm("" : "+v"(x.words[1]));
+    // +0 and skips the product's own rounding. So the product is hidden.
     return bit_cast<Pack<16, 2>>(
-        __builtin_convertvector(bit_cast<Vector<float, 2>>(x), Vector<Half, 2>));
+        __builtin_convertvector(bit_cast<Vector<float, 2>>(opaque(x)), Vector<Half, 2>));
   }
 };
 
 template <>
 struct Narrow<Dtype::f16, Round::nearest_even> : PairNarrow<_Float16> {};
+
+// For chips with no such instruction. The asm keeps the shift last, where v_perm_b32 does it.
+struct Bf16Narrow {
+  static constexpr int kLanes = 2;
+  static constexpr Overflow kOverflow = Overflow::ieee;
+  static WAVECAST_FN Pack<16, 2> run(Pack<32, 2> x) {
+    x = opaque(x);
+    u32 low = round_to_top_half(x.words[0]);
+    u32 high = round_to_top_half(x.words[1]);
+    asm("" : "+v"(low), "+v"(high));
+    return {{low >> 16 | (high & 0xFFFF0000)}};
+  }
+};
+
+template <Round R>
+struct Narrow<Dtype::bf16, R> : If<R == Round::nearest_even, Bf16Narrow, NoInstruction> {};
 
 template <>
 struct Widen<Dtype::f16> : VectorWiden<_Float16, 2> {};

@@ -68,6 +68,25 @@ WAVECAST_FN u32 read_lane(u32 word, u32 source, Group /*group*/) {
 #endif
 }
 
+// Within 16 lanes, a DPP operand reads a neighbour with no trip through the LDS unit.
+template <u32 Step>
+WAVECAST_FN u32 read_partner(u32 word, Group group) {
+  constexpr int kAll = 0xF;
+  if constexpr (Step == 32) {
+    return read_lane(word, lane_id() ^ Step, group);
+  } else if constexpr (Step == 16) {
+    return __builtin_amdgcn_ds_swizzle(word, Step << 10 | 0x1F);  // the masks for xor, and for and
+  } else if constexpr (Step == 8) {
+    return __builtin_amdgcn_mov_dpp(word, 0x128, kAll, kAll, true);  // row_ror:8
+  } else if constexpr (Step == 4) {
+    constexpr int kHalfMirror = 0x141;  // lane ^ 7
+    return read_partner<3>(__builtin_amdgcn_mov_dpp(word, kHalfMirror, kAll, kAll, true), group);
+  } else {
+    constexpr int kQuad = 0b11'10'01'00 ^ (Step * 0b01'01'01'01);  // quad_perm
+    return __builtin_amdgcn_mov_dpp(word, kQuad, kAll, kAll, true);
+  }
+}
+
 WAVECAST_FN u64 vote(bool yes, Group group) {
 #if WAVECAST_WARP_SIZE == 32 && __has_builtin(__builtin_amdgcn_ballot_w32)
   return __builtin_amdgcn_ballot_w32(yes) & group.mask;

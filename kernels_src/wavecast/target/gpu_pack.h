@@ -9,11 +9,22 @@ namespace wavecast {
 constexpr bool kAlignedAccess = true;
 constexpr u64 kStreamedBytes = 0;  // never
 
-// Fully unrolled, so that every index is a constant and no pack needs scratch memory.
+template <int... Lane>
+struct LaneList {
+  template <class Body>
+  static WAVECAST_FN void each(Body body) {
+    (body(Lane), ...);
+  }
+};
+template <int N, int... Rest>
+struct LanesUnder : LanesUnder<N - 1, N - 1, Rest...> {};
+template <int... Lane>
+struct LanesUnder<0, Lane...> : LaneList<Lane...> {};
+
+// Every index is a constant, so that no pack needs scratch memory. A loop would compile slower.
 template <int N, class Body>
 WAVECAST_FN void for_lanes(Body body) {
-  WAVECAST_UNROLL
-  for (int i = 0; i < N; ++i) body(i);
+  LanesUnder<N>::each(body);
 }
 
 template <int N, class Body>
@@ -31,11 +42,13 @@ struct Pack {
   u32 words[kWords];
 
   [[nodiscard]] WAVECAST_FN Word<Bits> get(int lane) const {
-    const int word = lane * Bits / 32;
-    const int shift = lane * Bits % 32;
-    if constexpr (Bits == 64) {
-      return words[word] | (u64{words[word + 1]} << 32);
+    if constexpr (Bits == 32) {
+      return words[lane];
+    } else if constexpr (Bits == 64) {
+      return words[2 * lane] | (u64{words[2 * lane + 1]} << 32);
     } else {
+      const int word = lane * Bits / 32;
+      const int shift = lane * Bits % 32;
       u32 code = words[word] >> shift;
       if constexpr (32 % Bits != 0 && kWords > 1) {
         if (shift + Bits > 32) code |= words[word + 1] << (32 - shift);
@@ -46,11 +59,15 @@ struct Pack {
 
   // The lane must be zero, and `code` must fit it.
   WAVECAST_FN void set(int lane, Word<Bits> code) {
-    const int word = lane * Bits / 32;
-    const int shift = lane * Bits % 32;
-    words[word] |= static_cast<u32>(code << shift);
-    if constexpr (32 % Bits != 0 && kWords > 1) {
-      if (shift + Bits > 32) words[word + 1] |= static_cast<u32>(code >> (32 - shift));
+    if constexpr (Bits == 32) {
+      words[lane] = code;
+    } else {
+      const int word = lane * Bits / 32;
+      const int shift = lane * Bits % 32;
+      words[word] |= static_cast<u32>(code << shift);
+      if constexpr (32 % Bits != 0 && kWords > 1) {
+        if (shift + Bits > 32) words[word + 1] |= static_cast<u32>(code >> (32 - shift));
+      }
     }
   }
 
@@ -95,38 +112,35 @@ struct Pack {
 
   // The address is a multiple of pack_alignment(kBytes).
   static WAVECAST_FN Pack load(const u8* address) {
-    Pack pack{};
-    WAVECAST_UNROLL
-    for (int c = 0; c < kBytes / kAlignment; ++c) {
-      const Chunk chunk = reinterpret_cast<const Chunk*>(address)[c];
-      WAVECAST_UNROLL
-      for (int p = 0; p < kPieces; ++p) {
-        const int bit = (c * kPieces + p) * kPieceBits;
-        pack.words[bit / 32] |= u32{chunk.pieces[p]} << (bit % 32);
-      }
+    const Stored stored = *reinterpret_cast<const Stored*>(address);
+    if constexpr (kPieceBits == 32) {
+      return bit_cast<Pack>(stored);
+    } else {
+      Pack<kPieceBits, kPieces> pack{};
+      for_lanes<kPieces>([&](int i) WAVECAST_INLINE { pack.set(i, stored.pieces[i]); });
+      return bit_cast<Pack>(pack);
     }
-    return pack;
   }
 
   WAVECAST_FN void store(u8* address) const {
-    WAVECAST_UNROLL
-    for (int c = 0; c < kBytes / kAlignment; ++c) {
-      Chunk chunk{};
-      WAVECAST_UNROLL
-      for (int p = 0; p < kPieces; ++p) {
-        const int bit = (c * kPieces + p) * kPieceBits;
-        chunk.pieces[p] = static_cast<Storage<kPieceBits>>(words[bit / 32] >> (bit % 32));
-      }
-      reinterpret_cast<Chunk*>(address)[c] = chunk;
+    if constexpr (kPieceBits == 32) {
+      *reinterpret_cast<Stored*>(address) = bit_cast<Stored>(*this);
+    } else {
+      Stored stored{};
+      for_lanes<kPieces>([&](int i) WAVECAST_INLINE {
+        stored.pieces[i] =
+            static_cast<Storage<kPieceBits>>(bit_cast<Pack<kPieceBits, kPieces>>(*this).get(i));
+      });
+      *reinterpret_cast<Stored*>(address) = stored;
     }
   }
 
  private:
-  // A chunk is what one instruction moves. It is a struct since NVRTC has no vector types.
+  // It is a struct since NVRTC has no vector types.
   static constexpr int kAlignment = pack_alignment(kBytes > 0 ? kBytes : 1);
   static constexpr int kPieceBits = kAlignment < 4 ? kAlignment * 8 : 32;
-  static constexpr int kPieces = kAlignment * 8 / kPieceBits;
-  struct alignas(kAlignment) WAVECAST_MAY_ALIAS Chunk {
+  static constexpr int kPieces = kBytes > 0 ? kBytes * 8 / kPieceBits : 1;
+  struct alignas(kAlignment) WAVECAST_MAY_ALIAS Stored {
     Storage<kPieceBits> pieces[kPieces];
   };
 };

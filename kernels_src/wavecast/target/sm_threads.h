@@ -37,6 +37,11 @@ WAVECAST_FN u32 read_lane(u32 word, u32 source, Group group) {
   return __shfl_sync(members(group), word, static_cast<int>(source));
 }
 
+template <u32 Step>
+WAVECAST_FN u32 read_partner(u32 word, Group group) {
+  return __shfl_xor_sync(members(group), word, Step);
+}
+
 WAVECAST_FN u64 vote(bool yes, Group group) {
   return __ballot_sync(members(group), yes) & group.mask;
 }

@@ -135,7 +135,7 @@ void Call::check_memory(const wavecast_launch_args& given) const {
   }
   add(global_scale, plan.global_scale.output.has_value(), false);
   add(valid_rows, false, false);
-  const auto bytes = static_cast<int64_t>(given.workspace != nullptr ? given.workspace_size : 0);
+  const int64_t bytes = std::ssize(workspace_of(given));
   const TensorView workspace(
       {.data = given.workspace, .format = WAVECAST_U8, .ndim = 1, .shape = &bytes}, "workspace");
   add(workspace, true, false);

@@ -16,6 +16,7 @@ std::string constant(std::string_view name, float value);
 jit::Program program(const Spec& spec, size_t variant, const jit::Target& target);
 Shape output_shape(const Kernel& kernel, std::span<const wavecast_tensor> inputs, size_t index);
 size_t workspace_size(const Kernel& kernel, std::span<const wavecast_tensor> inputs);
+std::unique_ptr<OpState> make_state();
 void launch(Kernel& kernel, const wavecast_launch_args& given);
 size_t variant_count(const Spec& spec);
 std::vector<std::string> input_names(const Spec& spec);
@@ -39,7 +40,8 @@ constexpr Op make_op(std::string_view name, std::string_view help, std::span<con
           .output_shape = output_shape,
           .launch = launch,
           .variant_count = variant_count,
-          .workspace_size = workspace_size};
+          .workspace_size = workspace_size,
+          .make_state = make_state};
 }
 
 extern const Op kQuantize;

@@ -126,12 +126,6 @@ CUresult cuMemAlloc(CUdeviceptr* pointer, size_t size) {
 CUresult cuMemFree(CUdeviceptr pointer) {
   return status(driver().release(std::bit_cast<void*>(pointer)));
 }
-CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
-  return status(driver().copy(std::bit_cast<void*>(to), from, size, std::bit_cast<void*>(to)));
-}
-CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {
-  return status(driver().copy(to, std::bit_cast<void*>(from), size, std::bit_cast<void*>(from)));
-}
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
   return status(
       driver().queue_copy(std::bit_cast<void*>(to), from, size, std::bit_cast<void*>(to), stream));

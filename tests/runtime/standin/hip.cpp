@@ -90,12 +90,6 @@ hipError_t hipMalloc(void** pointer, size_t size) {
   return status(driver().allocate(pointer, size));
 }
 hipError_t hipFree(void* pointer) { return status(driver().release(pointer)); }
-hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void* from, size_t size) {
-  return status(driver().copy(to, from, size, to));
-}
-hipError_t hipMemcpyDtoH(void* to, hipDeviceptr_t from, size_t size) {
-  return status(driver().copy(to, from, size, from));
-}
 hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void* from, size_t size, hipStream_t stream) {
   return status(driver().queue_copy(to, from, size, to, stream));
 }

@@ -148,9 +148,9 @@ int Driver::copy(void* to, const void* from, size_t size, const void* on_device)
 
 int Driver::queue_copy(void* to, const void* from, size_t size, const void* on_device,
                        void* stream) {
+  if (stream == nullptr) return copy(to, from, size, on_device);
   auto* queue = static_cast<Stream*>(stream);
-  if (require(queue != nullptr && queue->device == current,
-              "a copy is queued on a stream of the device") != 0) {
+  if (require(queue->device == current, "a copy is queued on a stream of the device") != 0) {
     return kInvalidValue;
   }
   queue->queued.emplace_back([=, this] { copy(to, from, size, on_device); });

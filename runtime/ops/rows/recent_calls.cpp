@@ -1,0 +1,116 @@
+#include "runtime/ops/rows/recent_calls.h"
+
+#include <cstring>
+
+#include "runtime/arguments.h"
+
+namespace wavecast::runtime::rows {
+
+void RecentCalls::Layout::read(const wavecast_launch_args& given) {
+  constexpr size_t kFixedWords = 4;
+  word_count = 0;
+  size_t used = 0;
+  size_t buffers = 0;
+  const auto add_address = [&](const void* data) {
+    addresses[buffers++] = reinterpret_cast<int64_t>(data);
+    return data == nullptr ? kWidestAlignment
+                           : reinterpret_cast<uintptr_t>(data) % kWidestAlignment;
+  };
+  for (const auto tensors :
+       {std::span(given.inputs, given.input_count), std::span(given.outputs, given.output_count)}) {
+    for (const wavecast_tensor& tensor : tensors) {
+      const auto rank = static_cast<uint32_t>(tensor.ndim);
+      if (used + 2 * (kFixedWords + rank) > words.size()) return;
+      if (rank > 0 && tensor.shape == nullptr) return;
+      const uint64_t has_strides = tensor.strides != nullptr ? 1 : 0;
+      words[used++] = static_cast<int64_t>(add_address(tensor.data) << 9 | has_strides << 8 | rank);
+      words[used++] = tensor.format;
+      words[used++] = tensor.offset;
+      words[used++] = static_cast<int64_t>(tensor.flags);
+      for (uint32_t axis = 0; axis < rank; ++axis) {
+        words[used++] = tensor.shape[axis];
+        if (has_strides != 0) words[used++] = tensor.strides[axis];
+      }
+    }
+  }
+  words[used++] = static_cast<int64_t>(add_address(given.workspace));
+  words[used++] = static_cast<int64_t>(given.workspace_size);
+  buffer_count = buffers;
+  word_count = used;
+}
+
+bool RecentCalls::Layout::matches(const Layout& other) const {
+  return word_count != 0 && word_count == other.word_count &&
+         std::memcmp(words.data(), other.words.data(), word_count * sizeof(int64_t)) == 0;
+}
+
+// Whether two tensors may share memory depends on their layouts and the distance between them.
+bool RecentCalls::Remembered::overlaps_as_before(const Layout& now, size_t inputs) const {
+  for (size_t a = inputs; a < now.buffer_count; ++a) {
+    for (size_t b = 0; b < a; ++b) {
+      const int64_t distance = now.addresses[a] - now.addresses[b];
+      if (distance + extents[a].begin < extents[b].end &&
+          extents[b].begin < distance + extents[a].end &&
+          distance != layout.addresses[a] - layout.addresses[b]) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+void RecentCalls::Remembered::move_to(const Layout& now, const Plan& plan, size_t inputs) {
+  const auto move = [&]<class T>(T*& pointer, size_t buffer) {
+    if (pointer == nullptr) return;
+    const int64_t distance = now.addresses[buffer] - layout.addresses[buffer];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    pointer = reinterpret_cast<T*>(reinterpret_cast<int64_t>(pointer) + distance);
+  };
+  // The second half of x is no input of its own.
+  const auto buffer_of = [&](const Plan::Tensor& tensor) {
+    return tensor.output ? inputs + *tensor.output : tensor.input.value_or(0);
+  };
+  rowwise::Args& args = schedule.args;
+  for (size_t slot = 0; slot < plan.tensors.size(); ++slot) {
+    move(args.tensors[slot].data, buffer_of(plan.tensors[slot]));
+  }
+  move(args.counts, buffer_of(plan.valid_rows));
+  move(args.measured_scale,
+       buffer_of(plan.global_scale.bits != 0 ? plan.global_scale : plan.tensors[kScale]));
+  if (plan.global_scale.input) move(args.tensor_scale.pointer, *plan.global_scale.input);
+  move(args.partials, now.buffer_count - 1);
+  layout.addresses = now.addresses;
+}
+
+Schedule* RecentCalls::find(const Plan& plan, const wavecast_launch_args& given) {
+  current_.read(given);
+  for (Remembered& each : remembered_) {
+    if (current_.matches(each.layout) && each.overlaps_as_before(current_, given.input_count)) {
+      each.move_to(current_, plan, given.input_count);
+      return &each.schedule;
+    }
+  }
+  return nullptr;
+}
+
+void RecentCalls::add(const Signature& ports, const wavecast_launch_args& given,
+                      const Schedule& schedule) {
+  if (current_.word_count == 0) return;
+  Remembered& oldest = remembered_.at(added_++ % remembered_.size());
+  oldest.layout = current_;
+  oldest.schedule = schedule;
+  size_t buffer = 0;
+  const auto measure = [&](const wavecast_tensor* tensors, std::span<const Port> side) {
+    for (const Port& port : side) {
+      const TensorView tensor = view_of(*tensors++, port);
+      const int64_t address = current_.addresses.at(buffer);
+      const auto [begin, end] = tensor.count() == 0 ? Extent{address, address} : extent_of(tensor);
+      oldest.extents.at(buffer++) = {begin - address, end - address};
+    }
+  };
+  measure(given.inputs, ports.inputs);
+  measure(given.outputs, ports.outputs);
+  oldest.extents.at(buffer) = {0, std::ssize(workspace_of(given))};
+}
+
+}  // namespace wavecast::runtime::rows
