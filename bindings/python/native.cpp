@@ -12,6 +12,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <span>
 
 #include "wavecast/wavecast.hpp"
 
@@ -22,8 +23,8 @@ namespace nb = nanobind;
 
 using Sizes = std::vector<int64_t>;
 using Device = std::pair<int32_t, int32_t>;
-// The address, device, format, shape, strides, and whether narrow elements take a byte each.
-using View = std::tuple<uintptr_t, Device, wavecast_format, Sizes, Sizes, bool>;
+// The device, format, shape, strides if it has any, and whether narrow elements take a byte each.
+using View = std::tuple<Device, wavecast_format, Sizes, Sizes, bool>;
 // The name, a value, and an address.
 template <class Value>
 using Scalar = std::tuple<std::string, Value, uintptr_t>;
@@ -36,16 +37,15 @@ T* pointer(uintptr_t address) {
 std::vector<wavecast_tensor> tensors_of(const std::vector<View>& views) {
   std::vector<wavecast_tensor> tensors;
   tensors.reserve(views.size());
-  for (const auto& [address, device, format, shape, strides, is_unpacked] : views) {
-    if (strides.size() != shape.size()) {
+  for (const auto& [device, format, shape, strides, is_unpacked] : views) {
+    if (!strides.empty() && strides.size() != shape.size()) {
       throw Error(WAVECAST_INVALID_ARGUMENT, "a stride is missing");
     }
-    tensors.push_back({.data = pointer<void>(address),
-                       .device = {device.first, device.second},
+    tensors.push_back({.device = {device.first, device.second},
                        .format = format,
                        .ndim = static_cast<int32_t>(shape.size()),
                        .shape = shape.data(),
-                       .strides = strides.data(),
+                       .strides = strides.empty() ? nullptr : strides.data(),
                        .flags = is_unpacked ? uint64_t{WAVECAST_TENSOR_UNPACKED} : 0});
   }
   return tensors;
@@ -170,6 +170,11 @@ void define_context(nb::module_& module) {
              return without_gil(
                  [&] { return context.prepare_lazy(spec, {device.first, device.second}); });
            })
+      .def("format",
+           [](const Context& context, const std::string& name, Device device) {
+             return without_gil(
+                 [&] { return context.format_on({device.first, device.second}, name); });
+           })
       .def("synchronize",
            [](const Context& context, Device device, uintptr_t stream) {
              without_gil([&] {
@@ -192,27 +197,40 @@ void define_context(nb::module_& module) {
            });
 }
 
-std::pair<std::vector<Sizes>, size_t> plan(const Kernel& kernel, const std::vector<View>& views) {
+std::vector<Sizes> output_shapes(const Kernel& kernel, const std::vector<View>& views) {
   const std::vector<wavecast_tensor> inputs = tensors_of(views);
-  std::pair<std::vector<Sizes>, size_t> result;
+  std::vector<Sizes> shapes;
   std::array<int64_t, WAVECAST_MAX_NDIM> shape{};
   for (size_t index = 0; kernel.output_format(index) != 0; ++index) {
     int32_t ndim = 0;
     throw_if_failed(wavecast_output_shape(kernel.get(), inputs.data(), inputs.size(), index,
                                           shape.data(), &ndim));
-    result.first.emplace_back(shape.begin(), shape.begin() + ndim);
+    shapes.emplace_back(shape.begin(), shape.begin() + ndim);
   }
-  throw_if_failed(
-      wavecast_workspace_size(kernel.get(), inputs.data(), inputs.size(), &result.second));
-  return result;
+  return shapes;
 }
 
-void launch(const Kernel& kernel, const std::vector<View>& input_views,
-            const std::vector<View>& output_views, const std::vector<Scalar<double>>& reals,
-            const std::vector<Scalar<uint64_t>>& counters, uintptr_t stream,
-            std::pair<uintptr_t, size_t> workspace) {
-  const std::vector<wavecast_tensor> inputs = tensors_of(input_views);
-  const std::vector<wavecast_tensor> outputs = tensors_of(output_views);
+// A kernel, and its inputs and then its outputs but for their addresses.
+struct Bound {
+  Kernel kernel;
+  std::vector<View> views;
+  size_t input_count;
+};
+
+size_t workspace_size(const Bound& bound) {
+  size_t size = 0;
+  throw_if_failed(wavecast_workspace_size(bound.kernel.get(), tensors_of(bound.views).data(),
+                                          bound.input_count, &size));
+  return size;
+}
+
+void launch(const Bound& bound, const std::vector<uintptr_t>& addresses,
+            const std::vector<Scalar<double>>& reals, const std::vector<Scalar<uint64_t>>& counters,
+            uintptr_t stream, std::pair<uintptr_t, size_t> workspace) {
+  std::vector<wavecast_tensor> tensors = tensors_of(bound.views);
+  for (size_t i = 0; i < tensors.size(); ++i) tensors[i].data = pointer<void>(addresses.at(i));
+  const std::span inputs = std::span(tensors).first(bound.input_count);
+  const std::span outputs = std::span(tensors).subspan(bound.input_count);
   std::vector<wavecast_scalar> scalars;
   scalars.reserve(reals.size() + counters.size());
   for (const auto& [name, value, address] : reals) {
@@ -231,7 +249,7 @@ void launch(const Kernel& kernel, const std::vector<View>& input_views,
                                   .stream = pointer<void>(stream),
                                   .workspace = pointer<void>(workspace.first),
                                   .workspace_size = workspace.second};
-  without_gil([&] { return was_ready(wavecast_launch(kernel.get(), &args)); });
+  without_gil([&] { return was_ready(wavecast_launch(bound.kernel.get(), &args)); });
 }
 
 void launch_function(const Function& function, std::array<uint32_t, 3> blocks,
@@ -256,7 +274,10 @@ void define_kernels(nb::module_& module) {
       .def("input_names", &Kernel::input_names)
       .def("output_names", &Kernel::output_names)
       .def("output_format", &Kernel::output_format)
-      .def("plan", plan)
+      .def("output_shapes", output_shapes);
+  nb::class_<Bound>(module, "Bound")
+      .def(nb::init<Kernel, std::vector<View>, size_t>())
+      .def("workspace_size", workspace_size)
       .def("launch", launch);
   nb::class_<Function>(module, "Function")
       .def("warp_size", [](const Function& function) { return function.info().warp_size; })
@@ -273,7 +294,17 @@ struct Borrowed {
   nb::ndarray<nb::ro> array;
 };
 
-void define_dlpack(nb::module_& module) {
+// Not asking for the format lets NumPy's extension dtypes through.
+uintptr_t address_of(nb::handle array) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) nb::raise_python_error();
+  const auto address = reinterpret_cast<uintptr_t>(buffer.buf);
+  PyBuffer_Release(&buffer);
+  return address;
+}
+
+void define_arrays(nb::module_& module) {
+  module.def("address_of", address_of);
   nb::class_<Borrowed>(module, "Borrowed")
       .def("__init__",
            [](Borrowed* self, nb::handle source, bool for_writing) {
@@ -324,5 +355,5 @@ NB_MODULE(_native, module) {
   module.def("format_bits", wavecast_format_bits);
   define_context(module);
   define_kernels(module);
-  define_dlpack(module);
+  define_arrays(module);
 }

@@ -4,8 +4,8 @@ import math
 import operator
 import sys
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -17,17 +17,11 @@ from .errors import InvalidArgumentError
 CPU, CUDA, HIP = 1, 2, 10
 
 
-class Memory(NamedTuple):
-    """An array as its library sees it. The shape and strides count its dtype."""
-
-    address: int
-    device: tuple[int, int]
-    stored: Stored
-    shape: Sequence[int]
-    strides: Sequence[int]
-    owner: object = None
-    # Whether its library cannot know of work that is queued on it, which is then waited for.
-    is_unaware: bool = False
+# The device, format, shape and strides of an array as its library sees it, counting its dtype.
+Layout = tuple[tuple[int, int], Stored, tuple[int, ...], tuple[int, ...]]
+# The address and layout, and what keeps them valid until a launch is queued. These two are plain
+# tuples, since making named ones would take a fifth of a call's time.
+Memory = tuple[int, Layout, object]
 
 
 class Kind:
@@ -43,6 +37,14 @@ class Kind:
     def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
         """An array on `like`'s device. The shape counts its dtype."""
         raise NotImplementedError
+
+    def address(self, array: Any, stream: int) -> int:
+        """Of an array from `empty` or `workspace`, which is contiguous."""
+        return _native.address_of(array)
+
+    def is_unaware(self, array: Any) -> bool:
+        """Whether the library cannot know of work that is queued on the array."""
+        return False
 
     def finish(self, like: Any, array: Any) -> Any:
         """What to return for an array from `empty`, once it has been written."""
@@ -71,6 +73,13 @@ _NUMPY_STORED = {
 }
 
 
+@lru_cache(maxsize=1024)
+def _in_elements(strides: tuple[int, ...], size: int) -> tuple[int, ...]:
+    if any(stride % size for stride in strides):
+        raise InvalidArgumentError("an array's strides are not whole elements: copy it first")
+    return tuple(stride // size for stride in strides)
+
+
 class NumPy(Kind):
     packs = False
 
@@ -82,11 +91,8 @@ class NumPy(Kind):
             raise InvalidArgumentError("an array's mask would be lost: pass its data")
         if writes and not array.flags.writeable:
             raise InvalidArgumentError("the output is read-only")
-        size = array.itemsize
-        if any(stride % size for stride in array.strides):
-            raise InvalidArgumentError("an array's strides are not whole elements: copy it first")
-        strides = [stride // size for stride in array.strides]
-        return Memory(array.ctypes.data, (CPU, 0), stored, array.shape, strides, array)
+        layout = (CPU, 0), stored, array.shape, _in_elements(array.strides, array.itemsize)
+        return _native.address_of(array), layout, None
 
     def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
         return np.empty(shape, _numpy_dtype(stored))
@@ -96,8 +102,6 @@ class Foreign(Kind):
     """Anything else that speaks DLPack. Its module, or array API namespace, makes the results."""
 
     def memory(self, array: Any, writes: bool = False, stream: int = 0) -> Memory:
-        if isinstance(array, np.ndarray):
-            return NUMPY.memory(array, writes)
         try:
             borrowed = _native.Borrowed(_capsule_of(array, stream), writes)
         except (BufferError, RuntimeError) as error:
@@ -109,11 +113,16 @@ class Foreign(Kind):
         if lanes * BITS[name] != max(BITS[name], 8):
             message = f"DLPack's {name} with {lanes} lanes has no one layout: pass it as uint8"
             raise InvalidArgumentError(message)
-        device = _host_or_gpu(device)
-        is_unaware = device[0] != CPU and _current_stream(array) is None
-        return Memory(
-            address, device, Stored(name, lanes > 1), shape, strides, borrowed, is_unaware
-        )
+        layout = _host_or_gpu(device), Stored(name, lanes > 1), tuple(shape), tuple(strides)
+        return address, layout, borrowed
+
+    def address(self, array: Any, stream: int) -> int:
+        if isinstance(array, np.ndarray):
+            return _native.address_of(array)
+        return self.memory(array, False, stream)[0]
+
+    def is_unaware(self, array: Any) -> bool:
+        return not _is_on_host(array) and _current_stream(array) is None
 
     def empty(self, like: Any, shape: Sequence[int], stored: Stored) -> Any:
         name = "u8" if BITS[stored.format] < 8 else stored.format
@@ -122,7 +131,7 @@ class Foreign(Kind):
             dtype = _numpy_dtype(Stored(name, False))
             size = math.prod(shape) * dtype.itemsize
             raw = np.empty(size + 64, np.uint8)
-            return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+            return raw[-_native.address_of(raw) % 64 :][:size].view(dtype).reshape(shape)
         module = _module_of(like)
         wanted = getattr(module, _formats.dtype_name(name), None)
         if wanted is None or not hasattr(module, "empty"):
@@ -138,7 +147,7 @@ class Foreign(Kind):
             return array
         name = _NUMPY_STORED[array.dtype].format
         code = _formats.dlpack_code(name)
-        lent = _native.lend(array, array.ctypes.data, array.shape, code, BITS[name])
+        lent = _native.lend(array, _native.address_of(array), array.shape, code, BITS[name])
         take = getattr(_module_of(like), "from_dlpack", None)
         return _checked(take(lent), name) if take else lent
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _context, _spec
-from ._arrays import Kind, Memory, find_kind, kind_of
-from ._packing import read_as, stored_shape, view
+from . import _context
+from ._arrays import Kind, Layout, Memory, find_kind, kind_of
+from ._binding import Request, bind
 from .errors import InvalidArgumentError
 
 COUNTERS = ("seed", "offset")
@@ -43,110 +43,96 @@ class Call:
         arguments: Mapping[str, Any],
         out: Sequence[Any] | None,
         stream: int | None = None,
-        describe: Callable[[Any], Memory] | None = None,
+        describe: Callable[[Any], Layout] | None = None,
     ) -> None:
-        self.op, self._out, self._describe = op, out, describe
-        self.inputs: dict[str, Memory] = {}
-        self._words: list[tuple[str, object]] = []
-        self._reals: list[tuple[str, float, int]] = []
-        self._counters: list[tuple[str, int, int]] = []
-        self._pointees: list[Memory] = []
-        self._like: Any = _first_input(op, arguments)
-        self._kind: Kind = kind_of(self._like, "x")
+        """`describe` is for arrays that have no memory."""
+        self._out, self._describe = out, describe
+        self.like: Any = _first_input(op, arguments)
+        self._kind: Kind = kind_of(self.like, "x")
         self._is_own_stream = stream is None
         self._stream: int = stream or 0
         if stream is None and not describe:
-            self._stream = self._kind.stream(self._like)
+            self._stream = self._kind.stream(self.like)
+        self._borrowed: list[tuple[Any, object]] = []
+        self._addresses: dict[str, int] = {}
+        self._reals: list[tuple[str, float, int]] = []
+        self._counters: list[tuple[str, int, int]] = []
+        words: list[tuple[str, object]] = []
+        inputs, pointees = [], []
         for name, value in arguments.items():
-            self._sort(name, value, None if type(value) is str else find_kind(value))
-        device = next(iter(self.inputs.values())).device
-        if self._pointees and any(memory.device != device for memory in self._pointees):
-            raise InvalidArgumentError("a seed, offset, eps or ub is on another device than x")
-        self._outputs: list[Memory] = [
-            self._memory(kind_of(each, "out"), each, True) for each in out or ()
-        ]
-        self.prepared: _spec.Prepared = _spec.prepare(
-            _context.current(),
-            device,
-            op,
-            tuple(self._words),
-            tuple([(name, memory.stored) for name, memory in self.inputs.items()]),
-            self._outputs[0].stored if out else None,
-            self._kind.packs or out is not None,
-        )
-        if out is not None and len(out) != len(self.prepared.outputs):
-            results = ", ".join(self.prepared.outputs)
-            raise InvalidArgumentError(
-                f"{op}: out has {len(out)} arrays, but the results are {results}"
-            )
-
-    def _memory(self, kind: Kind, array: Any, writes: bool = False) -> Memory:
-        return self._describe(array) if self._describe else kind.memory(array, writes, self._stream)
-
-    def _sort(self, name: str, value: Any, kind: Kind | None) -> None:
-        if name in COUNTERS:
+            kind = None if type(value) is str else find_kind(value)
+            is_scalar = name in COUNTERS or (name in LAUNCH_REALS and op != "map")
             if kind:
-                self._counters.append((name, 0, self._address(name, kind, value, "i64", "u64")))
-            else:
+                address, layout, _ = self._memory(kind, value, False)
+                if is_scalar:
+                    self._add_pointer(name, address, layout)
+                    pointees.append(layout)
+                else:
+                    self._addresses[name] = address
+                    inputs.append((name, layout))
+            elif name in COUNTERS:
                 self._counters.append((name, operator.index(value) % 2**64, 0))
-        elif name in LAUNCH_REALS and self.op != "map":
-            if kind:
-                self._reals.append((name, 0, self._address(name, kind, value, "f32")))
-            else:
+            elif is_scalar:
                 self._reals.append((name, float(value), 0))
-        elif kind:
-            self.inputs[name] = self._memory(kind, value)
-        elif is_operand(self.op, name) and isinstance(value, (Real, np.generic)):
-            self._words.append((name, "scalar"))
-            self._reals.append((name, float(value), 0))
-        elif name in ("x", "y", "z") or isinstance(value, (list, tuple, dict, set)):
-            raise TypeError(f"{name} is a {type(value).__name__}, not an array or tensor")
-        else:
-            # As keys of a cache, 32.0 would pass for 32.
-            self._words.append((name, str(value) if isinstance(value, float) else value))
+            elif is_operand(op, name) and isinstance(value, (Real, np.generic)):
+                words.append((name, "scalar"))
+                self._reals.append((name, float(value), 0))
+            elif name in ("x", "y", "z") or isinstance(value, (list, tuple, dict, set)):
+                raise TypeError(f"{name} is a {type(value).__name__}, not an array or tensor")
+            else:
+                # As keys of a cache, 32.0 would pass for 32.
+                words.append((name, str(value) if isinstance(value, float) else value))
+        self._outputs = [self._memory(kind_of(each, "out"), each, True) for each in out or ()]
+        layouts = None if out is None else tuple([layout for _, layout, _ in self._outputs])
+        self.request = Request(
+            _context.current(), op, tuple(words), tuple(inputs), layouts, self._kind.packs
+        )
+        if pointees and any(device != self.request.device for device, *_ in pointees):
+            raise InvalidArgumentError("a seed, offset, eps or ub is on another device than x")
 
-    def _address(self, name: str, kind: Kind, array: Any, *formats: str) -> int:
-        memory = self._memory(kind, array)
-        if memory.stored.format not in formats or any(size != 1 for size in memory.shape):
+    def _memory(self, kind: Kind, array: Any, writes: bool) -> Memory:
+        if self._describe:
+            return 0, self._describe(array), None
+        memory = kind.memory(array, writes, self._stream)
+        if memory[2] is not None:
+            self._borrowed.append((array, memory[2]))
+        return memory
+
+    def _add_pointer(self, name: str, address: int, layout: Layout) -> None:
+        _, stored, shape, _ = layout
+        formats = ("i64", "u64") if name in COUNTERS else ("f32",)
+        if stored.format not in formats or any(size != 1 for size in shape):
             raise InvalidArgumentError(f"{name} is a number, or an array of one {formats[0]}")
-        self._pointees.append(memory)
-        return memory.address
-
-    def empty(self, shapes: Sequence[Sequence[int]]) -> list[Any]:
-        """New outputs, given their shapes in elements."""
-        return [
-            self._kind.empty(self._like, stored_shape(shape, stored), stored)
-            for shape, stored in zip(shapes, self.prepared.outputs.values(), strict=True)
-        ]
+        (self._counters if name in COUNTERS else self._reals).append((name, 0, address))
 
     def run(self) -> Sequence[Any]:
-        kind, like = self._kind, self._like
-        kernel, _, wanted_inputs, wanted_outputs = self.prepared
-        inputs = [view(self.inputs[name], stored) for name, stored in wanted_inputs.items()]
-        shapes, workspace_size = kernel.plan(inputs)
-        made = self.empty(shapes) if self._out is None else []
-        memories = self._outputs or [kind.memory(array, False, self._stream) for array in made]
-        outputs = [
-            view(memory, read_as(memory.stored, stored, role, "out's "))
-            for memory, (role, stored) in zip(memories, wanted_outputs.items(), strict=True)
-        ]
+        kind, like, stream = self._kind, self.like, self._stream
+        bound, input_names, wanted, workspace_size = bind(self.request)
+        addresses = [self._addresses[name] for name in input_names]
+        for address, _, _ in self._outputs:
+            addresses.append(address)
+        made = []
+        for shape, stored in wanted:
+            made.append(kind.empty(like, shape, stored))
+            addresses.append(kind.address(made[-1], stream))
         workspace = (0, 0)
         if (
             workspace_size
             and self._is_own_stream
             and (held := kind.workspace(like, workspace_size)) is not None
         ):
-            workspace = (kind.memory(held).address, workspace_size)
-        kernel.launch(inputs, outputs, self._reals, self._counters, self._stream, workspace)
-        settle([*self.inputs.values(), *self._pointees, *memories], self._stream)
-        for array in self._out or ():
+            workspace = (kind.address(held, stream), workspace_size)
+        bound.launch(addresses, self._reals, self._counters, stream, workspace)
+        if self._borrowed:
+            settle([array for array, _ in self._borrowed], self.request.device, stream)
+        if self._out is None:
+            return [kind.finish(like, array) for array in made]
+        for array in self._out:
             kind_of(array, "out").note_write(array)
-        return self._out or [kind.finish(like, array) for array in made]
+        return self._out
 
 
-def settle(memories: Iterable[Memory], stream: int) -> None:
+def settle(arrays: Iterable[Any], device: tuple[int, int], stream: int) -> None:
     """Waits for a launch, if the library of one of its arrays cannot."""
-    for memory in memories:
-        if memory.is_unaware:
-            _context.current().synchronize(memory.device, stream)
-            return
+    if any(kind_of(array, "").is_unaware(array) for array in arrays):
+        _context.current().synchronize(device, stream)

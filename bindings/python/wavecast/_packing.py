@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ._arrays import Memory
+from ._arrays import Layout
 from ._formats import BITS, CODES, Stored
 from .errors import InvalidArgumentError
 
-View = tuple[int, tuple[int, int], int, Sequence[int], Sequence[int], bool]
+View = tuple[tuple[int, int], int, Sequence[int], Sequence[int], bool]
 
 
 def read_as(stored: Stored, wanted: Stored, role: str, owner: str = "") -> Stored:
@@ -40,8 +40,15 @@ def stored_shape(shape: Sequence[int], stored: Stored) -> Sequence[int]:
     return [*rows, size * BITS[stored.format] // 8]
 
 
-def view(memory: Memory, stored: Stored) -> View:
-    address, device, _, shape, strides, _, _ = memory
+def dense_view(device: tuple[int, int], shape: Sequence[int], stored: Stored) -> View:
+    """The shape counts elements."""
+    return device, CODES[stored.format], shape, (), BITS[stored.format] < 8 and not stored.is_packed
+
+
+def view(layout: Layout, stored: Stored) -> View:
+    shape: Sequence[int]
+    strides: Sequence[int]
+    device, _, shape, strides = layout
     name, is_packed = stored
     bits = BITS[name]
     if is_packed:
@@ -50,4 +57,4 @@ def view(memory: Memory, stored: Stored) -> View:
         if all(shape) and ((inner != 1 and shape[-1] > 1) or any(step % bits for step in steps)):
             raise InvalidArgumentError(f"packed {name} has to be dense along its last axis")
         shape, strides = element_shape(shape, stored), [*(step * 8 // bits for step in outer), 1]
-    return address, device, CODES[name], shape, strides, bits < 8 and not is_packed
+    return device, CODES[name], shape, strides, bits < 8 and not is_packed

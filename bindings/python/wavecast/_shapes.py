@@ -3,11 +3,12 @@
 The library works them out for real tensors, and the tests hold these to it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ._call import Call
-from ._packing import element_shape
+from ._binding import Request
+from ._formats import Stored
+from ._packing import element_shape, stored_shape
 
 _GROUPS = {"group": 128, "block": 128, "mx": 32, "nvfp4": 16}
 _TILES = {"aiter": (256, 8), "nvidia": (128, 4)}
@@ -37,21 +38,29 @@ def _scales(values: list[int], keys: dict[str, str]) -> list[int]:
     return [*shape[:-2], *shape[-2:][::-1]] if layout == "column_major" else shape
 
 
-def output_shapes(call: Call, broadcast: Any) -> list[Sequence[int]]:
-    shapes = {
-        name: element_shape(call.inputs[name].shape, stored)
-        for name, stored in call.prepared.inputs.items()
-    }
-    if call.op in ("math", "map"):
-        return [broadcast(*shapes.values())]
-    keys = {name.lower(): str(value).lower() for name, value in call.prepared.keys.items()}
-    values = list(shapes["x"])
-    if call.op.endswith("_mul") and "y" not in call.inputs:
+def _shape_of(
+    role: str, op: str, inputs: dict[str, Sequence[int]], keys: dict[str, str]
+) -> list[int]:
+    values = list(inputs["x"])
+    if op.endswith("_mul") and "y" not in inputs:
         values[-1] //= 2
-    if call.op == "reduce" and values:
+    if op == "reduce" and values:
         axis = int(keys.get("axis", -1)) % len(values)
         values[axis : axis + 1] = [1] if keys.get("keepdims") in ("true", "1") else []
-    return [
-        _scales(values, keys) if name == "scale" else [] if name == "global_scale" else values
-        for name in call.prepared.outputs
-    ]
+    return _scales(values, keys) if role == "scale" else [] if role == "global_scale" else values
+
+
+def results_of(request: Request, broadcast: Any) -> Iterator[tuple[Sequence[int], Stored]]:
+    """Each one's shape counts its dtype."""
+    prepared = request.prepare()
+    inputs = {
+        name: element_shape(shape, prepared.inputs[name])
+        for name, (_, _, shape, _) in request.inputs
+    }
+    keys = {name.lower(): str(value).lower() for name, value in prepared.keys.items()}
+    for role, stored in prepared.outputs.items():
+        if request.op in ("math", "map"):
+            shape = broadcast(*inputs.values())
+        else:
+            shape = _shape_of(role, request.op, inputs, keys)
+        yield stored_shape(shape, stored), stored

@@ -22,11 +22,15 @@ class Prepared(NamedTuple):
     outputs: dict[str, Stored]
 
 
-def word(name: str, value: object) -> str:
+def _text(name: str, value: object) -> str:
     text = _formats.spelled(value) if name in _FORMAT_KEYS else str(value)
     if "'" in text or "\0" in text:
         raise InvalidArgumentError(f"{name} cannot be {text!r}")
-    return f"{name}='{text}'"
+    return text
+
+
+def word(name: str, value: object) -> str:
+    return f"{name}='{_text(name, value)}'"
 
 
 def _take_flag(keys: dict[str, object], name: str, default: bool) -> bool:
@@ -34,10 +38,6 @@ def _take_flag(keys: dict[str, object], name: str, default: bool) -> bool:
     if text not in ("true", "false", "1", "0"):
         raise InvalidArgumentError(f"{name} is True or False, not {text!r}")
     return text in ("true", "1")
-
-
-def _output_format(kernel: _native.Kernel, index: int) -> str:
-    return _native.format_name(kernel.output_format(index))
 
 
 @lru_cache(maxsize=4096)
@@ -56,8 +56,7 @@ def prepare(
     stated = None
     if "from" in keys:
         # What "fp8" means is the device's to say.
-        cast = context.kernel(f"cast from=f32 {word('to', keys.pop('from'))}", device)
-        stated = _output_format(cast, 0)
+        stated = _native.format_name(context.format(_text("from", keys.pop("from")), device))
     from_packed = _take_flag(keys, "from_packed", True)
     names_each = op in ("math", "map")
     for name, stored in arrays:
@@ -87,7 +86,10 @@ def prepare(
     kernel = context.kernel(" ".join([op, *(word(*each) for each in keys.items())]), device)
     if missing := [name for name in kernel.input_names() if name not in inputs]:
         raise TypeError(f"{op} needs an array for {', '.join(missing)}")
-    formats = {name: _output_format(kernel, i) for i, name in enumerate(kernel.output_names())}
+    formats = {
+        name: _native.format_name(kernel.output_format(i))
+        for i, name in enumerate(kernel.output_names())
+    }
     return Prepared(
         kernel,
         keys,

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from . import _formats
-from ._arrays import CPU, CUDA, HIP, Kind, Memory
+from ._arrays import CPU, CUDA, HIP, Kind, Layout, Memory
 from ._formats import Stored
 from .errors import InvalidArgumentError
 
@@ -39,27 +39,30 @@ def check_writable(tensor: Any) -> None:
 
 
 class Torch(Kind):
-    def layout(self, tensor: Any, has_memory: bool = False) -> Memory:
+    def layout(self, tensor: Any) -> Layout:
         """For a tensor that may have no memory, and sizes that may be symbols."""
         stored = _STORED.get(tensor.dtype)
         if stored is None:
             raise InvalidArgumentError(f"wavecast has no format for {tensor.dtype}")
         if tensor.layout is not torch.strided or tensor.is_nested:
             raise InvalidArgumentError("a sparse or nested tensor has to be made dense first")
-        address = tensor.data_ptr() if has_memory else 0
-        return Memory(address, number_of(tensor.device), stored, tensor.shape, tensor.stride())
+        device = (CPU, 0) if tensor.is_cpu else number_of(tensor.device)
+        return device, stored, tensor.shape, tensor.stride()
 
     def memory(self, array: Any, writes: bool = False, stream: int = 0) -> Memory:
         if array.is_neg():
             raise InvalidArgumentError("a lazily negated tensor needs resolve_neg() first")
         if writes:
             check_writable(array)
-        memory = self.layout(array, True)
-        if not memory.address and array.numel():
+        layout, address = self.layout(array), array.data_ptr()
+        if not address and array.numel():
             raise InvalidArgumentError(
                 f"this {type(array).__name__} on {array.device} has no memory"
             )
-        return memory
+        return address, layout, None
+
+    def address(self, array: Any, stream: int) -> int:
+        return int(array.data_ptr())
 
     def note_write(self, array: Any) -> None:
         if not array.is_inference():

@@ -83,7 +83,8 @@ class Kernel:
 
     def warp_size(self, array: Any) -> int:
         """32 or 64, on the array's device."""
-        return self._on(kind_of(array, "the argument").memory(array).device).warp_size()
+        _, (device, *_), _ = kind_of(array, "the argument").memory(array)
+        return self._on(device).warp_size()
 
     def launch(
         self,
@@ -107,7 +108,8 @@ class Kernel:
         first = next(iter(arrays.values()))
         handle = kind_of(first, "").stream(first) if stream is None else handle_of(stream)
         memories = {i: kind_of(each, "").memory(each, False, handle) for i, each in arrays.items()}
-        device, *others = {memory.device for memory in memories.values()}
+        device, *others = {device for _, (device, *_), _ in memories.values()}
+        addresses = {i: address for i, (address, _, _) in memories.items()}
         if others:
             raise InvalidArgumentError("the arrays are on different devices")
         function = self._on(device)
@@ -115,12 +117,10 @@ class Kernel:
         if len(sizes) != len(arguments):
             raise TypeError(f"the kernel takes {len(sizes)} arguments, but got {len(arguments)}")
         values = [
-            struct.pack("<Q", memories[i].address)
-            if i in memories
-            else _bytes_of(each, sizes[i], i + 1)
+            struct.pack("<Q", addresses[i]) if i in memories else _bytes_of(each, sizes[i], i + 1)
             for i, each in enumerate(arguments)
         ]
         function.launch(
             _three("blocks", blocks), _three("threads", threads), shared_bytes, handle, values
         )
-        settle(memories.values(), handle)
+        settle(arrays.values(), device, handle)

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 
 from ._call import COUNTERS, LAUNCH_REALS, Call, is_operand
-from ._shapes import output_shapes
+from ._shapes import results_of
 from ._spec import word
 from ._torch import TORCH, check_writable
 from .errors import InvalidArgumentError
@@ -99,11 +99,12 @@ def _register(op: str) -> None:
     def fake(*given: Any, **rest: Any) -> list[Any]:
         _check_devices(given)
         call = Call(op, _arguments(op, given, **rest), None, None, TORCH.layout)
-        return call.empty(output_shapes(call, torch.broadcast_shapes))
+        results = results_of(call.request, torch.broadcast_shapes)
+        return [TORCH.empty(call.like, shape, stored) for shape, stored in results]
 
     def fake_out(out: list[Any], *given: Any, **rest: Any) -> None:
         _check_devices([*out, *given])
-        Call(op, _arguments(op, given, **rest), out, None, TORCH.layout)
+        Call(op, _arguments(op, given, **rest), out, None, TORCH.layout).request.prepare()
 
     for name, real, stand_in in [(op, run, fake), (f"{op}_out", run_out, fake_out)]:
         _library.impl(name, real, "CompositeExplicitAutograd")

@@ -27,6 +27,13 @@ def test_what_was_recorded_can_be_warmed(tmp_path):
     assert wavecast.warm("cast from=f32 to=f16", "cpu") == (0, 2)
 
 
+def test_naming_a_format_records_no_kernel_of_its_own(tmp_path):
+    wavecast.configure(cache_dir=tmp_path / "cache", record=tmp_path / "used.jsonl")
+    assert wavecast.cast(np.uint8([0x38]), "f32", from_="fp8") == [1]
+    [line] = (tmp_path / "used.jsonl").read_text().splitlines()
+    assert "e4m3fn" in line
+
+
 def test_warnings_go_to_logging(tmp_path, caplog):
     (tmp_path / "file").touch()
     wavecast.configure(cache_dir=tmp_path / "file/cache")
