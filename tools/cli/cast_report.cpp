@@ -32,10 +32,11 @@ class ValueReader {
     table_ = table.data();
   }
 
-  long double operator()(std::string_view bytes, uint64_t index) const {
+  template <class Real>
+  [[nodiscard]] Real at(std::string_view bytes, uint64_t index) const {
     const uint64_t code = verify::read_code(bytes, bits_, index);
     if (table_ != nullptr) return table_[code];
-    if (!runtime::is_float(dtype_)) return verify::value_of(dtype_, code);
+    if (!runtime::is_float(dtype_)) return static_cast<Real>(verify::value_of(dtype_, code));
     return bits_ == 32 ? std::bit_cast<float>(static_cast<uint32_t>(code))
                        : std::bit_cast<double>(code);
   }
@@ -45,6 +46,40 @@ class ValueReader {
   int bits_;
   const float* table_ = nullptr;
 };
+
+template <class Real>
+CastStatistics measure(const runtime::Spec& spec, std::string_view input, std::string_view output,
+                       uint64_t count) {
+  const auto to = spec.get<Dtype>(cast::kTo);
+  const ValueReader before(spec.get<Dtype>(cast::kFrom), cast::input_bits(spec));
+  const ValueReader after(to, cast::output_bits(spec));
+  // A bool has no range to leave.
+  const bool is_bool = to == Dtype::boolean;
+  const auto highest = static_cast<Real>(is_bool ? INFINITY : verify::largest(to));
+  const auto lowest = static_cast<Real>(is_bool ? -INFINITY : verify::lowest(to));
+  CastStatistics found{.elements = count};
+  Real max_error = 0;
+  Real squared_error = 0;
+  Real squared_input = 0;
+  for (uint64_t i = 0; i < count; ++i) {
+    const auto x = before.at<Real>(input, i);
+    const auto y = after.at<Real>(output, i);
+    found.zeroed += static_cast<int>(x != 0) & static_cast<int>(y == 0);
+    if ((x > highest && y == highest) || (x < lowest && y == lowest)) {
+      ++found.saturated;
+    } else if (std::isfinite(x) && (x > highest || x < lowest || !std::isfinite(y))) {
+      ++found.overflowed;
+    }
+    if (!std::isfinite(x) || !std::isfinite(y)) continue;
+    max_error = std::max(max_error, std::fabs(y - x));
+    squared_error += (y - x) * (y - x);
+    squared_input += x * x;
+  }
+  found.max_error = max_error;
+  found.squared_error = squared_error;
+  found.squared_input = squared_input;
+  return found;
+}
 
 double relative_error(const CastStatistics& statistics) {
   return statistics.squared_input == 0
@@ -91,28 +126,9 @@ void print_copied(size_t copied) {
 
 void CastStatistics::add(const runtime::Spec& spec, std::string_view input, std::string_view output,
                          uint64_t count) {
-  const auto to = spec.get<Dtype>(cast::kTo);
-  const ValueReader before(spec.get<Dtype>(cast::kFrom), cast::input_bits(spec));
-  const ValueReader after(to, cast::output_bits(spec));
-  // A bool has no range to leave.
-  const bool is_bool = to == Dtype::boolean;
-  const long double highest = is_bool ? INFINITY : verify::largest(to);
-  const long double lowest = is_bool ? -INFINITY : verify::lowest(to);
-  elements += count;
-  for (uint64_t i = 0; i < count; ++i) {
-    const long double x = before(input, i);
-    const long double y = after(output, i);
-    if (x != 0 && y == 0) ++zeroed;
-    if ((x > highest && y == highest) || (x < lowest && y == lowest)) {
-      ++saturated;
-    } else if (std::isfinite(x) && (x > highest || x < lowest || !std::isfinite(y))) {
-      ++overflowed;
-    }
-    if (!std::isfinite(x) || !std::isfinite(y)) continue;
-    max_error = std::max(max_error, std::fabs(y - x));
-    squared_error += (y - x) * (y - x);
-    squared_input += x * x;
-  }
+  // A double holds any narrower number, and its square.
+  const bool is_wide = std::max(cast::input_bits(spec), cast::output_bits(spec)) > 32;
+  *this += (is_wide ? measure<long double> : measure<double>)(spec, input, output, count);
 }
 
 CastStatistics& CastStatistics::operator+=(const CastStatistics& other) {
