@@ -1,6 +1,8 @@
+import json
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -42,6 +44,22 @@ def test_check_fails_without_a_gpu(pack):
     result = check(pack)
     assert result.returncode == 1
     assert "no usable GPU" in result.stderr
+
+
+@pytest.mark.install
+def test_bench_builds_the_module_for_the_machines_python(pack):
+    env = os.environ | {"PYTHON": sys.executable, "PYTHONPATH": "", "CUDA_VISIBLE_DEVICES": ""}
+    result = subprocess.run([pack / "bench"], env=env, capture_output=True, text=True)
+    assert "not measured" in result.stderr
+    assert json.loads(result.stdout)["rows"] == []
+
+
+def test_bench_names_a_package_that_is_missing(pack, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    env = os.environ | {"PYTHON": str(tmp_path / "bare/bin/python"), "PYTHONPATH": ""}
+    result = subprocess.run([pack / "bench"], env=env, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "has no torch" in result.stderr
 
 
 def test_packing_spares_a_folder_with_other_files(build, tmp_path):

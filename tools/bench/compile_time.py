@@ -56,10 +56,10 @@ def on_a_running_worker(words: list[str], compiler: str) -> float:
 def triton_milliseconds() -> float:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TRITON_CACHE_DIR"] = folder
-        from triton_kernels import compile_norm_for_gfx942
+        from triton_kernels import compile_quantize_for_gfx942
 
         # Rows of 16,384 elements are the longest that wavecast's kernel takes.
-        times = [seconds(partial(compile_norm_for_gfx942, 2**n)) for n in range(10, 15)]
+        times = [seconds(partial(compile_quantize_for_gfx942, 2**n, True)) for n in range(10, 15)]
         del os.environ["TRITON_CACHE_DIR"]
     return statistics.median(times[1:]) * 1000
 

@@ -91,9 +91,13 @@ def _for_gfx942(kernel: Any, types: dict[str, str], constants: dict[str, Any], w
     return bytes(triton.compile(source, target=target, options={"num_warps": warps}).asm["hsaco"])
 
 
-def compile_norm_for_gfx942(width: int) -> bytes:
+def compile_quantize_for_gfx942(width: int, normalises: bool) -> bytes:
     types = {"x": "*bf16", "weight": "*bf16", "y": "*fp8e4b8", "scales": "*fp32", "width": "i32"}
-    return _for_gfx942(quantize, types, {"block": width, "normalises": True}, 8)
+    return _for_gfx942(quantize, types, {"block": width, "normalises": normalises}, 8)
+
+
+def compile_softmax_for_gfx942(width: int) -> bytes:
+    return _for_gfx942(softmax, {"x": "*bf16", "y": "*bf16", "width": "i32"}, {"block": width}, 8)
 
 
 def compile_cast_for_gfx942(source: str, result: str, lanes: int) -> bytes:

@@ -9,7 +9,7 @@ if [[ -n $(ls -A "$folder" 2>/dev/null) && ! -e $folder/.wavecast-pack ]]; then
   echo "pack: '$folder' exists and is not an earlier pack: name an empty or new folder" >&2
   exit 1
 fi
-mkdir -p "$folder"/{bin,lib,libexec/wavecast,include/wavecast,licenses}
+mkdir -p "$folder"/{bin,lib,libexec/wavecast,include/wavecast,licenses,python/{wavecast,bench}}
 touch "$folder/.wavecast-pack"
 install -s "$build/bin/wavecast" "$folder/bin/"
 install -s "$build/libexec/wavecast/wavecast-rtc-worker" "$folder/libexec/wavecast/"
@@ -17,6 +17,10 @@ cp -a "$build"/lib/libwavecast.so* "$folder/lib/"
 cp -r "$here"/../../{include,kernels_src}/wavecast/* "$folder/include/wavecast/"
 cp "$here/../../LICENSE" "$folder/"
 install "$here/check.sh" "$folder/check"
+cp "$here"/../../bindings/python/wavecast/*.py "$folder/python/wavecast/"
+cp "$here/../../bindings/python/native.cpp" "$folder/python/"
+cp "$here"/../bench/*.py "$folder/python/bench/"
+install "$here/bench.sh" "$folder/bench"
 
 # The vendor's libraries may need a newer libstdc++ than ours, so the machine's own is used.
 ldd "$build/bin/wavecast" | awk '$1 ~ /^lib(fmt|hiredis|sodium|zstd)\./ { print $3 }' |
@@ -29,4 +33,4 @@ done
 find "$folder/lib" -type f -exec patchelf --set-rpath "\$ORIGIN" {} \;
 patchelf --set-rpath "\$ORIGIN/../lib" "$folder/bin/wavecast"
 patchelf --set-rpath "\$ORIGIN/../../lib" "$folder/libexec/wavecast/wavecast-rtc-worker"
-echo "Packed $(du -sh "$folder" | cut -f1) into $folder. Copy it to a GPU machine and run ./check there."
+echo "Packed $(du -sh "$folder" | cut -f1) into $folder. Copy it to a GPU machine and run ./check or ./bench there."

@@ -1,0 +1,27 @@
+#!/bin/sh
+# Times wavecast beside its peers on this machine's first GPU. It takes --json FILE and --chart FILE.
+set -eu
+here=$(dirname "$(readlink -f "$0")")
+python=${PYTHON:-python3}
+
+for package in torch triton numpy ml_dtypes nanobind; do
+  if ! "$python" -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' $package; then
+    echo "bench: $python has no $package: install it, or name another Python in PYTHON" >&2
+    exit 1
+  fi
+done
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# The module is tied to one version of Python, so it is built where it runs.
+ask() { "$python" -c "import nanobind, sysconfig; print($1)"; }
+nanobind=$(dirname "$(ask 'nanobind.include_dir()')")
+cp -r "$here/python/wavecast" "$work/"
+"${CXX:-c++}" -std=c++20 -O1 -fPIC -shared -fvisibility=hidden -fno-strict-aliasing \
+  -I "$here/include" -I "$(ask 'sysconfig.get_path("include")')" -I "$nanobind/include" \
+  -I "$nanobind/ext/robin_map/include" "$here/python/native.cpp" "$nanobind/src/nb_combined.cpp" \
+  -L "$here/lib" -lwavecast -Xlinker -rpath -Xlinker "$here/lib" -o "$work/wavecast/_native.so"
+
+WAVECAST_CACHE_DIR=$work/cache PYTHONPATH=$work${PYTHONPATH:+:$PYTHONPATH} \
+  "$python" -B "$here/python/bench/bench.py" gpu "$@"
