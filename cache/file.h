@@ -25,7 +25,6 @@ class FileDescriptor {
   ~FileDescriptor();
 
   [[nodiscard]] int get() const { return fd_; }
-  int release() { return std::exchange(fd_, -1); }
 
  private:
   int fd_;

@@ -16,6 +16,7 @@ install(DIRECTORY manifests DESTINATION ${CMAKE_INSTALL_DATADIR}/wavecast COMPON
 install(DIRECTORY docs examples TYPE DOC COMPONENT wavecast)
 install(FILES LICENSE README.md TYPE DOC COMPONENT wavecast)
 install_notices(${CMAKE_INSTALL_DOCDIR}/licenses COMPONENT wavecast)
+install_notices(licenses COMPONENT notices EXCLUDE_FROM_ALL) # for ./dev pack
 
 install(EXPORT wavecast NAMESPACE wavecast:: FILE wavecastConfig.cmake DESTINATION ${package_dir}
         COMPONENT wavecast)

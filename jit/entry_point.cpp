@@ -5,7 +5,7 @@
 namespace wavecast::jit {
 
 std::string entry_symbol(const Program& program, std::string_view binary) {
-  if (!program.entry.empty()) return program.entry;
+  if (program.is_an_op()) return program.entry;
   const ElfFile elf(binary);
   const bool is_gpu = elf.header().e_machine == EM_AMDGPU || elf.header().e_machine == EM_CUDA;
   return std::string(is_gpu ? elf.pointee("wavecast_entry") : "wavecast_lane_entry");

@@ -86,7 +86,7 @@ Flags neutral_flags(const Program& program, const Target& target) {
 Flags compiler_flags(const Compiler& compiler, const Program& program, const Target& target,
                      int code_object_version) {
   Flags flags = neutral_flags(program, target);
-  append(flags, program.entry.empty() ? users_flags(compiler) : ops_flags(compiler));
+  append(flags, program.is_an_op() ? ops_flags(compiler) : users_flags(compiler));
   switch (compiler.kind) {
     case CompilerKind::hiprtc:
       append(flags, hiprtc_flags(compiler, program, target, code_object_version));

@@ -31,6 +31,7 @@ struct Program {
   std::vector<std::string> options;
   bool hip_header = false;  // whether it needs hipRTC's built-in header
 
+  [[nodiscard]] bool is_an_op() const { return !entry.empty(); }
   // Of its texts, in bytes.
   [[nodiscard]] size_t size() const;
 };

@@ -31,6 +31,11 @@ std::string printable(std::string name);
 // Empty if the variable is not set.
 std::string environment(const char* name);
 
+// Of a number, for std::from_chars.
+inline std::string_view without_plus(std::string_view text) {
+  return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
+}
+
 // Nothing unless all of the text is a number that fits.
 template <class Integer>
 std::optional<Integer> parse_integer(std::string_view text, int base = 10) {

@@ -85,7 +85,7 @@ Request Toolchain::request_for(Verb verb, CompilerKind kind, const Program& prog
                   .source = source.text,
                   .flags = compiler_flags(compiler(kind), program, target, code_object_version),
                   .needs_builtin_header = program.hip_header,
-                  .is_an_op = !program.entry.empty()};
+                  .is_an_op = program.is_an_op()};
   for (const Header& header : source.headers) {
     request.header_names.emplace_back(header.name);
     request.header_texts.emplace_back(header.text);

@@ -10,10 +10,6 @@
 namespace wavecast::runtime {
 namespace {
 
-std::string_view without_plus(std::string_view text) {
-  return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
-}
-
 int parse_whole(const Key& key, std::string_view text) {
   const std::optional<int> value = parse_integer<int>(without_plus(text));
   if (!value || *value == INT32_MIN) {

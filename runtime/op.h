@@ -1,4 +1,4 @@
-// What an op declares. The CLI, `warm` and the C API know an op through this alone.
+// What an op declares. `warm`, `show` and `wavecast_prepare` know an op through this alone.
 #pragma once
 
 #include <any>

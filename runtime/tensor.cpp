@@ -10,9 +10,6 @@
 namespace wavecast::runtime {
 namespace {
 
-// In elements, which have 64 bits at most.
-constexpr uint64_t kMaxReach = uint64_t{1} << 54;
-
 uint64_t magnitude(int64_t value) { return value < 0 ? 0 - static_cast<uint64_t>(value) : value; }
 
 Dtype checked_dtype(const wavecast_tensor& tensor, std::string_view role) {

@@ -11,6 +11,9 @@
 
 namespace wavecast::runtime {
 
+// The most elements that a tensor may have or span, so that their bits can be counted.
+constexpr uint64_t kMaxReach = uint64_t{1} << 54;
+
 constexpr int kMaxRank = 64;
 using Strides = std::array<int64_t, kMaxRank>;
 

@@ -8,6 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -73,6 +74,10 @@ class Messages {
   static nb::object text_of(const std::string& bytes) {
     return nb::bytes(bytes.data(), bytes.size()).attr("decode")("utf-8", "replace");
   }
+
+  // So that a forked child does not find the mutex taken.
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
 
  private:
   std::mutex mutex_;
@@ -347,6 +352,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 NB_MODULE(_native, module) {
   using namespace wavecast::python;  // NOLINT(google-build-using-namespace)
   nb::set_leak_warnings(false);
+  pthread_atfork([] { messages.lock(); }, [] { messages.unlock(); }, [] { messages.unlock(); });
   nb::register_exception_translator(raise_in_python);
   module.def("version", wavecast_version);
   module.def("format_from_name",

@@ -19,8 +19,7 @@ std::vector<std::string> input_names(const Spec& /*spec*/) { return {"x"}; }
 
 void normalise(Spec& spec) {
   const auto from = spec.get<Dtype>(kFrom);
-  constexpr std::array kFormats = {Dtype::e4m3fn, Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::e8m0};
-  if (std::ranges::count(kFormats, from) == 0) {
+  if (from != Dtype::e4m3fn && !can_double(from)) {
     reject("from is {}, but has to be {}", name_of(from), kKeys[kFrom].help);
   }
   const Dtype to = from == Dtype::e4m3fn ? Dtype::e4m3fnuz : from;

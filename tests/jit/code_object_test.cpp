@@ -92,6 +92,10 @@ void expect_separate_registers(const std::string& assembly) {
     for (const auto& [first, last] : std::span(ranges).subspan(1)) {
       EXPECT_TRUE(last < ranges[0].first || first > ranges[0].second) << line->str();
     }
+    // Nor may these take their scale from a vector register, of what may be an inactive lane.
+    if (line->str().starts_with("v_cvt_scale_pk")) {
+      EXPECT_EQ(ranges.size(), 2) << line->str();
+    }
   }
 }
 
@@ -199,6 +203,11 @@ TEST_P(CodeObject, ReadsARowOnceInWideLoads) {
   EXPECT_EQ(std::distance(std::sregex_iterator(assembly.begin(), assembly.end(), wide), {}), 3 * 4);
   EXPECT_THAT(assembly,
               Not(testing::ContainsRegex("flat_load|global_load_(ushort|u16)|ld.global.u16")));
+  // The steps of a sum within 16 lanes, which need no shared memory.
+  for (const char* step :
+       {"row_ror:8", "row_half_mirror", "quad_perm:[2,3,0,1]", "quad_perm:[1,0,3,2]"}) {
+    EXPECT_EQ(assembly.find(step) != std::string::npos, is_amd()) << step;
+  }
 }
 
 TEST_P(CodeObject, HasNoConversionInstructionWhenPortableOrForTheOtherFp8) {

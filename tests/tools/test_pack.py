@@ -50,6 +50,7 @@ def test_check_fails_without_a_gpu(pack):
 def test_bench_builds_the_module_for_the_machines_python(pack):
     env = os.environ | {"PYTHON": sys.executable, "PYTHONPATH": "", "CUDA_VISIBLE_DEVICES": ""}
     result = subprocess.run([pack / "bench"], env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
     assert "not measured" in result.stderr
     assert json.loads(result.stdout)["rows"] == []
 

@@ -33,6 +33,23 @@ def test_pieces_take_their_own_scales_and_random_bits(wavecast, tmp_path):
     assert_array_equal(y["x"], expected)
 
 
+def test_pieces_keep_the_numbers_of_their_axes(wavecast, tmp_path):
+    assert_array_equal(run_on(wavecast, tmp_path, "reduce fn=max axis=2", x=X)["x"], X.max(2))
+    codes, scales = X.astype("i1"), X[0, 0].copy()
+    y = run_on(wavecast, tmp_path, "dequantize scheme=axis axis=2", x=codes, x_scale=scales)
+    assert_array_equal(y["x"], codes * scales)
+
+
+@pytest.mark.parametrize(
+    ("words", "name"), [("dequantize scheme=token", "x_scale"), ("rmsnorm to=f32", "weight")]
+)
+def test_a_shape_is_checked_against_the_whole_and_not_a_piece(wavecast, tmp_path, words, name):
+    x = np.ones((8192, 1024), "i1" if name == "x_scale" else "f2")
+    save_file({"x": x, name: np.ones(4096, "f4")}, tmp_path / "x.safetensors")
+    result = wavecast(f"run {words} --in x.safetensors --out y.safetensors", status=2)
+    assert "(8192, 1" in result.stderr
+
+
 @pytest.mark.parametrize("words", ["cast to=e4m3fn", "quantize scheme=mx", "reduce fn=max"])
 def test_a_tensor_may_be_larger_than_memory(wavecast, tmp_path, words):
     def limit():

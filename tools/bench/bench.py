@@ -1,11 +1,11 @@
 """Runs wavecast and its peers on the same work, and prints the ratios."""
 
 import argparse
-import importlib
+import importlib.util
 import json
 from pathlib import Path
 
-from report import Row, draw_chart, machine, print_row
+from report import MACHINE, Row, draw_chart, print_row
 
 # Each is a module with `rows()`. They are imported late, since PyTorch takes seconds.
 SUITES = {
@@ -31,16 +31,21 @@ def main() -> None:
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"unknown suite '{unknown.pop()}': choose {', '.join(SUITES)}")
 
+    if arguments.chart and not importlib.util.find_spec("matplotlib"):
+        parser.error("--chart needs matplotlib")
+
     rows: list[Row] = []
-    for suite in arguments.suites or SUITES:
-        for row in importlib.import_module(SUITES[suite]).rows():
-            print_row(row)
-            rows.append(row)
-    text = json.dumps({"machine": machine(), "rows": [row.as_json() for row in rows]})
-    if arguments.json:
-        arguments.json.write_text(text + "\n")
-    else:
-        print(text)
+    try:
+        for suite in arguments.suites or SUITES:
+            for row in importlib.import_module(SUITES[suite]).rows():
+                print_row(row)
+                rows.append(row)
+    finally:
+        text = json.dumps({"machine": MACHINE, "rows": [row.as_json() for row in rows]})
+        if arguments.json:
+            arguments.json.write_text(text + "\n")
+        else:
+            print(text)
     if arguments.chart:
         draw_chart(rows, arguments.chart)
 

@@ -12,7 +12,7 @@ import onnx
 import onnxruntime
 import torch
 from report import Row, against_best, mean_row, seconds
-from torch_peers import FP8, ROW_OPS, check_same_work
+from torch_peers import E4M3FN, check_same_work, row_work
 
 import wavecast
 
@@ -58,7 +58,7 @@ def onnx_cast(x: Any, out: Any) -> Callable[[], object]:
 
 
 def casts(x: Any) -> Iterator[Row]:
-    out = torch.empty_like(x, dtype=FP8)
+    out = torch.empty_like(x, dtype=E4M3FN)
     in_numpy = out.view(torch.uint8).numpy().view(ml_dtypes.float8_e4m3fn)
     for peer, work, target in [
         ("PyTorch", partial(out.copy_, x), 2),
@@ -80,7 +80,7 @@ def casts(x: Any) -> Iterator[Row]:
 
 def row_ops(x: Any) -> Iterator[Row]:
     weight, results = x[0].clone(), []
-    for name, (ours, theirs) in ROW_OPS.items():
+    for name, (ours, theirs) in row_work(E4M3FN).items():
         functions = {"wavecast": ours, "PyTorch": theirs, "torch.compile": torch.compile(theirs)}
         check_same_work(name, ours(x, weight), theirs(x, weight))
         costs = in_turn({who: partial(function, x, weight) for who, function in functions.items()})

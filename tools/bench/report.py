@@ -65,7 +65,7 @@ def print_row(row: Row) -> None:
     note(f"{row.work:44} {costs} {row.ratio:6.2f}x  {goal}")
 
 
-def machine() -> dict[str, object]:
+def _host() -> dict[str, object]:
     described = Path("/proc/cpuinfo").read_text()
     model = re.search(r"model name\s*: (.*)", described)
     return {
@@ -73,6 +73,10 @@ def machine() -> dict[str, object]:
         "avx512": "avx512f" in described,
         "cores": len(os.sched_getaffinity(0)),
     }
+
+
+# A suite may add to it.
+MACHINE = _host()
 
 
 def draw_chart(rows: Sequence[Row], path: Path) -> None:

@@ -8,13 +8,13 @@ from torch.nn import functional
 
 import wavecast
 
-FP8 = torch.float8_e4m3fn
+E4M3FN = torch.float8_e4m3fn
 
 
-def to_fp8_tokens(x: Any) -> Any:
-    x = x.float()
-    scales = (x.abs().amax(-1, keepdim=True) / 448).clamp(min=1 / (448 * 512))
-    return (x / scales).clamp(-448, 448).to(FP8), scales
+def to_fp8_tokens(x: Any, fp8: Any) -> Any:
+    x, largest = x.float(), torch.finfo(fp8).max
+    scales = (x.abs().amax(-1, keepdim=True) / largest).clamp(min=1 / (largest * 512))
+    return (x / scales).clamp(-largest, largest).to(fp8), scales
 
 
 def to_fp4(x: Any) -> Any:
@@ -40,7 +40,7 @@ def to_nvfp4(x: Any) -> Any:
     blocks = x.float().unflatten(-1, (-1, 16))
     amax = blocks.abs().amax(-1, keepdim=True)
     overall = amax.max() / (6 * 448)
-    scales = (amax / 6 / overall).clamp(2**-6, 448).to(FP8)
+    scales = (amax / 6 / overall).clamp(2**-6, 448).to(E4M3FN)
     return to_fp4(blocks * (1 / overall / scales.float())).flatten(-2), scales.squeeze(-1), overall
 
 
@@ -54,22 +54,25 @@ class Work(NamedTuple):
     theirs: Callable[[Any, Any], Any]
 
 
-# Of bf16 rows, and a weight.
-ROW_OPS = {
-    "token quantisation": Work(
-        lambda x, w: wavecast.quantize(x, "token", FP8), lambda x, w: to_fp8_tokens(x)
-    ),
-    "MX quantisation": Work(lambda x, w: wavecast.quantize(x, "mx", "e2m1"), lambda x, w: to_mx(x)),
-    "NVFP4 quantisation": Work(
-        lambda x, w: wavecast.quantize(x, "nvfp4"), lambda x, w: to_nvfp4(x)
-    ),
-    "fused rmsnorm": Work(
-        lambda x, w: wavecast.rmsnorm(x, w, scheme="token", to=FP8),
-        lambda x, w: to_fp8_tokens(functional.rms_norm(x, w.shape, w, 1e-6)),
-    ),
-    "softmax": Work(lambda x, w: wavecast.softmax(x), lambda x, w: x.softmax(-1)),
-    "silu_mul": Work(lambda x, w: wavecast.silu_mul(x), lambda x, w: silu_mul(x)),
-}
+def row_work(fp8: Any) -> dict[str, Work]:
+    """On bf16 rows, and a weight."""
+    return {
+        "token quantisation": Work(
+            lambda x, w: wavecast.quantize(x, "token", fp8), lambda x, w: to_fp8_tokens(x, fp8)
+        ),
+        "MX quantisation": Work(
+            lambda x, w: wavecast.quantize(x, "mx", "e2m1"), lambda x, w: to_mx(x)
+        ),
+        "NVFP4 quantisation": Work(
+            lambda x, w: wavecast.quantize(x, "nvfp4"), lambda x, w: to_nvfp4(x)
+        ),
+        "fused rmsnorm": Work(
+            lambda x, w: wavecast.rmsnorm(x, w, scheme="token", to=fp8),
+            lambda x, w: to_fp8_tokens(functional.rms_norm(x, w.shape, w, 1e-6), fp8),
+        ),
+        "softmax": Work(lambda x, w: wavecast.softmax(x), lambda x, w: x.softmax(-1)),
+        "silu_mul": Work(lambda x, w: wavecast.silu_mul(x), lambda x, w: silu_mul(x)),
+    }
 
 
 def listed(results: Any) -> list[Any]:

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 import triton
 import triton.language as tl
-from torch_peers import FP8
 
 
 @triton.jit
@@ -24,6 +23,7 @@ def quantize(
     width: tl.tensor,
     block: tl.constexpr,
     normalises: tl.constexpr,
+    largest: tl.constexpr,
 ) -> None:
     row, column = tl.program_id(0), tl.arange(0, block)
     inside = column < width
@@ -32,7 +32,7 @@ def quantize(
         values *= tl.rsqrt(tl.sum(values * values) / width + 1e-6)
         values *= tl.load(weight + column, inside, 0).to(tl.float32)
         values = values.to(tl.bfloat16).to(tl.float32)
-    scale = tl.maximum(tl.max(tl.abs(values)) / 448, 1 / (448 * 512))
+    scale = tl.maximum(tl.max(tl.abs(values)) / largest, 1 / (largest * 512))
     tl.store(y + row * width + column, (values / scale).to(y.dtype.element_ty), inside)
     tl.store(scales + row, scale)
 
@@ -46,24 +46,16 @@ def softmax(x: tl.tensor, y: tl.tensor, width: tl.tensor, block: tl.constexpr) -
     tl.store(y + at, (powers / tl.sum(powers)).to(y.dtype.element_ty), inside)
 
 
-def _cast(x: Any, weight: Any) -> Any:
-    y = torch.empty_like(x, dtype=FP8)
+def _cast(x: Any, fp8: Any) -> Any:
+    y = torch.empty_like(x, dtype=fp8)
     cast[(triton.cdiv(x.numel(), 2048),)](x, y, x.numel(), 2048)
     return y
 
 
-def _quantize(x: Any, weight: Any, normalises: bool) -> Any:
-    y, scales = torch.empty_like(x, dtype=FP8), x.new_empty((len(x), 1), dtype=torch.float32)
-    quantize[(len(x),)](
-        x,
-        weight,
-        y,
-        scales,
-        x.shape[1],
-        triton.next_power_of_2(x.shape[1]),
-        normalises,
-        num_warps=8,
-    )
+def _quantize(x: Any, weight: Any, normalises: bool, fp8: Any) -> Any:
+    y, scales = torch.empty_like(x, dtype=fp8), x.new_empty((len(x), 1), dtype=torch.float32)
+    constants = triton.next_power_of_2(x.shape[1]), normalises, torch.finfo(fp8).max
+    quantize[(len(x),)](x, weight, y, scales, x.shape[1], *constants, num_warps=8)
     return y, scales
 
 
@@ -73,12 +65,13 @@ def _softmax(x: Any, weight: Any) -> Any:
     return y
 
 
-LAUNCHERS: dict[str, Callable[[Any, Any], Any]] = {
-    "cast": _cast,
-    "token quantisation": lambda x, weight: _quantize(x, weight, False),
-    "fused rmsnorm": lambda x, weight: _quantize(x, weight, True),
-    "softmax": _softmax,
-}
+def launchers(fp8: Any) -> dict[str, Callable[[Any, Any], Any]]:
+    return {
+        "cast": lambda x, weight: _cast(x, fp8),
+        "token quantisation": lambda x, weight: _quantize(x, weight, False, fp8),
+        "fused rmsnorm": lambda x, weight: _quantize(x, weight, True, fp8),
+        "softmax": _softmax,
+    }
 
 
 def _for_gfx942(kernel: Any, types: dict[str, str], constants: dict[str, Any], warps: int) -> bytes:
@@ -93,7 +86,8 @@ def _for_gfx942(kernel: Any, types: dict[str, str], constants: dict[str, Any], w
 
 def compile_quantize_for_gfx942(width: int, normalises: bool) -> bytes:
     types = {"x": "*bf16", "weight": "*bf16", "y": "*fp8e4b8", "scales": "*fp32", "width": "i32"}
-    return _for_gfx942(quantize, types, {"block": width, "normalises": normalises}, 8)
+    constants = {"block": width, "normalises": normalises, "largest": 240.0}
+    return _for_gfx942(quantize, types, constants, 8)
 
 
 def compile_softmax_for_gfx942(width: int) -> bytes:

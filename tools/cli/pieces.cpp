@@ -25,24 +25,30 @@ bool has_independent_rows(const runtime::Kernel& kernel, int rank) {
                       recipe->block_rows == 1 && is_last(recipe->axis.value_or(-1))));
 }
 
-// Empty if the step cannot be cut along those leading axes.
+// Empty if the step cannot be cut along the leading axes of `whole`. A tensor of the wrong shape
+// keeps it whole, since it might be of the right one for a piece.
 std::vector<Share> shares_of(const runtime::Kernel& kernel, const Step& step,
-                             std::span<const int64_t> rows) {
+                             std::span<const int64_t> whole) {
+  const std::span rows = whole.first(whole.size() - 1);
   const bool is_row_op = !kernel.spec().op().is_elementwise();
   const auto* plan = is_row_op ? &runtime::rows::plan_of(kernel.signature()) : nullptr;
-  const bool is_per_token =
-      is_row_op && plan->quantization && plan->quantization->scheme == rowwise::Scheme::token;
+  const auto is_scheme = [&](rowwise::Scheme scheme) {
+    return is_row_op && plan->quantization && plan->quantization->scheme == scheme;
+  };
   std::vector<Share> shares;
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const std::vector<int64_t>& shape = step.inputs[i].shape;
     const std::string& port = kernel.signature().inputs[i].name;
+    const bool is_scale = is_row_op && (port == "scale" || port == "zero_point");
     // A token's scale may lack the last axis.
     const bool is_short =
-        is_per_token && (port == "scale" || port == "zero_point") && shape.size() == rows.size();
-    if ((shape.size() == rows.size() + 1 || is_short) &&
+        is_scale && is_scheme(rowwise::Scheme::token) && shape.size() == rows.size();
+    const bool is_per_column =
+        std::ranges::equal(shape, whole.last(1)) && (!is_scale || is_scheme(rowwise::Scheme::axis));
+    if ((shape.size() == whole.size() || is_short) &&
         std::ranges::equal(rows, std::span(shape).first(rows.size()))) {
       shares.push_back({true, {shape.begin() + std::ssize(rows), shape.end()}});
-    } else if (shape.size() <= 1) {
+    } else if (is_per_column || (shape.size() <= 1 && step.inputs[i].count() == 1)) {
       shares.push_back({false, shape});
     } else {
       return {};
@@ -51,7 +57,8 @@ std::vector<Share> shares_of(const runtime::Kernel& kernel, const Step& step,
   return shares;
 }
 
-void cut(const Step& step, const std::vector<Share>& shares, uint64_t rows,
+// The rows of a piece take `axes` axes, as those of the whole do, so that `axis=` means the same.
+void cut(const Step& step, const std::vector<Share>& shares, uint64_t rows, size_t axes,
          const std::function<void(const Piece&)>& use) {
   const uint64_t results = step.outputs[0].count() / rows;
   // Eight rows fill whole bytes.
@@ -67,7 +74,9 @@ void cut(const Step& step, const std::vector<Share>& shares, uint64_t rows,
       piece.inputs[i] = {input.bytes.substr(verify::bytes_for(first * each, input.bits),
                                             verify::bytes_for(count * each, input.bits)),
                          shares[i].row_shape};
-      piece.inputs[i].shape.insert(piece.inputs[i].shape.begin(), static_cast<int64_t>(count));
+      std::vector<int64_t>& shape = piece.inputs[i].shape;
+      shape.insert(shape.begin(), axes, 1);
+      shape[axes - 1] = static_cast<int64_t>(count);
     }
     use(piece);
   }
@@ -90,15 +99,14 @@ void for_each_piece(const runtime::Kernel& kernel, const Step& step,
   const uint64_t count = step.outputs[0].count();
   if (is_elementwise &&
       std::ranges::all_of(step.inputs, [&](const auto& input) { return input.count() == count; })) {
-    if (count > 0) cut(step, std::vector(step.inputs.size(), Share{true}), count, use);
+    if (count > 0) cut(step, std::vector(step.inputs.size(), Share{true}), count, 1, use);
     return;
   }
   const files::StoredTensor& widest = is_elementwise ? step.outputs[0] : step.inputs[0];
   if (widest.shape.size() > 1 && widest.count() > kPiece &&
       (is_elementwise || has_independent_rows(kernel, static_cast<int>(widest.shape.size())))) {
-    const std::span rows = std::span(widest.shape).first(widest.shape.size() - 1);
-    if (const std::vector<Share> shares = shares_of(kernel, step, rows); !shares.empty()) {
-      cut(step, shares, widest.count() / widest.shape.back(), use);
+    if (const std::vector<Share> shares = shares_of(kernel, step, widest.shape); !shares.empty()) {
+      cut(step, shares, widest.count() / widest.shape.back(), widest.shape.size() - 1, use);
       return;
     }
   }

@@ -7,6 +7,7 @@
 
 #include "jit/error.h"
 #include "runtime/ops/elementwise.h"
+#include "runtime/ops/to_fnuz.h"
 #include "tools/cli/run_plan.h"
 #include "tools/files/checkpoint.h"
 #include "tools/verify/codes.h"
@@ -147,8 +148,7 @@ class FnuzPlanner {
 
   [[nodiscard]] Step convert(const StoredTensor& tensor) const {
     const Dtype dtype = tensor.dtype.value_or(Dtype{});
-    constexpr std::array kScales = {Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::e8m0};
-    if (!holds_elements(tensor) && std::ranges::count(kScales, dtype) == 0) {
+    if (!holds_elements(tensor) && !runtime::to_fnuz::can_double(dtype)) {
       fail(WAVECAST_IO_ERROR,
            "the scales '{}' are {}, but only f32, bf16, f16 and e8m0 can be doubled{}", tensor.name,
            runtime::name_of(dtype),

@@ -52,8 +52,7 @@ struct Scalars {
       if (lowercase(text) == "scalar") reject("give the scalar's value here, as in {}=0.5", name);
       const char* const end = text.data() + text.size();
       double value = 0;
-      const auto result =
-          std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
+      const auto result = std::from_chars(without_plus(text).data(), end, value);
       if (result.ec == std::errc{} && result.ptr == end) {
         reals[key ? lowercase(name) : name] = value;
         word = name + "=scalar";

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Times wavecast beside its peers on this machine's first GPU. It takes --json FILE and --chart FILE.
+# In a pack: times wavecast beside its peers on the first GPU. It takes --json FILE and --chart FILE.
 set -eu
 here=$(dirname "$(readlink -f "$0")")
 python=${PYTHON:-python3}
@@ -11,6 +11,8 @@ for package in torch triton numpy ml_dtypes nanobind; do
   fi
 done
 
+command -v "${CXX:=c++}" >/dev/null || { echo "bench: there is no $CXX: name a C++20 compiler in CXX" >&2; exit 1; }
+
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -18,7 +20,7 @@ trap 'rm -rf "$work"' EXIT
 ask() { "$python" -c "import nanobind, sysconfig; print($1)"; }
 nanobind=$(dirname "$(ask 'nanobind.include_dir()')")
 cp -r "$here/python/wavecast" "$work/"
-"${CXX:-c++}" -std=c++20 -O1 -fPIC -shared -fvisibility=hidden -fno-strict-aliasing \
+"$CXX" -std=c++20 -O1 -fPIC -shared -fvisibility=hidden -fno-strict-aliasing \
   -I "$here/include" -I "$(ask 'sysconfig.get_path("include")')" -I "$nanobind/include" \
   -I "$nanobind/ext/robin_map/include" "$here/python/native.cpp" "$nanobind/src/nb_combined.cpp" \
   -L "$here/lib" -lwavecast -Xlinker -rpath -Xlinker "$here/lib" -o "$work/wavecast/_native.so"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# pack.sh BUILD DIR: a folder that needs only a GPU driver, its run-time compiler, glibc and libstdc++.
+# pack.sh BUILD DIR: a folder that checks and times wavecast on a GPU machine with no LLVM.
 set -euo pipefail
 build=$1
 folder=$(realpath -m -- "$2")
@@ -9,7 +9,7 @@ if [[ -n $(ls -A "$folder" 2>/dev/null) && ! -e $folder/.wavecast-pack ]]; then
   echo "pack: '$folder' exists and is not an earlier pack: name an empty or new folder" >&2
   exit 1
 fi
-mkdir -p "$folder"/{bin,lib,libexec/wavecast,include/wavecast,licenses,python/{wavecast,bench}}
+mkdir -p "$folder"/{bin,lib,libexec/wavecast,include/wavecast,python/{wavecast,bench}}
 touch "$folder/.wavecast-pack"
 install -s "$build/bin/wavecast" "$folder/bin/"
 install -s "$build/libexec/wavecast/wavecast-rtc-worker" "$folder/libexec/wavecast/"
@@ -25,10 +25,7 @@ install "$here/bench.sh" "$folder/bench"
 # The vendor's libraries may need a newer libstdc++ than ours, so the machine's own is used.
 ldd "$build/bin/wavecast" | awk '$1 ~ /^lib(fmt|hiredis|sodium|zstd)\./ { print $3 }' |
   while read -r library; do install -m 644 "$library" "$folder/lib/"; done
-for package in libcli11-dev libfmt-dev libhiredis-dev libsodium-dev libspdlog-dev libxxhash-dev \
-  libzstd-dev nlohmann-json3-dev; do
-  [[ ! -e /usr/share/doc/$package/copyright ]] || cp "/usr/share/doc/$package/copyright" "$folder/licenses/${package%-dev}"
-done
+cmake --install "$build" --component notices --prefix "$folder" >/dev/null
 
 find "$folder/lib" -type f -exec patchelf --set-rpath "\$ORIGIN" {} \;
 patchelf --set-rpath "\$ORIGIN/../lib" "$folder/bin/wavecast"

@@ -4,17 +4,17 @@
 
 #include "jit/error.h"
 #include "jit/text.h"
+#include "runtime/tensor.h"
 #include "tools/files/npy.h"
 #include "tools/files/safetensors.h"
 
 namespace wavecast::files {
 
 uint64_t StoredTensor::count() const {
-  constexpr uint64_t kMaxCount = uint64_t{1} << 54;
   if (std::ranges::find(shape, 0) != shape.end()) return 0;
   uint64_t product = 1;
   for (const int64_t size : shape) {
-    if (__builtin_mul_overflow(product, size, &product) || product > kMaxCount) {
+    if (__builtin_mul_overflow(product, size, &product) || product > runtime::kMaxReach) {
       fail(WAVECAST_IO_ERROR, "tensor '{}' has a shape that no file could hold", name);
     }
   }

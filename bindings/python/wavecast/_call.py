@@ -10,6 +10,7 @@ import numpy as np
 from . import _context
 from ._arrays import Kind, Layout, Memory, find_kind, kind_of
 from ._binding import Request, bind
+from ._spec import as_key
 from .errors import InvalidArgumentError
 
 COUNTERS = ("seed", "offset")
@@ -80,8 +81,7 @@ class Call:
             elif name in ("x", "y", "z") or isinstance(value, (list, tuple, dict, set)):
                 raise TypeError(f"{name} is a {type(value).__name__}, not an array or tensor")
             else:
-                # As keys of a cache, 32.0 would pass for 32.
-                words.append((name, str(value) if isinstance(value, float) else value))
+                words.append((name, as_key(value)))
         self._outputs = [self._memory(kind_of(each, "out"), each, True) for each in out or ()]
         layouts = None if out is None else tuple([layout for _, layout, _ in self._outputs])
         self.request = Request(

@@ -1,7 +1,10 @@
 """From an op's keys and its arrays' types to a kernel. Sizes and addresses play no part."""
 
 from functools import lru_cache
+from numbers import Number
 from typing import NamedTuple
+
+import numpy as np
 
 from . import _formats, _native
 from ._formats import BITS, Stored
@@ -22,8 +25,15 @@ class Prepared(NamedTuple):
     outputs: dict[str, Stored]
 
 
+def as_key(value: object) -> object:
+    """A number becomes its exact text, since a cache would take 1.0 or True for 1."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    return str(value) if isinstance(value, Number) else value
+
+
 def _text(name: str, value: object) -> str:
-    text = _formats.spelled(value) if name in _FORMAT_KEYS else str(value)
+    text = _formats.spelled(value) if name in _FORMAT_KEYS else str(as_key(value))
     if "'" in text or "\0" in text:
         raise InvalidArgumentError(f"{name} cannot be {text!r}")
     return text

@@ -37,11 +37,13 @@ enum class Form : u8 {
 };
 
 // The two fast forms count items, and the strides of rows, in 31 bits.
+template <Form F>
+constexpr bool kIsFast = F == Form::aligned || F == Form::ragged;
 constexpr u64 kFastLimit = 0x7FFFFFFF;
 template <Form F>
-using Index = If<F == Form::aligned || F == Form::ragged, u32, u64>;
+using Index = If<kIsFast<F>, u32, u64>;
 template <Form F>
-using Stride = If<sizeof(Index<F>) == 4, i32, i64>;
+using Stride = If<kIsFast<F>, i32, i64>;
 
 enum class Scheme : u8 { tensor, token, group, block, mx, nvfp4, axis };
 enum class ScaleRound : u8 { floor, ceil, even, rceil };

@@ -188,7 +188,7 @@ struct Tile {
 
   template <class Body>
   WAVECAST_FN void for_each_turn(Body body) const {
-    if constexpr (F == Form::aligned || F == Form::ragged) {
+    if constexpr (kIsFast<F>) {
       WAVECAST_UNROLL
       for (int turn = 0; turn < Packs; ++turn) {
         body(turn, (turn * team.size + team.member) * kLanes);

@@ -182,7 +182,7 @@ class Row {
   }
 
  private:
-  static constexpr bool kIsWhole = C::kTotals > 0 && (F == Form::aligned || F == Form::ragged);
+  static constexpr bool kIsWhole = C::kTotals > 0 && kIsFast<F>;
 
   // These two recurse, since with a loop hipRTC 5.2 keeps the row and the arguments in scratch.
   // `rest` counts along this axis and those outside it.

@@ -13,7 +13,7 @@ template <>
 struct Narrow<Dtype::bf16, Round::nearest_even> : PairNarrow<__bf16> {};
 
 // Four e8m0 scales of one. The widening instructions may read a lane's scale from the lane 16 below
-// it, which must therefore be active. It is, since a grid's active lanes are its first ones.
+// it, which may be inactive. So the scale has to stay a literal, and out of the vector registers.
 constexpr u32 kUnitScales = 0x7F7F7F7F;
 
 template <>

@@ -136,10 +136,10 @@ struct Pack {
   }
 
  private:
-  // It is a struct since NVRTC has no vector types.
   static constexpr int kAlignment = pack_alignment(kBytes > 0 ? kBytes : 1);
   static constexpr int kPieceBits = kAlignment < 4 ? kAlignment * 8 : 32;
   static constexpr int kPieces = kBytes > 0 ? kBytes * 8 / kPieceBits : 1;
+  // It is a struct since NVRTC has no vector types.
   struct alignas(kAlignment) WAVECAST_MAY_ALIAS Stored {
     Storage<kPieceBits> pieces[kPieces];
   };

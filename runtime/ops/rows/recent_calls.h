@@ -18,7 +18,7 @@ class RecentCalls final : public OpState {
   // Null if none serves.
   Schedule* find(const Plan& plan, const wavecast_launch_args& given);
 
-  // The call is valid, and is the one that `find` was last asked for.
+  // Its tensors are checked, and are those that `find` was last asked for.
   void add(const Signature& ports, const wavecast_launch_args& given, const Schedule& schedule);
 
  private:

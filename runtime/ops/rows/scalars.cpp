@@ -37,7 +37,7 @@ void set_scalars(const Plan& plan, const wavecast_launch_args& given, rowwise::A
   args.eps = {.value = plan.eps};
   args.upper_bound = {.value = plan.upper_bound};
   args.seed = args.offset = {};
-  // Each of the other two is given in every launch, or in none.
+  // A kernel that takes tensor_scale or zero_point gets it in every launch.
   for (const wavecast_scalar& scalar : std::span(given.scalars, given.scalar_count)) {
     const std::string_view name = scalar.name;
     if (scalar.type == WAVECAST_SCALAR_COUNTER) {

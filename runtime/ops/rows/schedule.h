@@ -5,8 +5,8 @@
 
 namespace wavecast::runtime::rows {
 
-// Of a tensor's address, it depends only on the remainder by this.
-constexpr uintptr_t kWidestAlignment = 16;
+// A schedule depends on a tensor's address only through its remainder by this.
+constexpr uintptr_t kWidestAlignment = pack_alignment(1 << 10);
 
 struct Schedule {
   rowwise::Args args{};  // but for the scalars and the phase

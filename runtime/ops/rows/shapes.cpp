@@ -65,7 +65,7 @@ Shapes::Shapes(const Plan& plan, const TensorView& x) {
   for (size_t other = 0; other < values.rank; ++other) {
     if (other == axis) continue;
     // Only an empty x can get here with such a shape.
-    if (__builtin_mul_overflow(rows, values.sizes.at(other), &rows) || rows > uint64_t{1} << 54) {
+    if (__builtin_mul_overflow(rows, values.sizes.at(other), &rows) || rows > kMaxReach) {
       reject("the input's shape {} has more rows than any memory", x.shape_text());
     }
   }

@@ -205,3 +205,13 @@ def test_an_output_that_is_stored_past_the_caches_may_have_any_alignment(skip):
     start = -room.ctypes.data % 64 // 2 + skip
     assert_same(wavecast.cast(x, out=room[start : start + len(x)]), x.astype("f2"))
     assert not room[start + len(x) :].any()
+
+
+def test_a_number_among_the_keys_means_its_exact_value_whatever_came_before():
+    x = np.ones((1, 32), "f4")
+    for floor in (np.float16(65504), 65504):
+        assert wavecast.quantize(x, "token", min_amax=floor)[1] == np.float32(65504) / 448
+    wavecast.softmax(x, axis=1)
+    for axis in (True, np.float32(1), 1.0):
+        with pytest.raises(wavecast.InvalidArgumentError, match="whole number"):
+            wavecast.softmax(x, axis=axis)
