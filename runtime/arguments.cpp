@@ -44,9 +44,4 @@ ScalarArg real_of(const wavecast_scalar& scalar) {
   return {.value = nearest_f32(scalar.as.real.value), .pointer = scalar.as.real.pointer};
 }
 
-Counter counter_named(const wavecast_launch_args& call, std::string_view name) {
-  const wavecast_scalar* scalar = find_scalar(call, name);
-  return scalar != nullptr ? counter_of(*scalar) : Counter{};
-}
-
 }  // namespace wavecast::runtime

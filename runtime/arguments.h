@@ -20,7 +20,10 @@ Counter counter_of(const wavecast_scalar& scalar);
 ScalarArg real_of(const wavecast_scalar& scalar);
 
 // Zero if the launch has none of that name.
-Counter counter_named(const wavecast_launch_args& call, std::string_view name);
+inline Counter counter_named(const wavecast_launch_args& call, std::string_view name) {
+  const wavecast_scalar* scalar = call.scalar_count > 0 ? find_scalar(call, name) : nullptr;
+  return scalar != nullptr ? counter_of(*scalar) : Counter{};
+}
 
 inline std::span<std::byte> workspace_of(const wavecast_launch_args& call) {
   return {static_cast<std::byte*>(call.workspace),

@@ -27,15 +27,16 @@ void check_struct_size(size_t size, std::string_view type) {
 // a field that this version would ignore.
 template <class Options>
 Options read_options(const Options* given, std::string_view type) {
-  Options options{};
-  if (given == nullptr) return options;
+  if (given == nullptr) return {};
   const size_t size = given->struct_size;
+  if (size == sizeof(Options)) return *given;
   check_struct_size(size, type);
   const std::span bytes(reinterpret_cast<const char*>(given), size);
   const size_t known = std::min(size, sizeof(Options));
   if (std::ranges::any_of(bytes.subspan(known), [](char byte) { return byte != 0; })) {
     reject("{} sets a field that wavecast {} does not have", type, wavecast_version());
   }
+  Options options{};
   std::memcpy(&options, given, known);
   return options;
 }

@@ -51,12 +51,14 @@ TensorView::TensorView(const wavecast_tensor& tensor, std::string_view role)
 void TensorView::count_elements() {
   bool too_large = false;
   bool empty = false;
+  uint64_t count = 1;
   for (const int64_t size : shape_) {
     if (size < 0) reject("the {}'s shape {} has a negative size", role_, shape_text());
-    too_large |= __builtin_mul_overflow(count_, size, &count_) || count_ > kMaxReach;
+    too_large |= __builtin_mul_overflow(count, static_cast<uint64_t>(size), &count);
     empty |= size == 0;
   }
-  if (too_large && !empty) {
+  count_ = count;
+  if ((too_large || count > kMaxReach) && !empty) {
     reject("the {}'s shape {} is larger than any memory", role_, shape_text());
   }
 }
