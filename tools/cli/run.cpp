@@ -50,10 +50,10 @@ struct Scalars {
       const std::optional<size_t> key = runtime::find_key(op, name);
       if (key ? op.keys[*key].type != runtime::KeyType::operand : op.operand_help.empty()) continue;
       if (lowercase(text) == "scalar") reject("give the scalar's value here, as in {}=0.5", name);
-      const char* const end = text.data() + text.size();
+      const std::string_view number = without_plus(text);
       double value = 0;
-      const auto result = std::from_chars(without_plus(text).data(), end, value);
-      if (result.ec == std::errc{} && result.ptr == end) {
+      const auto result = std::from_chars(number.begin(), number.end(), value);
+      if (result.ec == std::errc{} && result.ptr == number.end()) {
         reals[key ? lowercase(name) : name] = value;
         word = name + "=scalar";
       } else if (text.find_first_of("0123456789+-.") == 0) {
