@@ -73,6 +73,7 @@ def test_an_empty_tensor_stays_empty(wavecast, tmp_path):
         ("map expr=x+", 2, "column 3"),
         ("map expr=x*k k=scalar", 2, "k=0.5"),
         ("map expr=x*k k=1,5", 2, "k is a number"),
+        ("map expr=x*k k=+-2", 2, "k is a number"),
         ("map expr=x k=2", 2, "unknown key 'k'"),
     ],
 )
