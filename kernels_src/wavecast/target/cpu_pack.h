@@ -101,6 +101,8 @@ struct Pack {
 
   WAVECAST_FN void store(u8* address) const {
     if constexpr (Bits >= 8) {
+      // A line is read before it is written.
+      for (int line = 0; line < kBytes; line += 64) __builtin_prefetch(address + line + 2048, 1);
       __builtin_memcpy(address, lanes, kBytes);
     } else {
       bytes().store(address);
