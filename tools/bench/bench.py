@@ -1,47 +1,29 @@
 """Runs wavecast and its peers on the same work, and prints the ratios."""
 
-import argparse
 import importlib.util
 import json
-from pathlib import Path
+import sys
 
-from report import MACHINE, Row, draw_chart, print_row
-
-# Each is a module with `rows()`. They are imported late, since PyTorch takes seconds.
-SUITES = {
-    "compile": "compile_time",
-    "host": "host_costs",
-    "cpu": "cpu_ops",
-    "gpu": "gpu_ops",
-    "gfx": "gfx_code",
-    "scaling": "scaling",
-}
+from options import SUITES, parse
+from report import MACHINE, Row, draw_chart, print_heading, print_row, versions
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)} (default: all)"
-    )
-    parser.add_argument(
-        "--json", type=Path, metavar="FILE", help="write the results here, not to standard output"
-    )
-    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw them, as .svg or .png")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.suites) - set(SUITES):
-        parser.error(f"unknown suite '{unknown.pop()}': choose {', '.join(SUITES)}")
-
+    arguments = parse()
     if arguments.chart and not importlib.util.find_spec("matplotlib"):
-        parser.error("--chart needs matplotlib")
+        sys.exit("bench: --chart needs matplotlib")
 
     rows: list[Row] = []
+    print_heading()
     try:
-        for suite in arguments.suites or SUITES:
-            for row in importlib.import_module(SUITES[suite]).rows():
+        for suite in dict.fromkeys(arguments.suites) or SUITES:
+            # Imported late, since PyTorch takes seconds.
+            for row in importlib.import_module(SUITES[suite].module).rows():
                 print_row(row)
                 rows.append(row)
     finally:
-        text = json.dumps({"machine": MACHINE, "rows": [row.as_json() for row in rows]})
+        results = [row.as_json() for row in rows]
+        text = json.dumps({"machine": MACHINE, "versions": versions(), "rows": results})
         if arguments.json:
             arguments.json.write_text(text + "\n")
         else:

@@ -101,7 +101,6 @@ void disk_hit(benchmark::State& state) {
   const double microseconds_each = 1e6 / static_cast<double>(kKernels * state.iterations());
   state.counters["hit us"] = hits * microseconds_each;
   state.counters["read us"] = reads * microseconds_each;
-  state.counters["cost"] = hits / reads;
 }
 
 BENCHMARK(disk_hit)->Arg(100)->Arg(100'000);  // NOLINT(bugprone-throwing-static-initialization)

@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import stock_hiprtc
-from report import COMMAND, Row, seconds
+from compile_profile import print_profile
+from report import COMMAND, Row, note, seconds
 from stock_hiprtc import Stock
 
 CASTS = list(itertools.permutations(stock_hiprtc.TYPES, 2))
@@ -95,3 +96,8 @@ def rows() -> Iterator[Row]:
     yield Row(
         "warm a cast's variants, 2 workers", stock.name, "ms", each, statistics.mean(theirs), 10
     )
+
+    floor = statistics.median(stock.compile_empty_kernel() for _ in range(5)) * 1000
+    note(f"{stock.name}'s ms on an empty kernel with no header: {floor:.0f}")
+    print_profile(casts[0])
+    print_profile(norms[0])

@@ -57,24 +57,41 @@ def onnx_cast(x: Any, out: Any) -> Callable[[], object]:
     return partial(session.run_with_iobinding, binding)
 
 
+def compiled_copy(x: Any, out: Any) -> Callable[[], object]:
+    return partial(torch.compile(lambda x, out: out.copy_(x), dynamic=False), x, out)
+
+
+def time_casts(x: Any, out: Any, peers: dict[str, Callable[[], object]]) -> dict[str, float]:
+    """Each peer writes to `out`, and must give wavecast's bits."""
+    ours = wavecast.cast(x, out.dtype).view(torch.uint8)
+    for name, work in peers.items():
+        out.zero_()
+        work()
+        if not torch.equal(out.view(torch.uint8), ours):
+            raise RuntimeError(f"{name} casts to {out.dtype} differently")
+    return in_turn({"wavecast": partial(wavecast.cast, x, out=out), **peers})
+
+
 def casts(x: Any) -> Iterator[Row]:
     out = torch.empty_like(x, dtype=E4M3FN)
     in_numpy = out.view(torch.uint8).numpy().view(ml_dtypes.float8_e4m3fn)
     for peer, work, target in [
         ("PyTorch", partial(out.copy_, x), 2),
+        ("torch.compile", compiled_copy(x, out), None),
         ("ml_dtypes", partial(np.copyto, in_numpy, x.numpy(), "unsafe"), 15),
     ]:
-        costs = in_turn({"wavecast": partial(wavecast.cast, x, out=out), peer: work})
+        costs = time_casts(x, out, {peer: work})
         yield against_best(f"CPU, f32 to e4m3fn, {len(x)} rows", costs, "us", target)
+    costs = in_turn({"wavecast": partial(wavecast.cast, x, out=out), "only reading x": x.sum})
+    yield against_best(f"CPU, f32 to e4m3fn, {len(x)} rows", costs, "us", None)
     for name, dtype in [("f16", torch.float16), ("bf16", torch.bfloat16)]:
         out = torch.empty_like(x, dtype=dtype)
-        costs = in_turn(
-            {
-                "wavecast": partial(wavecast.cast, x, out=out),
-                "PyTorch": partial(out.copy_, x),
-                "ONNX Runtime": onnx_cast(x, out),
-            }
-        )
+        peers = {
+            "PyTorch": partial(out.copy_, x),
+            "torch.compile": compiled_copy(x, out),
+            "ONNX Runtime": onnx_cast(x, out),
+        }
+        costs = time_casts(x, out, peers)
         yield against_best(f"CPU, f32 to {name}, {len(x)} rows", costs, "us", 1)
 
 
@@ -82,7 +99,8 @@ def row_ops(x: Any) -> Iterator[Row]:
     weight, results = x[0].clone(), []
     for name, (ours, theirs) in row_work(E4M3FN).items():
         functions = {"wavecast": ours, "PyTorch": theirs, "torch.compile": torch.compile(theirs)}
-        check_same_work(name, ours(x, weight), theirs(x, weight))
+        for function in functions.values():
+            check_same_work(name, ours(x, weight), function(x, weight))
         costs = in_turn({who: partial(function, x, weight) for who, function in functions.items()})
         results.append(against_best(f"CPU, {name}", costs, "us", 1))
         yield results[-1]
@@ -95,10 +113,23 @@ def functions(x: Any) -> Iterator[Row]:
         ("tanh", torch.tanh),
         ("gelu", torch.nn.functional.gelu),
     ]:
+        check_same_work(name, wavecast.math(name, x), theirs(x))
         costs = in_turn(
             {"wavecast": partial(wavecast.math, name, x), "PyTorch": partial(theirs, x)}
         )
         yield against_best(f"CPU, bf16 {name}", costs, "us", 1)
+
+
+def single_rows(x: Any) -> Iterator[Row]:
+    """Here the call from Python is most of the time."""
+    out = torch.empty_like(x, dtype=E4M3FN)
+    costs = time_casts(x, out, {"PyTorch": partial(out.copy_, x)})
+    yield against_best("CPU, f32 to e4m3fn, 1 row", costs, "us", None)
+    x, work = x.bfloat16(), row_work(E4M3FN)
+    for name in ("fused rmsnorm", "softmax"):
+        ours, theirs = (partial(function, x, x[0]) for function in work[name])
+        costs = in_turn({"wavecast": ours, "PyTorch": theirs})
+        yield against_best(f"CPU, {name}, 1 row", costs, "us", None)
 
 
 def rows() -> Iterator[Row]:
@@ -110,3 +141,4 @@ def rows() -> Iterator[Row]:
     yield from casts(x.repeat(LARGE_SHAPE[0] // SHAPE[0], 1))
     yield from row_ops(x.bfloat16())
     yield from functions(x.bfloat16())
+    yield from single_rows(x[:1])

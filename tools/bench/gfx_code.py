@@ -95,7 +95,7 @@ def casts(ours: Path, theirs: Path) -> Iterator[Row]:
             theirs.write_bytes(binary)
             costs[peer] = cheapest_thread(theirs, stored)[0] / lanes
             most_waves = max(most_waves, waves(theirs))
-        work = f"gfx942, {source} to {result} ({waves(ours)} waves to {most_waves})"
+        work = f"gfx942, {source} to {result} (waves: {waves(ours)}, peer {most_waves})"
         yield against_best(work, costs, "instr", 1)
 
 
@@ -113,7 +113,7 @@ def row_ops(ours: Path, theirs: Path) -> Iterator[Row]:
             who: sum(word.startswith("v_") for word, _, _ in instructions(binary)) / ROW_LANES
             for who, binary in [("wavecast", ours), ("Triton", theirs)]
         }
-        work = f"gfx942, {name} ({waves(ours)} waves to {waves(theirs)})"
+        work = f"gfx942, {name} (waves: {waves(ours)}, peer {waves(theirs)})"
         yield against_best(work, costs, "instr", 1)
 
 

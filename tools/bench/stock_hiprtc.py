@@ -63,11 +63,12 @@ extern "C" __global__ void cast(const Some<From>* x, Some<To>* y, size_t count) 
 }}"""
 
 
-def _compile(library: str, text: str) -> tuple[bytes, float]:
+def _compile(library: str, text: str, *flags: bytes) -> tuple[bytes, float]:
     rtc, program, size = ctypes.CDLL(library), ctypes.c_void_p(), ctypes.c_size_t()
     start = time.perf_counter()
     rtc.hiprtcCreateProgram(ctypes.byref(program), text.encode(), b"kernel.cu", 0, None, None)
-    failed = rtc.hiprtcCompileProgram(program, 1, (ctypes.c_char_p * 1)(b"--offload-arch=gfx942"))
+    options = (ctypes.c_char_p * (1 + len(flags)))(b"--offload-arch=gfx942", *flags)
+    failed = rtc.hiprtcCompileProgram(program, len(options), options)
     product = "ProgramLog" if failed else "Code"
     getattr(rtc, f"hiprtcGet{product}Size")(program, ctypes.byref(size))
     result = ctypes.create_string_buffer(size.value)
@@ -93,3 +94,9 @@ class Stock:
     def compile(self, text: str) -> tuple[bytes, float]:
         """The code object, and the seconds that it took."""
         return self._process.submit(_compile, self.library, text).result()
+
+    def compile_empty_kernel(self) -> float:
+        """The seconds that any compile takes at least."""
+        text = 'extern "C" __attribute__((global)) void empty() {}'
+        flags = b"--hiprtc-no-builtin-header", b"-nogpulib"
+        return self._process.submit(_compile, self.library, text, *flags).result()[1]

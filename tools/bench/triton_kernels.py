@@ -81,7 +81,8 @@ def _for_gfx942(kernel: Any, types: dict[str, str], constants: dict[str, Any], w
         kernel, types | dict.fromkeys(constants, "constexpr"), constants, aligned
     )
     target = triton.backends.compiler.GPUTarget("hip", "gfx942", 64)
-    return bytes(triton.compile(source, target=target, options={"num_warps": warps}).asm["hsaco"])
+    options = {"num_warps": warps, "enable_fp_fusion": True}
+    return bytes(triton.compile(source, target=target, options=options).asm["hsaco"])
 
 
 def compile_quantize_for_gfx942(width: int, normalises: bool) -> bytes:

@@ -4,6 +4,9 @@ set -eu
 here=$(dirname "$(readlink -f "$0")")
 python=${PYTHON:-python3}
 
+help=$("$python" -B "$here/python/bench/options.py" "$@")
+[ -z "$help" ] || { echo "$help"; exit; }
+
 for package in torch triton numpy ml_dtypes nanobind; do
   if ! "$python" -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' $package; then
     echo "bench: $python has no $package: install it, or name another Python in PYTHON" >&2
