@@ -75,18 +75,19 @@ def time_casts(x: Any, out: Any, peers: dict[str, Callable[[], object]]) -> dict
 def casts(x: Any) -> Iterator[Row]:
     out = torch.empty_like(x, dtype=E4M3FN)
     in_numpy = out.view(torch.uint8).numpy().view(ml_dtypes.float8_e4m3fn)
-    for peer, work, target in [
+    fp8_peers: list[tuple[str, Callable[[], object], float | None]] = [
         ("PyTorch", partial(out.copy_, x), 2),
         ("torch.compile", compiled_copy(x, out), None),
         ("ml_dtypes", partial(np.copyto, in_numpy, x.numpy(), "unsafe"), 15),
-    ]:
+    ]
+    for peer, work, target in fp8_peers:
         costs = time_casts(x, out, {peer: work})
         yield against_best(f"CPU, f32 to e4m3fn, {len(x)} rows", costs, "us", target)
     costs = in_turn({"wavecast": partial(wavecast.cast, x, out=out), "only reading x": x.sum})
     yield against_best(f"CPU, f32 to e4m3fn, {len(x)} rows", costs, "us", None)
     for name, dtype in [("f16", torch.float16), ("bf16", torch.bfloat16)]:
         out = torch.empty_like(x, dtype=dtype)
-        peers = {
+        peers: dict[str, Callable[[], object]] = {
             "PyTorch": partial(out.copy_, x),
             "torch.compile": compiled_copy(x, out),
             "ONNX Runtime": onnx_cast(x, out),
