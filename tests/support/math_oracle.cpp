@@ -33,17 +33,40 @@ void logistic(mpfr_ptr x) {
   mpfr_ui_div(x, 1, x, MPFR_RNDN);
 }
 
+void normal_distribution(mpfr_ptr result, long double x) {
+  MPFR_DECL_INIT(root, kPrecision);
+  mpfr_sqrt_ui(root, 2, MPFR_RNDN);
+  mpfr_set_ld(result, -x, MPFR_RNDN);
+  mpfr_div(result, result, root, MPFR_RNDN);
+  mpfr_erfc(result, result, MPFR_RNDN);
+  mpfr_div_ui(result, result, 2, MPFR_RNDN);
+}
+
+// MPFR is slow at the limits, and half of all bf16 codes lie beyond them.
+template <int Limit>
+void normal_distribution_at(mpfr_ptr result) {
+  static const auto* const kValue = [] {
+    static mpfr_t value;
+    mpfr_init2(value, kPrecision);
+    normal_distribution(value, Limit);
+    return value;
+  }();
+  mpfr_set(result, kValue, MPFR_RNDN);
+}
+
 // Each gate rises from 0 to 1. Past the limits it is within 2^-70 of 1, or under 2^-400.
 void gate(const std::string& function, mpfr_ptr result, long double x) {
-  MPFR_DECL_INIT(other, kPrecision);
   if (function == "gelu") {
-    mpfr_sqrt_ui(other, 2, MPFR_RNDN);
-    mpfr_set_ld(result, -std::clamp(x, -25.0L, 10.0L), MPFR_RNDN);
-    mpfr_div(result, result, other, MPFR_RNDN);
-    mpfr_erfc(result, result, MPFR_RNDN);
-    mpfr_div_ui(result, result, 2, MPFR_RNDN);
+    if (x <= -25) {
+      normal_distribution_at<-25>(result);
+    } else if (x >= 10) {
+      normal_distribution_at<10>(result);
+    } else {
+      normal_distribution(result, x);
+    }
     return;
   }
+  MPFR_DECL_INIT(other, kPrecision);
   mpfr_set_ld(result,
               function == "gelu_tanh" ? std::clamp(x, -20.0L, 9.0L) : std::clamp(x, -300.0L, 60.0L),
               MPFR_RNDN);
