@@ -2,6 +2,9 @@
 
 pip install torch transformers triton
 python examples/smollm.py ["a prompt"]
+
+The two texts can part ways. PyTorch adds a row in another order, which now and then changes a
+norm's last bit, and the layers after it spread that. So each layer is compared on the same input.
 """
 
 import sys
@@ -31,8 +34,32 @@ class MLP(torch.nn.Module):
         super().__init__()
         self.gate, self.up, self.down = original.gate_proj, original.up_proj, original.down_proj
 
+    def activation(self, x: torch.Tensor) -> Any:
+        return wavecast.silu_mul(self.gate(x), self.up(x), stepwise=True)
+
     def forward(self, x: torch.Tensor) -> Any:
-        return self.down(wavecast.silu_mul(self.gate(x), self.up(x), stepwise=True))
+        return self.down(self.activation(x))
+
+
+class Comparison:
+    """A forward hook that gives the input of each of PyTorch's layers to wavecast's too."""
+
+    def __init__(self) -> None:
+        self.count = self.different = 0
+        self.is_close = True
+
+    def __call__(self, layer: Any, inputs: Any, output: Any) -> None:
+        if type(layer).__name__ == "LlamaRMSNorm":
+            self.add(RMSNorm(layer).forward(*inputs), output)
+        elif type(layer).__name__ == "LlamaMLP":
+            theirs = layer.act_fn(layer.gate_proj(*inputs)) * layer.up_proj(*inputs)
+            self.add(MLP(layer).activation(*inputs), theirs)
+
+    def add(self, ours: torch.Tensor, theirs: torch.Tensor) -> None:
+        self.count += ours.numel()
+        self.different += int((ours != theirs).sum())
+        # Each side rounds to bf16 twice.
+        self.is_close &= torch.allclose(ours.float(), theirs.float(), rtol=2**-6, atol=1e-37)
 
 
 def replace_layers(model: torch.nn.Module) -> int:
@@ -59,13 +86,16 @@ def main() -> int:
         tokens = model.generate(**inputs, max_new_tokens=64, do_sample=False)
         return str(tokenizer.decode(tokens[0, inputs.input_ids.shape[1] :]))
 
-    before = generate()
+    comparison = Comparison()
+    with torch.nn.modules.module.register_module_forward_hook(comparison):
+        before = generate()
     count = replace_layers(model)
     after = generate()
     print(f"PyTorch:  {before!r}\nwavecast: {after!r}")
     print(f"{count} layers replaced on {device}, beside Triton {triton.__version__}")
-    print(f"same text: {before == after}; kernels compiled: {wavecast.counters()['compiles']}")
-    return 0 if before == after else 1
+    print(f"{comparison.different} of their {comparison.count} outputs differ from PyTorch's")
+    print(f"all close: {comparison.is_close}; kernels compiled: {wavecast.counters()['compiles']}")
+    return 0 if comparison.is_close else 1
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import threading
@@ -76,12 +77,14 @@ def test_the_command_is_of_the_projects_version(variables):
 
 
 @pytest.mark.model
-def test_a_language_model_says_the_same_and_then_compiles_nothing(variables, cache):
+def test_a_language_models_layers_match_pytorchs_and_then_nothing_compiles(variables, cache):
     first, second = (python(variables, ROOT / "examples/smollm.py") for _ in range(2))
     print(first)
     assert "91 layers replaced" in first
-    assert "same text: True; kernels compiled: 2" in first
-    assert "same text: True; kernels compiled: 0" in second
+    different, count = map(int, re.search(r"(\d+) of their (\d+) outputs", first).groups())
+    assert different < count / 10_000
+    assert "all close: True; kernels compiled: 2" in first
+    assert second == first.replace("compiled: 2", "compiled: 0")
 
 
 def test_a_daemon_thread_may_be_in_a_call_at_exit(variables):
