@@ -156,13 +156,14 @@ class Builder::Build {
   }
 
   Binary compile(const Target& target) {
+    const Program program = program_.for_target(target);
     Compiled compiled = [&] {
       const Stopwatch stopwatch(counters_.compile_seconds);
-      return builder_.toolchain_.compile(program_, target, destination_.newest_code_object_version);
+      return builder_.toolchain_.compile(program, target, destination_.newest_code_object_version);
     }();
     ++counters_.compiles;
-    cache::Entry entry{.key = Keys(program_, target).of_version(compiled.code_object_version),
-                       .label = describe(program_, target),
+    cache::Entry entry{.key = Keys(program, target).of_version(compiled.code_object_version),
+                       .label = describe(program, target),
                        .producer = std::move(compiled.producer),
                        .bytes = std::move(compiled.bytes)};
     std::string store_error = store(entry);

@@ -87,6 +87,21 @@ CodeObjectInfo inspect(std::string_view binary, std::string_view entry) {
   return info;
 }
 
+std::optional<int> sass_instructions(std::string_view cubin, std::string_view entry) {
+  constexpr uint8_t kExitOffsets = 0x1C;
+  constexpr int kInstructionBytes = 16;
+  std::optional<int> count;
+  for_each_record(ElfFile(cubin).section(fmt::format(".nv.info.{}", entry)),
+                  [&](uint8_t attribute, std::string_view payload) {
+                    if (attribute != kExitOffsets) return;
+                    for (size_t at = 0; at < payload.size(); at += sizeof(int32_t)) {
+                      const auto offset = ElfFile::read<int32_t>(payload, at);
+                      count = std::max(count.value_or(0), offset / kInstructionBytes + 1);
+                    }
+                  });
+  return count;
+}
+
 int occupancy(const CodeObjectInfo& info, const Target& target) {
   const Chip& chip = *target.chip;
   // A wave of twice the default size takes two registers for each that it names.

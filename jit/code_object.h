@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,10 @@ struct CodeObjectInfo {
 };
 
 CodeObjectInfo inspect(std::string_view binary, std::string_view entry);
+
+// A cubin's instructions up to its last EXIT, after which ptxas puts subroutines and padding.
+// Nothing if the kernel has no EXIT.
+std::optional<int> sass_instructions(std::string_view cubin, std::string_view entry);
 
 // The waves that fit on one SIMD, as far as vector registers limit them.
 int occupancy(const CodeObjectInfo& info, const Target& target);

@@ -27,8 +27,15 @@ Flags users_flags(const Compiler& compiler) {
 
 // Our own use few of the templates that they include, and little of NVRTC's built-in header.
 Flags ops_flags(const Compiler& compiler) {
-  if (compiler.kind != CompilerKind::nvrtc) return {"-fdelayed-template-parsing", "-w"};
-  return compiler.major_version >= 13 ? Flags{"--minimal"} : Flags{};
+  if (compiler.kind == CompilerKind::nvrtc) {
+    return compiler.major_version >= 13 ? Flags{"--minimal"} : Flags{};
+  }
+  Flags flags{"-fdelayed-template-parsing", "-w"};
+  // Stages are vectors already, so the vectorisers would search for a tenth of a compile in vain.
+  if (compiler.kind == CompilerKind::hiprtc) {
+    append(flags, {"-fno-slp-vectorize", "-fno-vectorize"});
+  }
+  return flags;
 }
 
 Flags hiprtc_flags(const Compiler& compiler, const Program& program, const Target& target,
@@ -36,6 +43,9 @@ Flags hiprtc_flags(const Compiler& compiler, const Program& program, const Targe
   Flags flags{"--offload-arch=" + target.id()};
   // The built-in header calls ROCm's device libraries.
   if (!program.hip_header) flags.emplace_back("-nogpulib");
+  // Debian's hipRTC 7 otherwise includes Clang's HIP wrapper, and with it the system's headers,
+  // which take over a second and define int64_t differently.
+  if (!program.hip_header && compiler.major_version >= 7) flags.emplace_back("-nogpuinc");
   if (target.warp_size != target.chip->warp_size) flags.emplace_back("-mwavefrontsize64");
   // HIP 5 makes version 4 only.
   if (compiler.major_version >= 6) {

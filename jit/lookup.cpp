@@ -62,7 +62,9 @@ bool Lookup::for_each_key(Visit visit) {
   }
   const auto [newest, oldest] = loadable_versions(destination_);
   for (size_t target = 0; target < targets_.size(); ++target) {
-    Keys keys(program_, targets_[target]);
+    const Target& each = targets_[target];
+    Keys keys =
+        target < equivalents_ ? Keys(program_, each) : Keys(program_.for_target(each), each);
     for (int version = newest; version >= oldest; --version) {
       const Trail trail{.target = static_cast<uint8_t>(target),
                         .version = static_cast<uint8_t>(version)};

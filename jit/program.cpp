@@ -12,6 +12,10 @@ namespace wavecast::jit {
 namespace {
 
 std::string text_of(const Program& program, const Target& target) {
+  if (program.is_an_op()) {
+    return fmt::format(FMT_COMPILE("#define WAVECAST_WARP_SIZE {}\n{}"), target.warp_size,
+                       program.body);
+  }
   return fmt::format(
       FMT_COMPILE("#define WAVECAST_WARP_SIZE {}\n#include \"wavecast/target/{}\"\n{}"),
       target.warp_size, target.header(), program.body);

@@ -1,6 +1,7 @@
 // Source text and the embedded headers that it uses.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,11 +21,13 @@ struct Header {
 // Everything in kernels_src/. The build generates its definition.
 std::span<const Header> embedded_headers();
 
-// One kernel, before a target is chosen.
+// The source of one kernel.
 struct Program {
   std::string label;  // for people: the spec and the variant
   std::string entry;  // the kernel's symbol; empty for a user's kernel, whose binary says it
-  std::string body;   // source that may assume a target header
+  std::string body;   // an op's includes all that it needs, and a user's may assume a target header
+  // An op's body depends on the target, and this generates the program anew for another.
+  std::function<Program(const Target&)> regenerate;
 
   // The rest is for users' kernels.
   std::vector<std::pair<std::string, std::string>> headers;  // names and texts
@@ -32,6 +35,9 @@ struct Program {
   bool hip_header = false;  // whether it needs hipRTC's built-in header
 
   [[nodiscard]] bool is_an_op() const { return !entry.empty(); }
+  [[nodiscard]] Program for_target(const Target& target) const {
+    return regenerate ? regenerate(target) : *this;
+  }
   // Of its texts, in bytes.
   [[nodiscard]] size_t size() const;
 };

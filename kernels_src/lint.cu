@@ -1,91 +1,76 @@
-// For clang-tidy: uses each part of the device headers once. A target header is included first.
+// For clang-tidy: includes each device header that suits the target, and uses the library's
+// templates once. A target header is included first.
+#define WAVECAST_LANES (WAVECAST_WARP_SIZE == 0 ? 32 : 8)
 #include "wavecast/evaluate.h"
+#include "wavecast/math/divider.h"
 #include "wavecast/math/logic.h"
 #include "wavecast/math/plain.h"
-#include "wavecast/ops/dequantize.h"
-#include "wavecast/ops/elementwise.h"
-#include "wavecast/ops/gated.h"
+#include "wavecast/stages/arithmetic.h"
+
+// clang-format off: as in a generated kernel, the target's packs come before the stages.
+#if WAVECAST_WARP_SIZE == 0
+#include "wavecast/stages/cpu_packs.h"
+#include "wavecast/stages/cpu_reductions.h"
+#include "wavecast/stages/tabulated.h"
+#include "wavecast/target/x86_small_floats.h"
+#else
+#include "wavecast/stages/gpu_packs.h"
+#include "wavecast/stages/gpu_reductions.h"
+#endif
+#ifdef __HIP__
+#include "wavecast/stages/target/gfx_fp8.h"
+#include "wavecast/stages/target/gfx_halves.h"
+#endif
+#ifdef __gfx950__
+#include "wavecast/stages/target/gfx950_fp4.h"
+#elif WAVECAST_WARP_SIZE > 0
+#include "wavecast/stages/gpu_fp4.h"
+#endif
+// clang-format on
+
+#include "wavecast/ops/gelu.h"
+#include "wavecast/ops/map.h"
 #include "wavecast/ops/norm.h"
-#include "wavecast/ops/quantize.h"
 #include "wavecast/ops/reduce.h"
+#include "wavecast/ops/sigmoid_gates.h"
 #include "wavecast/ops/softmax.h"
 #include "wavecast/ops/to_fnuz.h"
-#if WAVECAST_WARP_SIZE == 0
-#include "wavecast/ops/tabulated.h"
-#endif
+#include "wavecast/stages/amax.h"
+#include "wavecast/stages/atomics.h"
+#include "wavecast/stages/bf16.h"
+#include "wavecast/stages/columns.h"
+#include "wavecast/stages/library.h"
+#include "wavecast/stages/scale_layouts.h"
+#include "wavecast/stages/scales.h"
+#include "wavecast/stages/scatter.h"
 
-namespace wavecast {
-
-template <Dtype From, Dtype To, Round R, bool Saturate>
-struct Cast {
-  static constexpr bool kIsStochastic = R == Round::stochastic;
-  static constexpr int kScalars = 1;
-  template <int N>
-  static WAVECAST_FN auto run(const float* /*scalars*/, RandomStream random,
-                              const Pack<Traits<From>::kBits, N>& x) {
-    return convert_pack<From, To, R, Saturate, Path::native>(x, random);
-  }
-};
+namespace wavecast::stages {
 
 template <Dtype From, Dtype To, Round R = Round::nearest_even, bool Saturate = true>
-using Op =
-    Elementwise<Cast<From, To, R, Saturate>, 32, Operand<1, Traits<To>::kBits, Traits<To>::kBits>,
-                Operand<0, Traits<From>::kBits, Traits<From>::kBits>>;
-using Args = ContiguousArgs<1>;
+WAVECAST_FN void cast(Row x, Row y, u64 at, u32 count) {
+  constexpr int kIn = Traits<From>::kBits;
+  constexpr int kOut = Traits<To>::kBits;
+  const Codes<kIn> in = has_packs<kIn>(x) ? load<kIn>(x, at) : gather<kIn>(x, at, count);
+  const auto out = convert_lanes<From, To, R, Saturate, Path::native>(to_pack<kIn>(in), {});
+  if constexpr (kOut < 8) {
+    scatter_packed<kOut>(y, at, count, from_pack<Codes<kOut>>(out), true, StoreWholeBytes{});
+  } else {
+    scatter<kOut>(y, at, count, from_pack<Codes<kOut>>(out));
+  }
+}
 
-#if WAVECAST_WARP_SIZE == 0
-WAVECAST_KERNEL(by_table, Args,
-                Tabulated<Cast<Dtype::f16, Dtype::bf16, Round::up, false>, 32, Operand<1, 16, 16>,
-                          Operand<0, 16, 16>>::contiguous)
-#endif
-WAVECAST_KERNEL(to_fp8, Args, Op<Dtype::f16, Dtype::e5m2, Round::nearest_even, false>::contiguous)
-WAVECAST_KERNEL(to_fp4, Args, Op<Dtype::e3m2, Dtype::e2m1>::contiguous)
-WAVECAST_KERNEL(to_fp6, StridedArgs<1>, Op<Dtype::e4m3fnuz, Dtype::e2m3>::strided)
-WAVECAST_KERNEL(to_scale, Args, Op<Dtype::i64, Dtype::e8m0, Round::stochastic>::contiguous)
-WAVECAST_KERNEL(to_integer, Args, Op<Dtype::e8m0, Dtype::i8>::contiguous)
-WAVECAST_KERNEL(to_long, Args, Op<Dtype::f64, Dtype::i64, Round::up>::contiguous)
+[[maybe_unused]] WAVECAST_FN void casts(Row x, Row y, u64 at, u32 count) {
+  cast<Dtype::f16, Dtype::e5m2, Round::nearest_even, false>(x, y, at, count);
+  cast<Dtype::e3m2, Dtype::e2m1>(x, y, at, count);
+  cast<Dtype::e4m3fnuz, Dtype::e2m3>(x, y, at, count);
+  cast<Dtype::i64, Dtype::e8m0, Round::stochastic>(x, y, at, count);
+  cast<Dtype::e8m0, Dtype::i8>(x, y, at, count);
+  cast<Dtype::f64, Dtype::i64, Round::up>(x, y, at, count);
+}
 
-namespace rowwise {
+}  // namespace wavecast::stages
 
-template <Scheme S, Scales From, int Group, int Totals>
-struct Config {
-  static constexpr Dtype kFormats[kSlots] = {Dtype::bf16, Dtype::bf16, Dtype::bf16,
-                                             Dtype::bf16, Dtype::f32,  Dtype::i8,
-                                             Dtype::i8,   Dtype::bf16, Dtype::bf16};
-  static constexpr int kBits[kSlots] = {16, 16, 16, 16, 32, 8, 8, 16, 16};
-  static constexpr Path kPath = Path::native;
-  static constexpr Round kRound = Round::stochastic;
-  static constexpr Scheme kScheme = S;
-  static constexpr Scales kScales = From;
-  static constexpr ScaleRound kScaleRound = ScaleRound::even;
-  static constexpr ScaleLayout kScaleLayout = ScaleLayout::row_major;
-  static constexpr int kCountBits = 32, kTotals = Totals, kPacks = 4, kGroup = Group, kRun = 16;
-  static constexpr bool kSaturate = true, kStepwise = true, kCentres = true, kInterleaved = true,
-                        kTakesLog = true, kHasZeroPoint = From == Scales::given, kHasAxis = false,
-                        kBlocksRows = false, kMeasuresTensor = S == Scheme::nvfp4,
-                        kIsFused = Totals > 0, kClamps = true, kReciprocal = false,
-                        kReciprocalMax = true, kReciprocalAmax = false, kPow2 = true;
-  static constexpr float kWeightOffset = 1, kAlpha = 2, kLimit = 7, kUpOffset = 1, kMax = 100,
-                         kMinAmax = 1, kMinScale = 1;
-};
-
-using Token = Config<Scheme::token, Scales::in_pass, 0, 3>;
-using Mx = Config<Scheme::mx, Scales::in_pass, 32, 1>;
-using Nvfp4 = Config<Scheme::nvfp4, Scales::in_pass, 16, 0>;
-using Block = Config<Scheme::block, Scales::measured, 48, 0>;
-using Given = Config<Scheme::group, Scales::given, 16, 0>;
-
-WAVECAST_KERNEL(norm, Args, run<Token, Form::general, Norm, Quantizer>)
-WAVECAST_KERNEL(gated, Args, run<Mx, Form::ragged, Gated<GeluTanhGate>, Quantizer>)
-WAVECAST_KERNEL(nvfp4, Args, run<Nvfp4, Form::aligned, Quantize, Quantizer>)
-WAVECAST_KERNEL(block, Args, run<Block, Form::aligned, Quantize, Quantizer>)
-WAVECAST_KERNEL(dequantize, Args, run<Given, Form::aligned, Dequantize, Store>)
-WAVECAST_KERNEL(softmax, Args, run<Mx, Form::general, Softmax, Store>)
-WAVECAST_KERNEL(reduce, Args, run<Mx, Form::columns, Reduce<Summing<true>>, Store>)
-
-}  // namespace rowwise
-}  // namespace wavecast
-
+#undef WAVECAST_LANES
 #if WAVECAST_WARP_SIZE > 0
 #include "wavecast/entry.h"
 #include "wavecast/familiar.h"

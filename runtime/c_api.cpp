@@ -251,6 +251,16 @@ wavecast_status wavecast_launch(wavecast_kernel* kernel, const wavecast_launch_a
   });
 }
 
+const wavecast_op_info* wavecast_describe_op(size_t index) {
+  const wavecast_op_info* info = nullptr;
+  guarded([&] { info = runtime::describe_op(index); });
+  return info;
+}
+
+const wavecast_op_info* wavecast_describe_kernel(const wavecast_kernel* kernel) {
+  return kernel == nullptr ? nullptr : &reinterpret_cast<const runtime::Kernel*>(kernel)->info();
+}
+
 const char* wavecast_input_name(const wavecast_kernel* kernel, size_t index) {
   const Port* port = port_of(kernel, &Signature::inputs, index);
   return port != nullptr ? port->name.c_str() : nullptr;

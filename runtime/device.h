@@ -19,7 +19,7 @@ struct Launch {
   uint64_t items;    // see wavecast::Range
   uint64_t elements_per_item;
   void* stream;
-  u32 team = 1;            // in GPU form, the threads of an item
+  u32 threads = 1;         // in GPU form, those of an item
   u32 block = kBlockSize;  // and those of a block: a multiple of that
 };
 
@@ -36,11 +36,11 @@ struct GridLaunch {
 template <class Use>
 void for_each_grid(const Launch& launch, Use use) {
   // HIP counts a grid's threads in 32 bits.
-  const uint64_t most = (uint64_t{1} << 31) / launch.team;
+  const uint64_t most = (uint64_t{1} << 31) / launch.threads;
   for (uint64_t first = 0; first < launch.items; first += most) {
     Range range{.first = first, .end = std::min(first + most, launch.items)};
     const auto blocks = static_cast<u32>(
-        ((range.end - range.first) * launch.team + launch.block - 1) / launch.block);
+        ((range.end - range.first) * launch.threads + launch.block - 1) / launch.block);
     const std::array<void*, 2> arguments{const_cast<void*>(launch.args), &range};
     use(GridLaunch{.grid = {blocks, 1, 1},
                    .block = {launch.block, 1, 1},

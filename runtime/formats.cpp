@@ -132,6 +132,8 @@ Round parse_round(std::string_view name) {
          list_choices({kRoundNames.begin(), kRoundNames.end()}));
 }
 
+float largest_float(Dtype dtype) { return static_cast<float>(largest_magnitude(dtype)); }
+
 bool holds_all_of(Dtype to, Dtype from) {
   // A tf32 input is read as an f32.
   if (from == Dtype::tf32) from = Dtype::f32;

@@ -49,6 +49,9 @@ std::string_view safetensors_name(Dtype dtype);
 std::string_view name_of(Round round);
 Round parse_round(std::string_view name);
 
+// The largest finite value of a float of up to 32 bits.
+float largest_float(Dtype dtype);
+
 // Whether every finite value of `from` is a value of `to`, so that rounding cannot matter.
 bool holds_all_of(Dtype to, Dtype from);
 

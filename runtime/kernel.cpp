@@ -4,6 +4,8 @@
 
 #include "jit/error.h"
 #include "jit/text.h"
+#include "runtime/ops/elementwise_launch.h"
+#include "runtime/ops/rows/launch.h"
 
 namespace wavecast::runtime {
 namespace {
@@ -27,14 +29,14 @@ void check_devices(const wavecast_tensor* tensors, std::span<const Port> ports,
   }
 }
 
-void check_scalar(const wavecast_scalar& scalar, const Op& op, const Signature& signature) {
+void check_scalar(const wavecast_scalar& scalar, const Signature& signature) {
   const std::string_view name = scalar.name == nullptr ? "" : scalar.name;
   const bool is_real = std::ranges::count(signature.reals, name) > 0 ||
                        std::ranges::count(signature.optional_reals, name) > 0;
-  if (!is_real && std::ranges::find(op.counters, name) == op.counters.end()) {
+  if (!is_real && std::ranges::find(Op::kCounters, name) == Op::kCounters.end()) {
     std::vector<std::string> names = signature.reals;
     names.insert(names.end(), signature.optional_reals.begin(), signature.optional_reals.end());
-    names.insert(names.end(), op.counters.begin(), op.counters.end());
+    names.insert(names.end(), Op::kCounters.begin(), Op::kCounters.end());
     reject("unknown scalar '{}': choose {}", name, list_choices(names));
   }
   if (scalar.type != (is_real ? WAVECAST_SCALAR_REAL : WAVECAST_SCALAR_COUNTER)) {
@@ -53,6 +55,17 @@ void check_scalar(const wavecast_scalar& scalar, const Op& op, const Signature& 
 void not_ready(std::string_view what) {
   fail(WAVECAST_NOT_READY, "{} is still being compiled or loaded: try again later", what);
 }
+
+Kernel::Kernel(const Spec& spec, Device& device, jit::Builder& builder, Background& background,
+               const Allocator& allocator)
+    : spec_(spec),
+      signature_(spec.op().signature(spec)),
+      device_(device),
+      builder_(builder),
+      background_(background),
+      allocator_(allocator),
+      variants_(variants_of(spec, device.target()).size()),
+      state_(spec.op().is_elementwise() ? nullptr : rows::make_state()) {}
 
 void Kernel::load(size_t variant) {
   Variant& slot = variants_[variant];
@@ -97,7 +110,7 @@ void Kernel::check(const wavecast_launch_args& args) const {
     reject("scalar_count is {} but scalars is null", args.scalar_count);
   }
   for (const wavecast_scalar& scalar : std::span(args.scalars, args.scalar_count)) {
-    check_scalar(scalar, spec_.op(), signature_);
+    check_scalar(scalar, signature_);
     if (find_scalar(args, scalar.name) != &scalar) {
       reject("the scalar '{}' is given twice", scalar.name);
     }
@@ -113,30 +126,34 @@ Shape Kernel::output_shape(const wavecast_tensor* inputs, size_t count, size_t i
     if (index >= signature_.outputs.size()) {
       reject("there is no output {}: they are 0 to {}", index, signature_.outputs.size() - 1);
     }
-    return spec_.op().output_shape(*this, {inputs, count}, index);
+    return spec_.op().is_elementwise() ? elementwise::output_shape(signature_, {inputs, count})
+                                       : rows::output_shape(signature_, inputs[0], index);
   });
 }
 
 size_t Kernel::workspace_size(const wavecast_tensor* inputs, size_t count) const {
   return in_context(spec_.op().name, [&] {
     check_count(inputs, count, signature_.inputs, "input");
-    return spec_.op().is_elementwise() ? 0 : spec_.op().workspace_size(*this, {inputs, count});
+    return spec_.op().is_elementwise() ? 0 : rows::workspace_size(*this, inputs[0]);
   });
 }
 
 void Kernel::launch(const wavecast_launch_args& args) {
   in_context(spec_.op().name, [&] {
     check(args);
-    const Op& op = spec_.op();
-    if (allocator_.allocate == nullptr || args.workspace != nullptr || op.is_elementwise()) {
-      op.launch(*this, args);
+    if (spec_.op().is_elementwise()) {
+      elementwise::launch(*this, args);
+      return;
+    }
+    if (allocator_.allocate == nullptr || args.workspace != nullptr) {
+      rows::launch(*this, args);
       return;
     }
     wavecast_launch_args supplied = args;
-    supplied.workspace_size = op.workspace_size(*this, {args.inputs, args.input_count});
+    supplied.workspace_size = rows::workspace_size(*this, args.inputs[0]);
     const BorrowedMemory workspace(allocator_, supplied.workspace_size, device_.id(), args.stream);
     supplied.workspace = workspace.get();
-    op.launch(*this, supplied);
+    rows::launch(*this, supplied);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/background.h"
+#include "runtime/description.h"
 #include "runtime/device.h"
 #include "runtime/embedder.h"
 #include "runtime/op.h"
@@ -16,22 +17,23 @@ enum class Patience : uint8_t { wait, none };
 // The failure of a call that would have to wait.
 [[noreturn]] void not_ready(std::string_view what);
 
+// What an op keeps between the launches of one kernel.
+struct OpState {
+  OpState() = default;
+  OpState(const OpState&) = delete;
+  OpState& operator=(const OpState&) = delete;
+  virtual ~OpState() = default;
+};
+
 // A normalised spec on a device. Each variant is loaded at its first use. Thread-safe.
 class Kernel {
  public:
   Kernel(const Spec& spec, Device& device, jit::Builder& builder, Background& background,
-         const Allocator& allocator)
-      : spec_(spec),
-        signature_(spec.op().signature(spec)),
-        device_(device),
-        builder_(builder),
-        background_(background),
-        allocator_(allocator),
-        variants_(variants_of(spec).size()),
-        state_(spec.op().is_elementwise() ? nullptr : spec.op().make_state()) {}
+         const Allocator& allocator);
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] const Signature& signature() const { return signature_; }
+  [[nodiscard]] const wavecast_op_info& info() const { return description_.info(); }
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const jit::Target& target() const { return device_.target(); }
 
@@ -64,6 +66,7 @@ class Kernel {
 
   Spec spec_;
   Signature signature_;
+  Description description_{spec_, signature_};
   Device& device_;
   jit::Builder& builder_;
   Background& background_;

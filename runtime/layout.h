@@ -14,6 +14,23 @@ constexpr uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
 
 Divisor make_divisor(uint64_t value);
 
+// One number for each of an op's tensors, in elements.
+template <int Tensors>
+struct Offsets {
+  std::array<i64, Tensors> of;
+};
+
+// Tensors of one shape. Axis 0 is the one that varies fastest.
+template <int Tensors>
+struct IndexMap {
+  struct Axis {
+    uint64_t size;
+    Offsets<Tensors> stride;
+  };
+  int rank;
+  std::array<Axis, kMaxAxes> axes;
+};
+
 enum class Order : uint8_t {
   logical,  // the kernel's index is the element's logical index
   any,      // the order of the output in memory, which merges more axes
@@ -71,20 +88,9 @@ IndexMap<Tensors> map_elements(std::span<const TensorView> inputs, const TensorV
       reject("the strides leave more than {} axes that cannot be merged: make a tensor contiguous",
              kMaxAxes);
     }
-    map.axes[map.rank++] = {.size = make_divisor(merged.size), .stride = merged.stride};
+    map.axes[map.rank++] = {.size = static_cast<uint64_t>(merged.size), .stride = merged.stride};
   }
   return map;
-}
-
-// Whether each run of axis 0 of tensor `which` has unit stride and starts on `alignment` bytes.
-template <int Tensors>
-bool has_aligned_runs(const IndexMap<Tensors>& map, size_t which, const TensorView& tensor,
-                      int alignment) {
-  bool aligned = map.axes[0].stride.of[which] == 1 && tensor.is_aligned(alignment);
-  for (int axis = 1; axis < map.rank; ++axis) {
-    aligned &= map.axes[axis].stride.of[which] * tensor.bits() % (int64_t{alignment} * 8) == 0;
-  }
-  return aligned;
 }
 
 }  // namespace wavecast::runtime

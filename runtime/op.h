@@ -1,6 +1,7 @@
-// What an op declares. `warm`, `show` and `wavecast_prepare` know an op through this alone.
+// What an op declares. Its argument lists, checks, shapes, kernels and help all follow from that.
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <array>
 #include <bit>
@@ -13,12 +14,16 @@
 #include <vector>
 
 #include "jit/program.h"
+#include "runtime/codegen/interface.h"
 #include "runtime/tensor.h"
 #include "wavecast/wavecast.hpp"
 
+namespace wavecast::codegen {
+class Graph;
+}
+
 namespace wavecast::runtime {
 
-class Kernel;
 struct Op;
 
 enum class KeyType : uint8_t {
@@ -110,66 +115,140 @@ struct UnusedKey : Error {
   size_t key;
 };
 
+// How a tensor's shape follows from the call's. wavecast.h explains each rule.
+enum class ShapeRule : uint8_t {
+  x = WAVECAST_SHAPE_X,
+  result = WAVECAST_SHAPE_RESULT,
+  broadcast = WAVECAST_SHAPE_BROADCAST,
+  scales = WAVECAST_SHAPE_SCALES,
+  one = WAVECAST_SHAPE_ONE,
+  counts = WAVECAST_SHAPE_COUNTS,
+};
+
+// A tensor that an op may take. An output may be an input's memory if both have the shape of the
+// values.
+struct TensorDeclaration {
+  std::string_view name;
+  ShapeRule shape;
+  std::string_view help;
+  // Its format under a normalised spec, or nothing if that leaves it out.
+  std::optional<Dtype> (*format)(const Spec& spec, std::string_view name);
+  bool is_optional = true;
+};
+
+// What a launch may give as a scalar's value.
+struct ScalarRange {
+  double low;
+  double high;
+  bool is_whole = false;
+  std::string requirement;  // in errors, after "but"
+};
+
+struct ScalarRule {
+  std::optional<float> fallback;  // nothing if every launch gives it
+  std::optional<ScalarRange> range;
+};
+
+struct ScalarDeclaration {
+  std::string_view name;
+  std::string_view help;
+  // Nothing if a normalised spec leaves it out.
+  std::optional<ScalarRule> (*rule)(const Spec& spec, std::string_view name);
+};
+
+enum class Results : uint8_t {
+  each,       // one for each element of x
+  of_halves,  // x is the gates, and then as many other elements
+  of_pairs,   // x is those in turn
+  one_per_row,
+};
+
+// How a row op walks x.
+struct Rows {
+  Results results = Results::each;
+  int axis = -1;
+  bool keeps_axis = false;  // that it reduces
+  int reductions = 0;       // over a whole row, one after the other
+};
+
 // A tensor that a kernel takes.
 struct Port {
   std::string name;
   std::string role;  // in errors, after "the"
   Dtype dtype;
   int bits;  // of an element in memory
+  ShapeRule shape = ShapeRule::result;
 };
 
+// What a normalised spec takes.
 struct Signature {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<std::string> reals;  // scalars that every launch gives
   std::vector<std::string> optional_reals;
-  std::any details;  // whatever else the op would rather not work out at each launch
-};
 
-// What an op keeps between the launches of one kernel.
-struct OpState {
-  OpState() = default;
-  OpState(const OpState&) = delete;
-  OpState& operator=(const OpState&) = delete;
-  virtual ~OpState() = default;
+  // The same as its kernels see it: the inputs and then the outputs are their first operands.
+  codegen::Interface interface;
+  codegen::ArgumentLayout layout;
+  std::any details;  // whatever else the op would rather not work out at each launch
 };
 
 struct Op {
   std::string_view name;
   std::string_view help;
   std::span<const Key> keys;
-  std::string_view operand_help;               // empty if it takes no OperandWord
-  std::span<const std::string_view> variants;  // the main one first
-  std::span<const std::string_view> counters;  // scalars that a launch may give
+  std::string_view operand_help;  // empty if it takes no OperandWord
+  // In the order in which a launch passes them.
+  std::span<const TensorDeclaration> inputs;
+  std::span<const TensorDeclaration> outputs;
+  std::span<const ScalarDeclaration> scalars;
 
-  // The names of its inputs, scalars included, in order. The spec has its required keys.
-  std::vector<std::string> (*input_names)(const Spec& spec);
   // Fills in defaults and drops what cannot affect a result, so that equal kernels have equal
-  // specs. The rest take such a spec.
-  void (*normalise)(Spec& spec);
-  Signature (*signature)(const Spec& spec);
-  jit::Program (*program)(const Spec& spec, size_t variant, const jit::Target& target);
-  // In these two, the counts of tensors and the names of scalars have been checked.
-  Shape (*output_shape)(const Kernel& kernel, std::span<const wavecast_tensor> inputs,
-                        size_t index);
-  void (*launch)(Kernel& kernel, const wavecast_launch_args& args);
+  // specs. The functions below take such a spec.
+  void (*normalise_keys)(Spec& spec);
+  // Adds the op's arithmetic to a kernel.
+  void (*stages)(const Spec& spec, codegen::Graph& graph);
+  // Null for an elementwise op.
+  Rows (*rows)(const Spec& spec);
+  // For an elementwise op whose spec names its inputs, scalars included. It needs only the required
+  // keys. Each input is like the first that is declared.
+  std::vector<std::string> (*named_inputs)(const Spec& spec);
 
-  // These are null for an elementwise op. A spec has the first few of the op's variants.
-  size_t (*variant_count)(const Spec& spec);
-  size_t (*workspace_size)(const Kernel& kernel, std::span<const wavecast_tensor> inputs);
-  std::unique_ptr<OpState> (*make_state)();
+  // Scalars that any launch may give.
+  static constexpr std::array<std::string_view, 2> kCounters = {"seed", "offset"};
 
-  [[nodiscard]] bool is_elementwise() const { return workspace_size == nullptr; }
+  [[nodiscard]] bool is_elementwise() const { return rows == nullptr; }
+  void normalise(Spec& spec) const;
+  // In order, scalars included. The spec has its required keys.
+  [[nodiscard]] std::vector<std::string> input_names(const Spec& spec) const;
+  [[nodiscard]] Signature signature(const Spec& spec) const;
+  // `variant` is an index into variants_of.
+  [[nodiscard]] jit::Program program(const Spec& spec, size_t variant,
+                                     const jit::Target& target) const;
 };
 
 std::span<const Op* const> all_ops();
 const Op& find_op(std::string_view name);
 std::optional<size_t> find_key(const Op& op, std::string_view name);
 
-std::span<const std::string_view> variants_of(const Spec& spec);
-// `owner` has the variants, and is named in the error.
-size_t find_variant(std::string_view owner, std::span<const std::string_view> variants,
-                    std::string_view name);
+// The main one is first.
+std::span<const codegen::Variant> variants_of(const Spec& spec, const jit::Target& target);
+// Each name once.
+std::vector<std::string_view> variant_names(std::span<const codegen::Variant> variants);
+// Those of all the op's specs.
+std::span<const std::string_view> variant_names(const Op& op);
+// Gives the name as `names` spells it. `owner` has the variants, and is named in the error.
+std::string_view find_variant(std::string_view owner, std::span<const std::string_view> names,
+                              std::string_view name);
+
+template <class T, size_t... Sizes>
+constexpr auto join(const std::array<T, Sizes>&... lists) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): each is overwritten.
+  std::array<T, (Sizes + ...)> all{};
+  auto next = all.begin();
+  ((next = std::ranges::copy(lists, next).out), ...);
+  return all;
+}
 
 // Null if the launch has none of that name.
 const wavecast_scalar* find_scalar(const wavecast_launch_args& args, std::string_view name);

@@ -57,7 +57,7 @@ void apply_key(std::vector<Spec>& specs, size_t index, std::string value,
 void apply_operand(std::vector<Spec>& specs, const std::string& name, std::string_view value,
                    const jit::Target& target) {
   const Op& op = specs.front().op();
-  if (std::ranges::find(op.counters, lowercase(name)) != op.counters.end()) {
+  if (std::ranges::find(Op::kCounters, lowercase(name)) != Op::kCounters.end()) {
     reject("{} is given at launch and is no part of a kernel: leave it out here", name);
   }
   if (op.operand_help.empty()) unknown_key(op, name);

@@ -56,6 +56,10 @@ class TensorView {
   [[nodiscard]] std::span<const int64_t> shape() const { return shape_; }
   [[nodiscard]] uint64_t count() const { return count_; }
   [[nodiscard]] bool is_contiguous() const { return contiguous_; }
+  // Whether, cut into such rows, one byte may hold the end of a row and the start of the next.
+  [[nodiscard]] bool rows_share_bytes(uint64_t rows, uint64_t width) const {
+    return contiguous_ && rows > 1 && width * bits() % 8 != 0;
+  }
   [[nodiscard]] Strides strides() const { return strides_at_rank(shape_.size()); }
   // Once it is broadcast: with axes of size 1 in front.
   [[nodiscard]] Strides strides_at_rank(size_t rank) const {

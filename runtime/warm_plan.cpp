@@ -43,12 +43,15 @@ std::vector<WarmJob> plan_warm(const Words& words, const jit::Destination& desti
                                const std::vector<std::string>& variants) {
   const std::vector<Spec> specs = expand_specs(words, destination.target);
   const Op& op = find_op(words.front());
-  std::set<size_t> chosen;
-  for (const std::string& name : variants) chosen.insert(find_variant(op.name, op.variants, name));
+  std::set<std::string_view> chosen;
+  for (const std::string& name : variants) {
+    chosen.insert(find_variant(op.name, variant_names(op), name));
+  }
   std::vector<WarmJob> jobs;
   for (const Spec& spec : specs) {
-    for (size_t variant = 0; variant < variants_of(spec).size(); ++variant) {
-      if (chosen.empty() || chosen.contains(variant)) {
+    const std::span<const codegen::Variant> all = variants_of(spec, destination.target);
+    for (size_t variant = 0; variant < all.size(); ++variant) {
+      if (chosen.empty() || chosen.contains(all[variant].name)) {
         jobs.push_back(
             {.program = op.program(spec, variant, destination.target), .destination = destination});
       }

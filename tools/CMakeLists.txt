@@ -12,7 +12,8 @@ add_library(wavecast_tools STATIC
   verify/cast_launches.cpp
   verify/cast_suite.cpp verify/cast_values.cpp verify/check.cpp verify/device_cast.cpp
   verify/familiar_suite.cpp verify/fnuz_suite.cpp verify/host_call.cpp verify/math_reference.cpp
-  verify/math_suite.cpp verify/memory_suite.cpp verify/reference.cpp verify/warp_suite.cpp
+  verify/math_suite.cpp verify/memory_suite.cpp verify/reciprocal_suite.cpp verify/reference.cpp
+  verify/warp_suite.cpp
   verify/rows/arranged_call.cpp verify/rows/math_reference.cpp verify/rows/problem.cpp
   verify/rows/quantization_reference.cpp verify/rows/suite.cpp verify/rows/trial.cpp)
 # The references' f32 arithmetic is done as it is written.
@@ -20,9 +21,9 @@ target_compile_options(wavecast_tools PRIVATE -ffp-contract=off)
 target_link_libraries(wavecast_tools PUBLIC wavecast_files)
 
 add_executable(wavecast_cli
-  cli/cache.cpp cli/cache_bundle.cpp
+  cli/cache.cpp cli/cache_bundle.cpp cli/check_process.cpp
   cli/cast_report.cpp cli/info.cpp cli/main.cpp cli/output_file.cpp cli/pieces.cpp
-  cli/plan_elementwise.cpp
+  cli/instruction_estimate.cpp cli/plan_elementwise.cpp
   cli/plan_fnuz.cpp cli/plan_rows.cpp cli/progress.cpp cli/run.cpp cli/run_plan.cpp
   cli/show.cpp cli/user_kernel.cpp cli/verify.cpp cli/warm.cpp)
 target_link_libraries(wavecast_cli PRIVATE wavecast_tools CLI11::CLI11)

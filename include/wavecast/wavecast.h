@@ -297,6 +297,81 @@ WAVECAST_API const char* wavecast_input_name(const wavecast_kernel* kernel, size
 WAVECAST_API const char* wavecast_output_name(const wavecast_kernel* kernel, size_t index);
 WAVECAST_API wavecast_format wavecast_output_format(const wavecast_kernel* kernel, size_t index);
 
+/* What an op declares, for bindings and tools that should restate nothing. */
+
+enum {
+  WAVECAST_KEY_FORMAT = 1,
+  WAVECAST_KEY_ROUND = 2,
+  WAVECAST_KEY_BOOLEAN = 3,
+  WAVECAST_KEY_CHOICE = 4,
+  WAVECAST_KEY_TEXT = 5,
+  WAVECAST_KEY_INTEGER = 6,
+  WAVECAST_KEY_REAL = 7,
+  WAVECAST_KEY_OPERAND = 8, /* brings in the tensor or scalar of its name: a format, or a word */
+};
+
+typedef struct wavecast_key_info {
+  const char* name;
+  const char* help;
+  int32_t type;
+  int32_t is_required;
+  const char* const* choices; /* of a WAVECAST_KEY_CHOICE */
+  size_t choice_count;
+} wavecast_key_info;
+
+/* How a tensor's shape follows from the call's. wavecast_output_shape gives the sizes. */
+enum {
+  WAVECAST_SHAPE_X = 1,         /* any: the other shapes follow from it */
+  WAVECAST_SHAPE_RESULT = 2,    /* that of the op's values */
+  WAVECAST_SHAPE_BROADCAST = 3, /* any that broadcasts to that */
+  WAVECAST_SHAPE_SCALES = 4,    /* one element for each scale */
+  WAVECAST_SHAPE_ONE = 5,       /* one element */
+  WAVECAST_SHAPE_COUNTS = 6,    /* one element, or one for each equal part of the first axis */
+};
+
+typedef struct wavecast_tensor_info {
+  const char* name;
+  const char* help;
+  int32_t shape;
+  int32_t is_optional;    /* if a spec may leave it out; 0 for a kernel */
+  wavecast_format format; /* 0 for an op */
+  int32_t bits;           /* of an element in memory; 0 for an op */
+} wavecast_tensor_info;
+
+typedef struct wavecast_scalar_info {
+  const char* name;
+  const char* help;
+  int32_t type;        /* as in wavecast_scalar */
+  int32_t is_optional; /* if a launch, or for an op a spec, may leave it out */
+} wavecast_scalar_info;
+
+/* Tensors are in the order in which a launch passes them. Later versions may add fields at the end
+ * of this struct. */
+typedef struct wavecast_op_info {
+  size_t struct_size; /* as this version of the library has it */
+  const char* name;
+  const char* help;
+  const char* spec; /* a kernel's, with its defaults filled in; NULL for an op */
+  const wavecast_key_info* keys;
+  size_t key_count;
+  const wavecast_tensor_info* inputs;
+  size_t input_count;
+  const wavecast_tensor_info* outputs;
+  size_t output_count;
+  const wavecast_scalar_info* scalars;
+  size_t scalar_count;
+  /* 1 for "math" and "map", whose spec says which inputs there are. Each is like the op's first
+   * input, which "map" calls "*". */
+  int64_t spec_names_inputs;
+} wavecast_op_info;
+
+/* Op number `index`, or NULL past the last. It stays valid until the process ends. */
+WAVECAST_API const wavecast_op_info* wavecast_describe_op(size_t index);
+
+/* The kernel's op, with only the tensors and scalars that its launches take. It is valid while the
+ * context lives. NULL for NULL. */
+WAVECAST_API const wavecast_op_info* wavecast_describe_kernel(const wavecast_kernel* kernel);
+
 enum { WAVECAST_MAX_NDIM = 64 };
 
 /* The shape of output number `index` for these inputs, whose `data` is not looked at. `shape` has
@@ -307,7 +382,8 @@ WAVECAST_API wavecast_status wavecast_output_shape(const wavecast_kernel* kernel
                                                    int32_t* ndim);
 
 /* The bytes of workspace that a launch on these inputs can use. It is 0 unless there are few rows
- * and they are long. The inputs' `data` is not looked at. */
+ * and they are long, or few columns to reduce and they are deep. The inputs' `data` is not looked
+ * at. */
 WAVECAST_API wavecast_status wavecast_workspace_size(const wavecast_kernel* kernel,
                                                      const wavecast_tensor* inputs,
                                                      size_t input_count, size_t* bytes);

@@ -150,6 +150,10 @@ class Kernel {
   // See wavecast_poll.
   [[nodiscard]] bool is_ready() const { return was_ready(wavecast_poll(handle_)); }
 
+  [[nodiscard]] const wavecast_op_info& describe() const {
+    return *wavecast_describe_kernel(handle_);
+  }
+
   [[nodiscard]] std::vector<std::string> input_names() const {
     std::vector<std::string> names;
     while (const char* name = wavecast_input_name(handle_, names.size())) names.emplace_back(name);

@@ -1,4 +1,4 @@
-// From an element's logical index to its place in strided tensors.
+// Finding an element's coordinates from its index.
 #ifndef WAVECAST_INDEX_H
 #define WAVECAST_INDEX_H
 
@@ -20,43 +20,8 @@ struct Divisor {
     return multiply_high(dividend * 2, multiplier) >> shift;
   }
 
-  // The same with 31 in place of 63, for a `value` and a dividend under 2^31.
-  [[nodiscard]] WAVECAST_FN u32 divide(u32 dividend) const {
-    const auto shorter = static_cast<u32>((multiplier + 0xFFFFFFFF) >> 32);
-    return static_cast<u32>(u64{dividend * 2} * shorter >> 32) >> shift;
-  }
-
-  template <class Index>
-  [[nodiscard]] WAVECAST_FN Index remainder(Index dividend, Index quotient) const {
-    return dividend - quotient * static_cast<Index>(value);
-  }
-};
-
-// One number for each of an op's tensors, in elements.
-template <int Tensors>
-struct Offsets {
-  i64 of[Tensors];
-};
-
-// Tensors of one shape. Axis 0 is the one that varies fastest.
-template <int Tensors>
-struct IndexMap {
-  struct Axis {
-    Divisor size;
-    Offsets<Tensors> stride;
-  };
-  int rank;
-  Axis axes[kMaxAxes];
-
-  [[nodiscard]] WAVECAST_FN Offsets<Tensors> locate(u64 index) const {
-    Offsets<Tensors> offsets{};
-    for (int a = 0; a < rank; ++a) {
-      const u64 outer = axes[a].size.divide(index);
-      const auto coordinate = static_cast<i64>(axes[a].size.remainder(index, outer));
-      for (int t = 0; t < Tensors; ++t) offsets.of[t] += coordinate * axes[a].stride.of[t];
-      index = outer;
-    }
-    return offsets;
+  [[nodiscard]] WAVECAST_FN u64 remainder(u64 dividend, u64 quotient) const {
+    return dividend - quotient * value;
   }
 };
 

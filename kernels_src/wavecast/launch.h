@@ -33,36 +33,6 @@ struct ScalarArg {
   const float* pointer;
 };
 
-// A GPU's team for elementwise work: each thread of the grid takes one item.
-struct GridTeam {
-  Range range;
-  u32 block;
-  u32 thread;
-
-  template <class Body>
-  WAVECAST_FN void for_each(Body body) const {
-    // One launch has fewer than 2^32 threads, and all but `thread` is scalar work.
-    const u32 skipped = block * kBlockSize;
-    if (thread < static_cast<u32>(range.end - range.first) - skipped) {
-      body(range.first + skipped + thread);
-    }
-  }
-};
-
-// The CPU's: one thread takes the whole range.
-struct SerialTeam {
-  Range range;
-
-  template <class Body>
-  WAVECAST_FN void for_each(Body body) const {
-    for (u64 item = range.first; item < range.end; ++item) body(item);
-  }
-};
-
 }  // namespace wavecast
-
-// An entry point whose blocks have kBlockSize threads. See WAVECAST_SIZED_KERNEL in target/cpu.h.
-#define WAVECAST_KERNEL(name, Args, ...) \
-  WAVECAST_SIZED_KERNEL(name, wavecast::kBlockSize, wavecast::kBlockSize, Args, __VA_ARGS__)
 
 #endif

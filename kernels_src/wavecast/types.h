@@ -2,6 +2,7 @@
 #ifndef WAVECAST_TYPES_H
 #define WAVECAST_TYPES_H
 
+// A WAVECAST_FN is always inlined. A WAVECAST_REUSED_FN is optimised on its own first.
 // wavecast defines WAVECAST_WARP_SIZE in all that it compiles. Without it, this is host code.
 #ifndef WAVECAST_WARP_SIZE
 #define WAVECAST_INLINE
@@ -18,6 +19,7 @@
 #define WAVECAST_UNROLL _Pragma("unroll")
 #define WAVECAST_ROLLED _Pragma("unroll 1")
 #define WAVECAST_FN __forceinline__
+#define WAVECAST_REUSED_FN static inline
 #else
 // -DWAVECAST_INLINE= leaves inlining to the compiler, which makes a huge kernel compile sooner.
 #ifndef WAVECAST_INLINE
@@ -28,8 +30,10 @@
 // LLVM drops an internal function once it is inlined, and goes on inlining into any other.
 #ifdef __HIP__
 #define WAVECAST_FN __attribute__((device, internal_linkage)) WAVECAST_INLINE inline
+#define WAVECAST_REUSED_FN __attribute__((device, internal_linkage)) inline
 #else
 #define WAVECAST_FN __attribute__((internal_linkage)) WAVECAST_INLINE inline
+#define WAVECAST_REUSED_FN __attribute__((internal_linkage)) inline
 #endif
 #endif
 

@@ -9,10 +9,6 @@
 namespace wavecast::runtime::elementwise {
 namespace {
 
-std::string operand_source(size_t slot, const Port& port) {
-  return fmt::format("Operand<{}, {}, {}>", slot, format_of(port.dtype).bits, port.bits);
-}
-
 bool has_packable_input(const Spec& spec) {
   return (spec.has(kFrom) && is_packable(spec.get<Dtype>(kFrom))) ||
          std::ranges::any_of(spec.operands(), [](const OperandWord& operand) {
@@ -70,80 +66,54 @@ void settle_keys(Spec& spec) {
   if (!spec.get<bool>(kPortable)) spec.unset(kPortable);
 }
 
+std::optional<Dtype> input_format(const Spec& spec, std::string_view name) {
+  const OperandWord* operand = spec.operand(name);
+  return operand != nullptr ? operand->dtype : spec.get<Dtype>(kFrom);
+}
+
+std::optional<Dtype> result_format(const Spec& spec, std::string_view /*name*/) {
+  return spec.get<Dtype>(kTo);
+}
+
+std::vector<std::string> operand_names(const Spec& spec) {
+  const Op& op = spec.op();
+  return op.named_inputs != nullptr ? op.named_inputs(spec)
+                                    : std::vector{std::string(op.inputs[0].name)};
+}
+
 Signature signature(const Spec& spec) {
   Signature result;
-  const std::vector<std::string> names = spec.op().input_names(spec);
+  const TensorDeclaration& like = spec.op().inputs[0];
+  const std::vector<std::string> names = operand_names(spec);
   for (const std::string& name : names) {
-    const OperandWord* operand = spec.operand(name);
-    const std::optional<Dtype> dtype = operand != nullptr ? operand->dtype : spec.get<Dtype>(kFrom);
+    const std::optional<Dtype> dtype = like.format(spec, name);
     if (!dtype) {
       result.reals.push_back(name);
       continue;
     }
-    result.inputs.push_back({.name = name,
-                             .role = names.size() == 1 ? "input" : fmt::format("input '{}'", name),
-                             .dtype = *dtype,
-                             .bits = width_of(*dtype, spec.get(kFromPacked, true))});
+    const int bits = width_of(*dtype, spec.get(kFromPacked, true));
+    result.inputs.push_back({name, names.size() == 1 ? "input" : fmt::format("input '{}'", name),
+                             *dtype, bits, like.shape});
+    result.interface.operands.push_back({name, false, *dtype, bits});
   }
-  result.outputs.push_back(
-      {.name = "x", .role = "output", .dtype = spec.get<Dtype>(kTo), .bits = output_bits(spec)});
+  const auto to = spec.get<Dtype>(kTo);
+  result.outputs.push_back({"x", "output", to, output_bits(spec)});
+  result.interface.operands.push_back({"x", true, to, output_bits(spec)});
+  result.interface.general_axes = kMaxAxes - 1;
   return result;
 }
 
-int lanes_for_math(const Signature& /*signature*/, size_t /*variant*/, const jit::Target& target) {
-  return target.is_gpu_form() ? 8 : 32;
-}
-
-int slots_for(const Signature& signature) {
-  const size_t needed = std::max(signature.inputs.size(), signature.reals.size());
-  return needed == 1 ? 1 : needed <= 4 ? 4 : kMaxInputs;
-}
-
-jit::Program program(const Spec& spec, size_t variant, const jit::Target& target, const Body& body,
-                     LaneCount lanes) {
-  const Signature ports = signature(spec);
-  const int slots = slots_for(ports);
-  const bool is_tabulated =
-      body.is_costly && !target.is_gpu_form() && variant == kContiguous && slots == 1 &&
-      ports.reals.empty() && rounding(spec) != Round::stochastic &&
-      (ports.inputs[0].bits == 8 || ports.inputs[0].bits == 16) && ports.outputs[0].bits >= 8;
-  std::string includes = is_tabulated ? "#include \"wavecast/ops/tabulated.h\"\n" : "";
-  for (const std::string& header : body.includes) {
-    includes += fmt::format("#include \"wavecast/{}\"\n", header);
-  }
-  std::string parameters;
-  std::string operands = operand_source(slots, ports.outputs[0]);
-  for (size_t i = 0; i < ports.inputs.size(); ++i) {
-    parameters += fmt::format(", const Pack<{}, N>& x{}", format_of(ports.inputs[i].dtype).bits, i);
-    operands += ", " + operand_source(i, ports.inputs[i]);
-  }
-  const std::string entry = fmt::format("wavecast_{}_to_{}_{}", body.name,
-                                        name_of(spec.get<Dtype>(kTo)), kVariants.at(variant));
-  return {.label = fmt::format("{} [{}]", spec.text(), kVariants.at(variant)),
-          .entry = entry,
-          .body = fmt::format(
-              R"({}#include "wavecast/ops/elementwise.h"
-namespace wavecast {{
-constexpr Dtype kTo = Dtype::{};
-constexpr Round kRound = Round::{};
-constexpr bool kSaturate = {};
-constexpr Path kPath = Path::{};
-struct Body {{
-  static constexpr bool kIsStochastic = kRound == Round::stochastic;
-  static constexpr int kScalars = {};
-  template <int N>
-  static WAVECAST_FN auto run(const float* scalars, RandomStream random{}) {{
-{}  }}
-}};
-using Op = {}<Body, {}, {}>;
-WAVECAST_KERNEL({}, {}Args<{}>, Op::{})
-}}
-)",
-              includes, identifier(spec.get<Dtype>(kTo)), name_of(rounding(spec)), saturates(spec),
-              spec.get<bool>(kPortable) ? "portable" : "native", ports.reals.size(), parameters,
-              body.statements, is_tabulated ? "Tabulated" : "Elementwise",
-              lanes(ports, variant, target), operands, entry,
-              variant == kContiguous ? "Contiguous" : "Strided", slots, kVariants.at(variant))};
+int pack_lanes(const Op& op, const Signature& signature, size_t variant,
+               const jit::Target& target) {
+  if (!target.is_gpu_form()) return 32;
+  const bool only_converts = op.named_inputs == nullptr;
+  if (variant == kStrided || !only_converts) return 8;
+  const int in = signature.inputs[0].bits;
+  const int out = signature.outputs[0].bits;
+  if (in == 6 || out == 6) return target.chip->fp6_lanes;
+  // One 16-byte load, or more of wide elements so that the store is wide too. A thread stores
+  // 64 bytes at most, or its neighbours' stores lie too far apart to be combined.
+  return std::min({std::max(128 / in, 8), 512 / out, 32});
 }
 
 }  // namespace wavecast::runtime::elementwise

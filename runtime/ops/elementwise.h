@@ -1,9 +1,10 @@
-// What the elementwise ops share: their first keys, their signature and their source.
+// What the elementwise ops share: their first keys, their signature and their variants.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "runtime/codegen/conversions.h"
 #include "runtime/op.h"
 
 namespace wavecast::runtime::elementwise {
@@ -27,14 +28,26 @@ inline constexpr Key kSaturateKey{"saturate", KeyType::boolean, false,
     "default: true to floats of 8 bits or fewer, and from floats to integers"};
 inline constexpr Key kFromPackedKey{"from_packed", KeyType::boolean, false,
     "false if input elements under 8 bits take a byte each"};
-inline constexpr Key kToPackedKey{"to_packed", KeyType::boolean, false, "the same for the result"};
+inline constexpr Key kToPackedKey{"to_packed", KeyType::boolean, false,
+    "false if result elements under 8 bits take a byte each"};
 inline constexpr Key kPortableKey{"portable", KeyType::boolean, false,
     "true to use none of the target's conversion or packed instructions"};
 // clang-format on
 
-enum Variant : uint8_t { kContiguous, kStrided };
-inline constexpr std::array<std::string_view, 2> kVariants = {"contiguous", "strided"};
-inline constexpr std::array<std::string_view, 2> kCounters = {"seed", "offset"};
+enum VariantIndex : uint8_t { kContiguous, kStrided };
+inline constexpr auto kVariants = std::to_array<codegen::Variant>({
+    {"contiguous", "", codegen::Addressing::flat, codegen::ThreadGroup::workgroup},
+    {"strided", "", codegen::Addressing::general, codegen::ThreadGroup::within_warp},
+});
+
+// For TensorDeclaration::format.
+std::optional<Dtype> input_format(const Spec& spec, std::string_view name);
+std::optional<Dtype> result_format(const Spec& spec, std::string_view name);
+
+inline constexpr auto kOneInput =
+    std::to_array<TensorDeclaration>({{"x", ShapeRule::x, "the input", input_format, false}});
+inline constexpr auto kOneOutput = std::to_array<TensorDeclaration>(
+    {{"x", ShapeRule::result, "the result", result_format, false}});
 
 // Of tensors, and of scalars.
 constexpr size_t kMaxInputs = 16;
@@ -53,25 +66,12 @@ Dtype common_format(const Spec& spec);
 // Sets the rounding and saturation, and drops the keys that make no difference to the formats.
 void settle_keys(Spec& spec);
 
+std::vector<std::string> operand_names(const Spec& spec);
 Signature signature(const Spec& spec);
 
-// What a kernel does with one pack of each input. Its statements see the inputs x0, x1 and so on,
-// `scalars`, `random`, the lane count N, and the constants kTo, kRound, kSaturate and kPath.
-struct Body {
-  std::string name;                   // in the kernel's symbol
-  std::vector<std::string> includes;  // in wavecast/
-  std::string statements;
-  bool is_costly = false;  // beside a look-up
-};
+// How many lanes a pack has.
+int pack_lanes(const Op& op, const Signature& signature, size_t variant, const jit::Target& target);
 
-// How many lanes a pack has. It must not depend on a launch.
-using LaneCount = int (*)(const Signature& signature, size_t variant, const jit::Target& target);
-int lanes_for_math(const Signature& signature, size_t variant, const jit::Target& target);
-
-jit::Program program(const Spec& spec, size_t variant, const jit::Target& target, const Body& body,
-                     LaneCount lanes);
-
-// How many inputs the kernel's arguments have room for.
-int slots_for(const Signature& signature);
+inline codegen::Rounding rounding_of(const Spec& spec) { return {rounding(spec), saturates(spec)}; }
 
 }  // namespace wavecast::runtime::elementwise

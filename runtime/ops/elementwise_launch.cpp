@@ -4,19 +4,16 @@
 
 #include "jit/error.h"
 #include "runtime/arguments.h"
-#include "runtime/kernel.h"
 #include "runtime/layout.h"
 #include "runtime/overlap.h"
-
-#include "wavecast/ops/elementwise_args.h"
 
 namespace wavecast::runtime::elementwise {
 namespace {
 
-void check_shape(const TensorView& input, const TensorView& output, Shapes shapes) {
+void check_shape(const TensorView& input, const TensorView& output, ShapeRule rule) {
   const std::span<const int64_t> in = input.shape();
   const std::span<const int64_t> out = output.shape();
-  if (shapes == Shapes::equal && !std::ranges::equal(in, out)) {
+  if (rule != ShapeRule::broadcast && !std::ranges::equal(in, out)) {
     reject("the input has shape {} but the output {}: they must be equal, in elements",
            input.shape_text(), output.shape_text());
   }
@@ -26,136 +23,142 @@ void check_shape(const TensorView& input, const TensorView& output, Shapes shape
   }
 }
 
-// The CPU's vector loads take any address.
-int alignment(const TensorView& tensor, int lanes, const jit::Target& target) {
-  return target.is_gpu_form() ? pack_alignment(std::max(lanes * tensor.bits() / 8, 1)) : 1;
-}
-
-// One checked call.
-struct Call {
+// One checked call, whose arguments have their pointers and scalars.
+struct ElementwiseCall {
   Kernel& kernel;
   std::span<const TensorView> inputs;
   const TensorView& output;
-  LaneCount lane_count;
   const wavecast_launch_args& given;
+  std::byte* bytes;
 
-  [[nodiscard]] int lanes(Variant variant) const {
-    return lane_count(kernel.signature(), variant, kernel.target());
+  [[nodiscard]] codegen::Arguments arguments() const { return {kernel.signature().layout, bytes}; }
+
+  [[nodiscard]] int lanes(VariantIndex variant) const {
+    return pack_lanes(kernel.spec().op(), kernel.signature(), variant, kernel.target());
   }
 
   template <class Test>
   [[nodiscard]] bool all(Test test) const {
     return test(output) && std::ranges::all_of(inputs, test);
   }
+
+  void run(VariantIndex variant, Launch launch) const {
+    launch.args = bytes;
+    launch.stream = given.stream;
+    kernel.run(variant, launch, given);
+  }
 };
 
-template <int Slots>
-void launch_strided(const Call& call, StridedArgs<Slots>& args) {
-  const jit::Target& target = call.kernel.target();
+// The map's first axis is a row. On a GPU each thread takes one pack of it.
+template <int Tensors>
+void launch_strided(const ElementwiseCall& call, const IndexMap<Tensors>& map) {
+  const codegen::Arguments arguments = call.arguments();
   const TensorView& output = call.output;
-  const int lanes = call.lanes(kStrided);
-  const uint64_t count = output.count();
-  const uint64_t row = args.map.axes[0].size.value;
-  // In a contiguous packed output, a byte may hold the end of one row and the start of the next.
-  const bool rows_share_bytes =
-      output.is_contiguous() && row < count && row * output.bits() % 8 != 0;
-  const bool aligned = call.all([&](const TensorView& tensor) {
-    return tensor.is_packed() || tensor.is_aligned(alignment(tensor, 1, target));
-  });
-  const auto access = [&](size_t slot, const TensorView& tensor) {
-    if (args.map.axes[0].stride.of[slot] == 0) return Access::repeated;
-    return has_aligned_runs(args.map, slot, tensor, alignment(tensor, lanes, target))
-               ? Access::packs
-               : Access::elements;
-  };
-  for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
-    args.skip[slot] = call.inputs[slot].skip();
-    args.access[slot] = access(slot, call.inputs[slot]);
+  const uint64_t width = map.axes[0].size;
+  const uint64_t rows = output.count() / width;
+  const uint64_t part_width =
+      call.kernel.target().is_gpu_form() ? call.lanes(kStrided) : stages::kTile;
+  const Divisor parts = make_divisor(divide_up(width, part_width));
+  arguments.width() = width;
+  arguments.geometry() = {
+      .threads = 1, .rows = rows, .part_width = part_width, .parts = parts, .rank = map.rank - 1};
+  for (int axis = 1; axis < map.rank; ++axis) {
+    arguments.axis_size(axis - 1) = make_divisor(map.axes[axis].size);
   }
-  args.access[Slots] = access(Slots, output);
-  args.item = rows_share_bytes || !aligned ? Item::unit : Item::pack;
-  args.run_length = rows_share_bytes ? count : row;
-  const int item_lanes = args.item == Item::unit ? unit_lanes(output.bits()) : lanes;
-  args.items_per_run = make_divisor(divide_up(args.run_length, item_lanes));
-  call.kernel.run(kStrided,
-                  {.args = &args,
-                   .items = count / args.run_length * args.items_per_run.value,
-                   .elements_per_item = static_cast<uint64_t>(item_lanes),
-                   .stream = call.given.stream},
-                  call.given);
+  for (size_t operand = 0; operand <= call.inputs.size(); ++operand) {
+    const bool is_output = operand == call.inputs.size();
+    const size_t place = is_output ? Tensors - 1 : operand;
+    const bool shares_bytes = is_output && output.rows_share_bytes(rows, width);
+    arguments.access(operand) = {.step = map.axes[0].stride.of[place],
+                                 .skip = is_output ? 0 : call.inputs[operand].skip(),
+                                 .shares_bytes = shares_bytes ? 1U : 0U};
+    for (int axis = 1; axis < map.rank; ++axis) {
+      arguments.stride(axis - 1, operand) = map.axes[axis].stride.of[place];
+    }
+  }
+  call.run(kStrided, {.items = rows * parts.value,
+                      .elements_per_item = std::max<uint64_t>(std::min(width, part_width), 32)});
 }
 
 template <int Slots>
-void choose_variant(const Call& call, const ContiguousArgs<Slots>& args) {
+void choose_variant(const ElementwiseCall& call) {
+  const jit::Target& target = call.kernel.target();
+  const uint64_t count = call.output.count();
   const int lanes = call.lanes(kContiguous);
+  // The CPU's vector loads take any address.
   bool flat = call.all([&](const TensorView& tensor) {
-    return tensor.count() == args.count &&
-           tensor.is_aligned(alignment(tensor, lanes, call.kernel.target()));
+    return tensor.count() == count &&
+           tensor.is_aligned(target.is_gpu_form() ? pack_alignment(lanes * tensor.bits() / 8) : 1);
   });
   if (!flat || !call.all([](const TensorView& tensor) { return tensor.is_contiguous(); })) {
     const Order order =
-        rounding(call.kernel.spec()) == Round::stochastic ? Order::logical : Order::any;
-    StridedArgs<Slots> strided{.common = args,
-                               .map = map_elements<Slots + 1>(call.inputs, call.output, order)};
+        call.kernel.signature().interface.is_stochastic ? Order::logical : Order::any;
+    const auto map = map_elements<Slots + 1>(call.inputs, call.output, order);
     // Tensors that are dense in the same order, as transposed ones may be, merge into one run.
-    const auto unit_strides = std::ranges::count(strided.map.axes[0].stride.of, 1);
-    flat &= strided.map.rank == 1 && unit_strides == std::ssize(call.inputs) + 1;
+    const auto unit_strides = std::ranges::count(map.axes[0].stride.of, 1);
+    flat &= map.rank == 1 && unit_strides == std::ssize(call.inputs) + 1;
     if (!flat) {
-      launch_strided(call, strided);
+      launch_strided(call, map);
       return;
     }
   }
-  const int unit = unit_lanes(call.output.bits());
-  call.kernel.run(kContiguous,
-                  {.args = &args,
-                   .items = args.count / lanes + divide_up(args.count % lanes, unit),
-                   .elements_per_item = static_cast<uint64_t>(lanes),
-                   .stream = call.given.stream},
-                  call.given);
+  call.arguments().width() = count;
+  call.run(kContiguous, contiguous_launch(call.kernel.signature(), count, lanes, target));
 }
 
+// There is room for `Slots` inputs.
 template <int Slots>
-void launch_with(Kernel& kernel, const wavecast_launch_args& given, LaneCount lanes,
-                 Shapes shapes) {
+void launch_with(Kernel& kernel, const wavecast_launch_args& given) {
   const Signature& ports = kernel.signature();
   std::array<TensorView, Slots> views;
   const std::span inputs(views.data(), ports.inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = view_of(given.inputs[i], ports.inputs[i]);
   const TensorView output = view_of(given.outputs[0], ports.outputs[0]);
-  for (const TensorView& input : inputs) check_shape(input, output, shapes);
+  for (const TensorView& input : inputs) check_shape(input, output, ports.inputs[0].shape);
   if (output.count() == 0) return;
   check_writable(output);
-
-  ContiguousArgs<Slots> args{.output = output.data(),
-                             .count = output.count(),
-                             .seed = counter_named(given, "seed"),
-                             .offset = counter_named(given, "offset")};
   for (const TensorView& input : inputs) check_no_overlap(input, output);
-  std::ranges::transform(views, args.inputs, &TensorView::data);
+
+  // Only what the kernel reads is set.
+  alignas(u64) std::array<std::byte,
+                          codegen::ArgumentLayout::most_bytes(Slots + 1, kMaxInputs, kMaxAxes - 1)>
+      bytes;
+  const codegen::Arguments arguments(ports.layout, bytes.data());
+  for (size_t i = 0; i < inputs.size(); ++i) arguments.data(i) = inputs[i].data();
+  arguments.data(inputs.size()) = output.data();
   for (size_t i = 0; i < ports.reals.size(); ++i) {
-    args.scalars[i] = real_of(*find_scalar(given, ports.reals[i]));
+    arguments.scalar(i) = real_of(*find_scalar(given, ports.reals[i]));
   }
-  choose_variant({kernel, inputs, output, lanes, given}, args);
+  if (ports.interface.is_stochastic) {
+    arguments.seed() = counter_named(given, "seed");
+    arguments.offset() = counter_named(given, "offset");
+  }
+  choose_variant<Slots>({kernel, inputs, output, given, bytes.data()});
 }
 
 }  // namespace
 
-void launch(Kernel& kernel, const wavecast_launch_args& call, LaneCount lanes, Shapes shapes) {
-  const int slots = slots_for(kernel.signature());
-  (slots == 1   ? launch_with<1>
-   : slots == 4 ? launch_with<4>
-                : launch_with<kMaxInputs>)(kernel, call, lanes, shapes);
+Launch contiguous_launch(const Signature& signature, uint64_t count, int lanes,
+                         const jit::Target& target) {
+  // These are powers of two, so that shifts and masks divide.
+  const uint64_t width = codegen::flat_item_width(target.is_gpu_form(), lanes);
+  const uint64_t rest = count & (lanes - 1);
+  const bool has_tail = rest > 0 && target.is_gpu_form() && signature.interface.takes_tail_singly();
+  const uint64_t items = (count - (has_tail ? rest : 0) + width - 1) >> std::countr_zero(width);
+  return {.items = items + (has_tail ? 1 : 0), .elements_per_item = width, .threads = kBlockSize};
 }
 
-void launch_math(Kernel& kernel, const wavecast_launch_args& call) {
-  launch(kernel, call, lanes_for_math, Shapes::broadcast);
+void launch(Kernel& kernel, const wavecast_launch_args& given) {
+  const size_t inputs = kernel.signature().inputs.size();
+  (inputs == 1   ? launch_with<1>
+   : inputs <= 4 ? launch_with<4>
+                 : launch_with<kMaxInputs>)(kernel, given);
 }
 
-Shape output_shape(const Kernel& kernel, std::span<const wavecast_tensor> inputs,
-                   size_t /*index*/) {
+Shape output_shape(const Signature& signature, std::span<const wavecast_tensor> inputs) {
   std::array<TensorView, kMaxInputs> views;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    views.at(i) = shape_only(inputs[i], kernel.signature().inputs[i]);
+    views.at(i) = shape_only(inputs[i], signature.inputs[i]);
   }
   return broadcast(std::span(views).first(inputs.size()));
 }

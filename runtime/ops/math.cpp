@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "jit/error.h"
-#include "runtime/ops/elementwise_launch.h"
+#include "runtime/ops/elementwise.h"
 
 namespace wavecast::runtime::math {
 namespace {
@@ -21,7 +21,13 @@ constexpr std::array<Key, kOwnKeys + 1> kKeys = {{
     {"fn", KeyType::choice, true, "the function, such as exp or add", kMathFunctionNames},
 }};
 
-std::vector<std::string> input_names(const Spec& spec) {
+constexpr auto kInputs = std::to_array<TensorDeclaration>({
+    {"x", ShapeRule::broadcast, "the first operand", elementwise::input_format, false},
+    {"y", ShapeRule::broadcast, "the second, if the function has one", elementwise::input_format},
+    {"z", ShapeRule::broadcast, "the third", elementwise::input_format},
+});
+
+std::vector<std::string> named_inputs(const Spec& spec) {
   std::vector<std::string> names{"x", "y", "z"};
   names.resize(function_of(spec).arity);
   return names;
@@ -62,7 +68,7 @@ void check_format(std::string_view key, std::optional<Dtype> dtype) {
 
 void normalise(Spec& spec) {
   const Result result = function_of(spec).result;
-  elementwise::name_operands(spec, input_names(spec));
+  elementwise::name_operands(spec, named_inputs(spec));
   const Dtype from = elementwise::common_format(spec);
   if (!is_narrow(from) && from != Dtype::boolean &&
       std::ranges::count(kPlainFunctions, function_of(spec).name) > 0 &&
@@ -90,28 +96,37 @@ void normalise(Spec& spec) {
   if (is_exact || result == Result::truth) spec.unset(kRound);
 }
 
-jit::Program program(const Spec& spec, size_t variant, const jit::Target& target) {
+void stages(const Spec& spec, codegen::Graph& graph) {
   const MathFunction& function = function_of(spec);
   const Dtype from = elementwise::common_format(spec);
-  std::string arguments;
-  for (size_t i = 0; i < function.arity; ++i) {
-    const std::optional<Dtype> own = spec.has(kFrom) ? std::nullopt : spec.operands()[i].dtype;
-    arguments += own ? fmt::format(", to_f32<Dtype::{}, kPath>(x{})", name_of(*own), i)
-                     : fmt::format(", x{}", i);
+  const auto to = spec.get<Dtype>(kTo);
+  // Inputs of several formats meet in f32.
+  std::vector<codegen::Value> arguments;
+  std::vector<std::string> packs;
+  for (const std::string& name : named_inputs(spec)) {
+    const codegen::Tensor input = graph.input(name);
+    packs.push_back(codegen::pack_source(format_of(from).bits, arguments.size()));
+    arguments.push_back(spec.has(kFrom) ? load_codes(graph, input) : read(graph, input));
   }
-  elementwise::Body body{
-      .name = fmt::format("{}_{}", function.name, name_of(from)),
-      .includes = {"evaluate.h", fmt::format("math/{}", function.header)},
-      .statements = fmt::format(
-          "    return evaluate<math::{}, Dtype::{}, kTo, kRound, kSaturate, kPath, N>(random{});\n",
-          function.type, name_of(from), arguments),
-      .is_costly = function.is_costly()};
-  if (!is_narrow(from)) {
-    body.includes = {"math/plain.h"};
-    body.statements = fmt::format("    return evaluate_plainly<math::{}, Dtype::{}, kTo, N>({});\n",
-                                  function.type, name_of(from), arguments.substr(2));
+  std::string call;
+  if (is_narrow(from)) {
+    graph.include_library("evaluate.h");
+    graph.include(fmt::format("math/{}", function.header));
+    const bool is_stochastic = graph.interface.is_stochastic;
+    call = fmt::format(
+        "evaluate<math::{}, {}, {}, kLanes>({}, {})", function.type, codegen::dtype_source(from),
+        rounding_source(graph, to, elementwise::rounding_of(spec)),
+        is_stochastic ? fmt::format("${}", arguments.size()) : "{}", fmt::join(packs, ", "));
+    if (is_stochastic) arguments.push_back(graph.random(codegen::Level::pack));
+  } else {
+    graph.include_library("math/plain.h");
+    call =
+        fmt::format("evaluate_plainly<math::{}, {}, {}, kLanes>({})", function.type,
+                    codegen::dtype_source(from), codegen::dtype_source(to), fmt::join(packs, ", "));
   }
-  return elementwise::program(spec, variant, target, body, elementwise::lanes_for_math);
+  if (function.is_costly()) graph.mark_costly();
+  store_codes(graph, graph.output("x"),
+              library_call(graph, codegen::codes_type(format_of(to).bits), call, arguments));
 }
 
 }  // namespace
@@ -120,13 +135,10 @@ constinit const Op kOp = {.name = "math",
                           .help = "a function of the inputs x, y and z, correctly rounded",
                           .keys = kKeys,
                           .operand_help = "the format of x, y or z alone, as in y=f32",
-                          .variants = elementwise::kVariants,
-                          .counters = elementwise::kCounters,
-                          .input_names = input_names,
-                          .normalise = normalise,
-                          .signature = elementwise::signature,
-                          .program = program,
-                          .output_shape = elementwise::output_shape,
-                          .launch = elementwise::launch_math};
+                          .inputs = kInputs,
+                          .outputs = elementwise::kOneOutput,
+                          .normalise_keys = normalise,
+                          .stages = stages,
+                          .named_inputs = named_inputs};
 
 }  // namespace wavecast::runtime::math

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jit/error.h"
-#include "runtime/ops/elementwise_launch.h"
+#include "runtime/ops/elementwise.h"
 
 namespace wavecast::runtime::to_fnuz {
 namespace {
@@ -15,8 +15,6 @@ constexpr std::array<Key, 2> kKeys = {{
     {"to", KeyType::format, false, "follows from that"},
 }};
 
-std::vector<std::string> input_names(const Spec& /*spec*/) { return {"x"}; }
-
 void normalise(Spec& spec) {
   const auto from = spec.get<Dtype>(kFrom);
   if (from != Dtype::e4m3fn && !can_double(from)) {
@@ -27,22 +25,15 @@ void normalise(Spec& spec) {
   spec.set(kTo, to);
 }
 
-int pack_lanes(const Signature& /*signature*/, size_t /*variant*/, const jit::Target& target) {
-  return target.is_gpu_form() ? 16 : 32;
-}
-
-jit::Program program(const Spec& spec, size_t variant, const jit::Target& target) {
-  const auto from = spec.get<Dtype>(kFrom);
-  const elementwise::Body body{.name = fmt::format("to_fnuz_{}", name_of(from)),
-                               .includes = {"ops/to_fnuz.h"},
-                               .statements = from == Dtype::e4m3fn
-                                                 ? "    return halve_to_fnuz(x0);\n"
-                                                 : "    return double_scales<kTo, kPath>(x0);\n"};
-  return elementwise::program(spec, variant, target, body, pack_lanes);
-}
-
-void launch(Kernel& kernel, const wavecast_launch_args& call) {
-  elementwise::launch(kernel, call, pack_lanes, elementwise::Shapes::equal);
+void stages(const Spec& spec, codegen::Graph& graph) {
+  const codegen::Tensor x = graph.input("x");
+  const codegen::Tensor result = graph.output("x");
+  if (spec.get<Dtype>(kFrom) == Dtype::e4m3fn) {
+    graph.include("ops/to_fnuz.h");
+    graph.store(result, graph.stage("Codes<8>", "halve_to_fnuz($0)", {graph.load(x)}));
+  } else {
+    write(graph, result, graph.floats("$0 * 2.0F", read(graph, x)), {});
+  }
 }
 
 }  // namespace
@@ -50,13 +41,9 @@ void launch(Kernel& kernel, const wavecast_launch_args& call) {
 constinit const Op kOp = {.name = "to_fnuz",
                           .help = "halve e4m3fn elements into e4m3fnuz, and double their scales",
                           .keys = kKeys,
-                          .variants = elementwise::kVariants,
-                          .counters = elementwise::kCounters,
-                          .input_names = input_names,
-                          .normalise = normalise,
-                          .signature = elementwise::signature,
-                          .program = program,
-                          .output_shape = elementwise::output_shape,
-                          .launch = launch};
+                          .inputs = elementwise::kOneInput,
+                          .outputs = elementwise::kOneOutput,
+                          .normalise_keys = normalise,
+                          .stages = stages};
 
 }  // namespace wavecast::runtime::to_fnuz

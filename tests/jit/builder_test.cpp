@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jit/flags.h"
 #include "tests/support/compilers.h"
 
 namespace wavecast::test {
@@ -83,13 +84,21 @@ TEST_F(BuilderTest, EveryPartOfTheSpecAndTargetIsInTheKey) {
   EXPECT_FALSE(build(clang_, named("gfx90a:xnack+")).from_cache);
 }
 
+TEST(Flags, KeepTheSystemsHeadersFromHiprtc7UnlessItsOwnHeaderIsWanted) {
+  const Target target = Target::parse("gfx950");
+  const jit::Compiler compiler{.kind = jit::CompilerKind::hiprtc, .major_version = 7};
+  EXPECT_THAT(compiler_flags(compiler, {}, target, 5), testing::Contains("-nogpuinc"));
+  EXPECT_THAT(compiler_flags(compiler, {.hip_header = true}, target, 5),
+              testing::Not(testing::Contains("-nogpuinc")));
+}
+
 TEST(Source, HasTheHeadersThatItUses) {
   const Target target = Target::parse("gfx942");
   const jit::Source source(cast_program("from=f32 to=bf16", target), target);
   const auto uses = [&](const char* name) {
     return std::ranges::count(source.headers, name, &jit::Header::name);
   };
-  EXPECT_EQ(uses("wavecast/round.h"), 1);
+  EXPECT_EQ(uses("wavecast/types.h"), 1) << "by way of other headers";
   EXPECT_EQ(uses("wavecast/target/gfx950.h"), 0);
 }
 
@@ -129,6 +138,15 @@ TEST_F(BuilderTest, CodeForAnOlderCpuServesOnlyWhenNothingCanCompile) {
   build(clang_, named("cpu:x86-64-v2"));
   EXPECT_TRUE(build(without_compilers(), device("cpu:x86-64-v4")).from_cache);
   EXPECT_FALSE(build(clang_, device("cpu:x86-64-v4")).from_cache);
+}
+
+TEST_F(BuilderTest, CodeForAnOlderGpuServesThoughItsSourceDiffers) {
+  if (!kNvrtc.is_installed()) return;
+  const char* words = "from=bf16 to=e4m3fn";
+  ASSERT_NE(cast_program(words, Target::parse("sm_80")).body,
+            cast_program(words, Target::parse("sm_89")).body);
+  const Binary older = build(automatic(kNvrtc), named("sm_80"), words);
+  EXPECT_EQ(build(without_compilers(), device("sm_89"), words).bytes, older.bytes);
 }
 
 TEST_F(BuilderTest, AnOlderEntryServesWhenTheCompilerIsBroken) {

@@ -47,8 +47,9 @@ std::vector<Expected> expected_on_amd(const std::string& gpu) {
   expected.push_back({"from=f32 to=bf16", {load, has_bf16 ? "v_cvt_pk_bf16_f32" : store}});
   if (gpu == "gfx942" || has_bf16 || gpu.starts_with("gfx12")) {
     // The hardware does not saturate, so the clamp has to be there.
-    expected.push_back({"from=bf16 to=fp8", {load, "v_cvt_pk_fp8_f32", "v_med3_"}});
-    expected.push_back({"from=f32 to=bf8", {load, "v_cvt_pk_bf8_f32", "v_med3_"}});
+    const char* clamp = gpu == "gfx950" ? "v_minimum3_f32" : "v_med3_";
+    expected.push_back({"from=bf16 to=fp8", {load, "v_cvt_pk_fp8_f32", clamp}});
+    expected.push_back({"from=f32 to=bf8", {load, "v_cvt_pk_bf8_f32", clamp}});
     expected.push_back({"from=fp8 to=f32", {load, "v_cvt_pk_f32_fp8"}});
     expected.push_back({"from=bf8 to=bf16", {load, "v_cvt_pk_f32_bf8"}});
   } else {
@@ -185,7 +186,7 @@ TEST_P(CodeObject, UsesNoScratchInRowOps) {
     if (!is_thorough() && i != GetParam().number % kHeavyRowSpecs.size()) continue;
     const runtime::Spec spec =
         runtime::parse_spec(runtime::split_words(kHeavyRowSpecs.at(i)), target_);
-    for (size_t variant = 0; variant < runtime::variants_of(spec).size(); ++variant) {
+    for (size_t variant = 0; variant < runtime::variants_of(spec, target_).size(); ++variant) {
       const jit::Program program = spec.op().program(spec, variant, target_);
       const std::string binary = toolchain_.compile(program, target_).bytes;
       EXPECT_EQ(jit::inspect(binary, program.entry).scratch_bytes, 0) << program.label;
@@ -210,6 +211,28 @@ TEST_P(CodeObject, ReadsARowOnceInWideLoads) {
   }
 }
 
+// An emulator saturates anyway, so only the listing can show that the hardware would.
+TEST(SaturationMode, IsSetAfterEachConversionToF16AndBeforeAnyToFp8) {
+  for (const TestCompiler& compiler : {kClang, kHiprtc6}) {
+    if (!compiler.is_installed() || !kClang.is_installed()) return;
+    jit::Toolchain toolchain(compiler.settings().toolchain, jit::Log());
+    for (const auto& [gpu, words] :
+         {std::pair("gfx942", "rmsnorm from=f16 residual=true scheme=token to=fp8"),
+          std::pair("gfx1201", "silu_mul from=f16 scheme=group to=fp8")}) {
+      const Target target = Target::parse(gpu);
+      const runtime::Spec spec = runtime::parse_spec(runtime::split_words(words), target);
+      const jit::Program program = spec.op().program(spec, 0, target);
+      const std::string assembly =
+          toolchain.assembly(program, target, toolchain.compile(program, target).bytes);
+      const size_t mode = assembly.find("s_setreg");
+      ASSERT_NE(mode, std::string::npos) << words;
+      EXPECT_LT(assembly.rfind("v_cvt_f16_f32"), mode) << words;
+      EXPECT_THAT(assembly.substr(0, mode), Not(HasSubstr("v_cvt_pk_fp8"))) << words;
+      EXPECT_THAT(assembly.substr(mode), HasSubstr("v_cvt_pk_fp8")) << words;
+    }
+  }
+}
+
 TEST_P(CodeObject, HasNoConversionInstructionWhenPortableOrForTheOtherFp8) {
   if (!is_sampled()) GTEST_SKIP() << "./dev test-all tries this GPU too";
   const char* other = target_.chip->fnuz ? "from=f32 to=e4m3fn" : "from=f32 to=e4m3fnuz";
@@ -223,17 +246,9 @@ TEST_P(CodeObject, HasNoConversionInstructionWhenPortableOrForTheOtherFp8) {
 
 // v_fma_mix would add +0 to the product, which turns -0 into +0.
 TEST_P(CodeObject, DoesNotFoldAProductIntoItsNarrowing) {
-  const jit::Program program{.entry = "product", .body = R"(
-    #include "wavecast/convert_pack.h"
-    namespace wavecast {
-    struct Args { const float* x; Pack<16, 2>* y; };
-    WAVECAST_FN void run(const Args& args, GridTeam team) {
-      const float* x = args.x + team.thread * 4;
-      const Pack<32, 2> products{{bit_cast<u32>(x[0] * x[1]), bit_cast<u32>(x[2] * x[3])}};
-      args.y[team.thread] = convert_pack<Dtype::f32, Dtype::f16, Round::nearest_even, false, Path::native>(products, {});
-    }
-    WAVECAST_KERNEL(product, Args, run)
-    })"};
+  const runtime::Spec spec =
+      runtime::parse_spec(runtime::split_words("map expr=x*y from=f32 to=f16"), target_);
+  const jit::Program program = spec.op().program(spec, 0, target_);
   const std::string assembly = checked(program);
   EXPECT_THAT(assembly, testing::ContainsRegex("mul_f32|mul\\.rn\\.f32"));
   EXPECT_THAT(assembly, Not(HasSubstr("fma")));
@@ -292,13 +307,12 @@ TEST(TargetFeatures, Wave64OnRdnaAndOldCodeObjectsCanBeAskedFor) {
 
 TEST(Inspect, SeesScratchWhereThereIsSome) {
   const jit::Program program{.entry = "spills", .body = R"(
-    struct Args { int* x; };
-    WAVECAST_FN void run(const Args& args, wavecast::GridTeam team) {
+    #include "wavecast/threads.h"
+    extern "C" WAVECAST_GLOBAL void spills(int* x) {
       int local[300];
-      for (int i = 0; i < 300; ++i) local[args.x[i]] = i;
-      args.x[0] = local[team.thread];
-    }
-    WAVECAST_KERNEL(spills, Args, run))"};
+      for (int i = 0; i < 300; ++i) local[x[i]] = i;
+      x[0] = local[wavecast::thread_index().x];
+    })"};
   for (const auto& [compiler, name] : {std::pair(kClang, "gfx942"), std::pair(kNvrtc, "sm_90")}) {
     if (!compiler.is_installed()) return;
     EXPECT_GE(

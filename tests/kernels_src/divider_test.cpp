@@ -11,6 +11,29 @@
 namespace wavecast::test {
 namespace {
 
+constexpr const char* kDivisions = R"(
+#define WAVECAST_LANES 8
+#include "wavecast/threads.h"
+#include "wavecast/math/divider.h"
+#include "wavecast/stages/division.h"
+using namespace wavecast;
+
+WAVECAST_GLOBAL void divide_any(const u32* x, const float* divisors, u32* quotients, u64 count) {
+  for (u64 i = 0; i < count; ++i) {
+    Pack<32, 1> one{};
+    one.set(0, x[i]);
+    quotients[i] = math::Divider(divisors[i])(one).get(0);
+  }
+}
+
+WAVECAST_GLOBAL void divide_moderate(const float* x, const float* y, float* quotients, u64 count) {
+  for (u64 i = 0; i < count; ++i) quotients[i] = stages::divide(x[i], y[i], stages::reciprocal(y[i]));
+}
+
+WAVECAST_GLOBAL void refine(const float* x, float* estimates, u64 count) {
+  for (u64 i = 0; i < count; ++i) estimates[i] = stages::refine_reciprocal(x[i], estimates[i]);
+})";
+
 class Divider : public testing::Test {
  protected:
   void add(float dividend, float divisor) {
@@ -18,22 +41,35 @@ class Divider : public testing::Test {
     divisors_.push_back(divisor);
   }
 
-  void check() {
-    std::vector<float> quotients(dividends_.size());
-    divide_.launch({}, dividends_.data(), divisors_.data(), quotients.data(), quotients.size());
-    for (size_t i = 0; i < quotients.size(); ++i) {
-      const float exact = dividends_[i] / divisors_[i];
-      if (!serves_for(quotients[i], exact, dividends_[i], divisors_[i])) {
-        FAIL() << std::hexfloat << dividends_[i] << " / " << divisors_[i] << " gave "
-               << quotients[i];
-      }
-    }
-    EXPECT_FALSE(quotients.empty());
+  // stages::divide takes only operands of a moderate size, and math::Divider any.
+  enum class Operands : uint8_t { moderate, any };
+
+  void check(Operands operands) {
+    check_with("divide_any");
+    if (operands == Operands::moderate) check_with("divide_moderate");
     dividends_.clear();
     divisors_.clear();
   }
 
+  [[nodiscard]] Function compile(const char* entry) const {
+    return context_.compile({.text = kDivisions, .entry = entry});
+  }
+
  private:
+  void check_with(const char* entry) {
+    std::vector<float> quotients(dividends_.size());
+    compile(entry).launch({}, dividends_.data(), divisors_.data(), quotients.data(),
+                          quotients.size());
+    for (size_t i = 0; i < quotients.size(); ++i) {
+      const float exact = dividends_[i] / divisors_[i];
+      if (!serves_for(quotients[i], exact, dividends_[i], divisors_[i])) {
+        FAIL() << entry << ": " << std::hexfloat << dividends_[i] << " / " << divisors_[i]
+               << " gave " << quotients[i];
+      }
+    }
+    EXPECT_FALSE(quotients.empty());
+  }
+
   static bool serves_for(float got, float exact, float dividend, float divisor) {
     if (std::isnan(exact) || std::isnan(got)) return std::isnan(exact) && std::isnan(got);
     if (std::signbit(got) != std::signbit(exact)) return false;
@@ -45,18 +81,6 @@ class Divider : public testing::Test {
   }
 
   Context context_;
-  Function divide_ = context_.compile({.text = R"(
-#include "wavecast/threads.h"
-#include "wavecast/math/divider.h"
-using namespace wavecast;
-WAVECAST_GLOBAL void divide(const u32* x, const float* divisors, u32* quotients, u64 count) {
-  for (u64 i = 0; i < count; ++i) {
-    Pack<32, 1> one{};
-    one.set(0, x[i]);
-    quotients[i] = math::Divider(divisors[i])(one).get(0);
-  }
-})",
-                                       .entry = "divide"});
   std::vector<float> dividends_;
   std::vector<float> divisors_;
 };
@@ -78,10 +102,27 @@ TEST_F(Divider, RoundsTheQuotientsThatLieNextToATie) {
         }
       }
     }
-    if (y % (1 << 16) == 0 && is_thorough()) check();
+    if (y % (1 << 16) == 0 && is_thorough()) check(Operands::moderate);
   }
   add(1, 3);
-  check();
+  check(Operands::moderate);
+}
+
+// A GPU's instruction may give either float that lies within 1 ulp of the reciprocal.
+TEST_F(Divider, RefinesEveryEstimateOfEveryReciprocal) {
+  std::vector<float> x;
+  std::vector<float> estimates;
+  for (uint32_t bits = 0x3F800000; bits < 0x40000000; ++bits) {
+    const auto divisor = std::bit_cast<float>(bits);
+    const float nearest = 1 / divisor;
+    x.insert(x.end(), 2, divisor);
+    estimates.push_back(nearest);
+    estimates.push_back(std::nextafter(nearest, nearest > 1 / double{divisor} ? 0.0F : 2.0F));
+  }
+  compile("refine").launch({}, x.data(), estimates.data(), x.size());
+  for (size_t i = 0; i < x.size(); ++i) {
+    if (estimates[i] != 1 / x[i]) FAIL() << std::hexfloat << x[i] << " gave " << estimates[i];
+  }
 }
 
 TEST_F(Divider, TakesOperandsOfAnySize) {
@@ -102,7 +143,7 @@ TEST_F(Divider, TakesOperandsOfAnySize) {
   for (const float dividend : operands) {
     for (const float divisor : operands) add(dividend, divisor);
   }
-  check();
+  check(Operands::any);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "tests/runtime/standin/standin.h"
 #include "tests/support/compilers.h"
 #include "tools/verify/device_buffer.h"
-#include "wavecast/ops/elementwise_args.h"
+#include "wavecast/launch.h"
 
 namespace wavecast::test {
 namespace {
@@ -142,13 +142,14 @@ TEST_P(Gpu, SplitsAGridThatIsTooLargeForOneLaunch) {
   u64 next = 0;
   driver_->on_launch = [&](const standin::Launch& launch) {
     const auto range = *static_cast<const Range*>(launch.parameters[1]);
-    EXPECT_EQ(static_cast<const ContiguousArgs<1>*>(launch.parameters[0])->count, kCount);
+    EXPECT_EQ(*static_cast<const u64*>(launch.parameters[0]), kCount) << "Args::width";
     EXPECT_EQ(range.first, std::exchange(next, range.end));
-    EXPECT_GE(u64{launch.grid[0]} * launch.block[0], range.end - range.first);
+    EXPECT_EQ(launch.grid[0], range.end - range.first);
+    EXPECT_LT(u64{launch.grid[0]} * launch.block[0], u64{1} << 32);
   };
   context_->cast(Tensor(y_.data(), WAVECAST_BF16, {kCount}, gpu(0)),
                  Tensor(y_.data(), WAVECAST_F16, {kCount}, gpu(0)));
-  EXPECT_EQ(next, kCount / 8);
+  EXPECT_EQ(next, kCount / (8 * kBlockSize) + 1);
 }
 
 TEST_P(Gpu, LaunchesNothingForAnEmptyTensor) {

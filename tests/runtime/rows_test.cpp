@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cfenv>
+#include <map>
 
 #include "runtime/spec.h"
 #include "tests/support/mapping.h"
@@ -115,6 +116,80 @@ TEST_F(RowApi, AKernelTellsItsTensorsAndTheirShapes) {
   const Tensor x(nullptr, WAVECAST_F16, {3, 100, 2880});
   EXPECT_THAT(kernel.output_shape({x, x, x}, 1), ElementsAre(512, 96));
   EXPECT_EQ(kernel.workspace_size({x, x, x}), 0);
+}
+
+template <class Info>
+std::vector<std::string> names_in(const Info* first, size_t count) {
+  std::vector<std::string> names;
+  for (const Info& each : std::span(first, count)) names.emplace_back(each.name);
+  return names;
+}
+
+TEST(Descriptions, ListEveryOpWithWhatItMayTake) {
+  std::map<std::string, const wavecast_op_info*> ops;
+  while (const wavecast_op_info* op = wavecast_describe_op(ops.size())) ops[op->name] = op;
+  EXPECT_EQ(ops.size(), 13);
+  EXPECT_TRUE(ops.at("map")->spec_names_inputs);
+  EXPECT_EQ(ops.at("to_fnuz")->scalar_count, 0);
+
+  const wavecast_op_info& norm = *ops.at("rmsnorm");
+  EXPECT_EQ(norm.spec, nullptr);
+  EXPECT_THAT(names_in(norm.outputs, norm.output_count),
+              ElementsAre("x", "scale", "global_scale", "residual", "unquantized"));
+  EXPECT_FALSE(norm.inputs[0].is_optional);
+  EXPECT_TRUE(norm.inputs[1].is_optional);
+  EXPECT_EQ(norm.inputs[1].shape, WAVECAST_SHAPE_BROADCAST);
+  const std::span keys(norm.keys, norm.key_count);
+  const auto scheme = std::ranges::find(keys, std::string("scheme"), &wavecast_key_info::name);
+  ASSERT_NE(scheme, keys.end());
+  EXPECT_EQ(scheme->type, WAVECAST_KEY_CHOICE);
+  EXPECT_THAT(std::vector<std::string>(scheme->choices, scheme->choices + scheme->choice_count),
+              testing::IsSupersetOf({"token", "mx", "nvfp4"}));
+}
+
+TEST_F(RowApi, AKernelsDescriptionHasJustWhatALaunchTakes) {
+  const wavecast_op_info& norm =
+      context_.prepare("rmsnorm from=f16 scheme=tensor scale=scalar to=i4 round=sr").describe();
+  EXPECT_THAT(norm.spec, testing::HasSubstr("round=stochastic"));
+  EXPECT_THAT(names_in(norm.inputs, norm.input_count), ElementsAre("x", "weight"));
+  ASSERT_EQ(norm.output_count, 1);
+  EXPECT_EQ(norm.outputs[0].format, WAVECAST_I4);
+  EXPECT_EQ(norm.outputs[0].bits, 4);
+  ASSERT_THAT(names_in(norm.scalars, norm.scalar_count),
+              ElementsAre("scale", "eps", "seed", "offset"));
+  EXPECT_FALSE(norm.scalars[0].is_optional);
+  EXPECT_TRUE(norm.scalars[1].is_optional);
+  EXPECT_EQ(norm.scalars[2].type, WAVECAST_SCALAR_COUNTER);
+
+  const wavecast_op_info& map = context_.prepare("map expr=a*b+c from=f32 b=scalar").describe();
+  EXPECT_THAT(names_in(map.inputs, map.input_count), ElementsAre("a", "c"));
+  EXPECT_THAT(names_in(map.scalars, map.scalar_count), ElementsAre("b"));
+  EXPECT_EQ(wavecast_describe_kernel(nullptr), nullptr);
+}
+
+TEST_F(RowApi, DeepColumnsUseAWorkspaceAndDoWithoutOneThatIsTooSmall) {
+  constexpr int64_t kDepth = 40000;
+  std::vector<float> ones(kDepth * 16, 1);
+  const Tensor x = floats(ones, {kDepth, 16});
+  const Kernel kernel = context_.prepare("reduce from=f32 fn=sum axis=0");
+  const size_t size = kernel.workspace_size({x});
+  ASSERT_GT(size, 8);
+  for (const size_t given : {size_t{8}, size}) {
+    y_[15] = 0;
+    kernel.launch({x}, {floats(y_, {16})}, {}, nullptr, {x_.data(), given});
+    EXPECT_EQ(y_[15], kDepth);
+    EXPECT_EQ(x_[0] != 3, given == size) << "whether the workspace was used";
+  }
+}
+
+TEST_F(RowApi, ColumnsGetAWorkspaceHoweverTheirAxesAreWritten) {
+  constexpr int64_t kDepth = 40000;
+  std::vector<float> ones(kDepth * 16, 1);
+  const Kernel down = context_.prepare_lazy("reduce from=f32 fn=sum axis=0");
+  const size_t size = down.workspace_size({floats(ones, {kDepth, 16})});
+  EXPECT_EQ(down.workspace_size({floats(ones, {kDepth, 4, 4})}), size);
+  const Kernel across = context_.prepare_lazy("reduce from=f32 fn=sum");
+  EXPECT_EQ(across.workspace_size({floats(ones, {16, kDepth}).strided({1, 16})}), size);
 }
 
 TEST_F(RowApi, ALaunchMayGiveEpsByValueOrPointer) {

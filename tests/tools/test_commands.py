@@ -3,6 +3,7 @@ import json
 import os
 import pty
 import re
+import resource
 
 import pytest
 
@@ -72,7 +73,7 @@ def test_show_has_four_views(wavecast, tmp_path):
     assert report["spec"] == "cast from=f32 to=e4m3fnuz round=nearest_even saturate=true"
     assert (report["target"], report["warp_size"]) == ("gfx942:xnack-", 64)
     assert re.search(r"scratch bytes +0\n.*occupancy +8 of 8", wavecast(words).stdout, re.S)
-    assert "Dtype::e4m3fnuz" in wavecast(words, "--source").stdout
+    assert "narrow_to_fp8" in wavecast(words, "--source").stdout
     assert "v_cvt_pk_fp8_f32" in wavecast(words, "--asm").stdout
     wavecast(words, "--binary", "k.co")
     assert b"amdgcn-amd-amdhsa--gfx942:xnack-" in (tmp_path / "k.co").read_bytes()
@@ -97,7 +98,7 @@ def test_math_passes_lane_by_lane(wavecast, words, count):
 @pytest.mark.parametrize("name", ["hip6", "cuda"])
 def test_verify_fails_on_a_device_that_computes_nothing(wavecast, standin, name):
     env = {"WAVECAST_CUDA_DRIVER" if name == "cuda" else "WAVECAST_HIP_RUNTIME": standin(name)}
-    lines = wavecast("verify cast to=f16", status=1, env=env).stdout.splitlines()
+    lines = wavecast("verify cast to=f16 --jobs 1", status=1, env=env).stdout.splitlines()
     assert lines[-1] == "0 passed, 2 failed"
     assert re.search(r"FAIL .* gave 0x0 \(0\), not 0x", lines[1])
 
@@ -151,6 +152,8 @@ def test_the_exhaustive_check_notices_wrong_results(wavecast, standin):
         ("run cast to=f16 seed=-1 --in a.npy --out b.npy", "seed is a whole number"),
         ("run cast to=f16 --in a.npy --out b.bin", ".safetensors or .npy"),
         ("verify cast from=f64 --exhaustive", "32 bits or fewer"),
+        ("verify cast --jobs 0", "--jobs"),
+        ("verify cast --timeout 0", "--timeout"),
     ],
 )
 def test_wrong_usage_is_explained(wavecast, tmp_path, words, message):
@@ -162,3 +165,11 @@ def test_wrong_usage_is_explained(wavecast, tmp_path, words, message):
 
 def test_running_on_an_absent_gpu_is_an_error_and_not_the_cpu(wavecast):
     assert "no gfx942 device" in wavecast("verify --target gfx942", status=1).stderr
+
+
+def test_a_deep_expression_needs_no_deep_stack(wavecast):
+    def small_stack():
+        resource.setrlimit(resource.RLIMIT_STACK, (256 << 10, 256 << 10))
+
+    words = f"show map expr={'+'.join('x' * 999)} from=f32 --target gfx942 --source"
+    assert wavecast(words, preexec_fn=small_stack).stdout.count("+ v1_0;") == 998

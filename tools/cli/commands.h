@@ -1,6 +1,7 @@
 // The subcommands. Each returns the exit status, or throws.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
 struct Arguments {
+  std::vector<std::string> command_line;  // as it was given
   runtime::Words words;
   std::vector<std::string> targets;  // only `warm` takes more than one
   std::vector<std::string> variants;
@@ -22,12 +24,16 @@ struct Arguments {
   std::vector<std::string> options;
   bool hip_header = false;
   bool json = false;
+  std::optional<std::string> shape;
   bool source = false;
   bool assembly = false;
   std::string binary;
   std::string input;
   std::string output;
   bool exhaustive = false;
+  int processes = 0;                                         // 0 for the default
+  double timeout = std::numeric_limits<double>::infinity();  // in seconds, for one check
+  bool serves_checks = false;
   std::vector<std::string> files;  // manifests or bundles
   std::string shard;
   std::string max_size;

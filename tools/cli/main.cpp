@@ -2,12 +2,14 @@
 
 #include <CLI/CLI.hpp>
 #include <array>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <set>
 
 #include "jit/error.h"
 #include "jit/text.h"
+#include "tools/cli/check_process.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/progress.h"
 
@@ -24,6 +26,16 @@ struct CommandLine {
   int warp_size = 0;
   int jobs = 0;
 };
+
+// In a launch's order, with brackets round those that a spec may leave out.
+std::string tensor_names(std::span<const runtime::TensorDeclaration> tensors) {
+  std::vector<std::string> names;
+  for (const runtime::TensorDeclaration& tensor : tensors) {
+    names.push_back(tensor.is_optional ? fmt::format("[{}]", tensor.name)
+                                       : std::string(tensor.name));
+  }
+  return fmt::format("{}", fmt::join(names, " "));
+}
 
 // An op lists only the keys that are not just as an earlier one has them.
 std::string ops_help() {
@@ -42,6 +54,10 @@ std::string ops_help() {
     }
     if (!op->operand_help.empty()) text += fmt::format("    {:<18}{}\n", "NAME=", op->operand_help);
     if (!others.empty()) text += fmt::format("    {:<17}{}\n", "and as above:", others);
+    if (op->inputs.size() + op->outputs.size() > 2) {
+      text += fmt::format("    {:<18}{}\n    {:<18}{}\n", "inputs:", tensor_names(op->inputs),
+                          "outputs:", tensor_names(op->outputs));
+    }
   }
   return text +
          "  kernel: your own source, for warm and show\n"
@@ -146,7 +162,13 @@ void define(CLI::App& app, CommandLine& line) {
 
   CLI::App& show_app =
       add_command(app, line, "show", "Print a kernel's resources, source or assembly", show);
-  add_list(show_app, "--variant", arguments.variants, "The variant (default: the main one)");
+  CLI::Option* variant =
+      add_list(show_app, "--variant", arguments.variants, "The variant (default: the main one)");
+  show_app
+      .add_option("--shape", arguments.shape,
+                  "Such as 8192,4096: take the kernel that a dense x of that shape gets, and "
+                  "estimate its instructions per element")
+      ->excludes(variant);
   const std::array views{
       show_app.add_flag("--source", arguments.source, "Print the generated source"),
       show_app.add_flag("--asm", arguments.assembly, "Print the assembly (PTX for NVIDIA)"),
@@ -179,6 +201,18 @@ void define(CLI::App& app, CommandLine& line) {
       app, line, "verify",
       "Compare an op's kernels, or those of the device library, with a reference", verify);
   verify_app.add_flag("--exhaustive", arguments.exhaustive, "Try all 2^32 f32 inputs");
+  verify_app
+      .add_option("-j,--jobs", arguments.processes,
+                  "Checks at a time, each in a process (default: one per CPU, up to 8)")
+      ->check(CLI::Range(1, 256));
+  verify_app
+      .add_option("--timeout", arguments.timeout,
+                  "Fail a check that takes more seconds than this (default: no limit)")
+      ->check(CLI::Range(0.001, 1e6))
+      ->each([](const std::string& text) {
+        if (std::isnan(std::stod(text))) throw CLI::ValidationError("is not a number");
+      });
+  verify_app.add_flag(kServeChecksFlag, arguments.serves_checks)->group("");
   define_cache(app, line);
 }
 
@@ -213,6 +247,7 @@ int parse_and_execute(int argc, char** argv) {
   CLI::App app("Exact low-precision kernels, compiled at run time for AMD, NVIDIA and the CPU.",
                "wavecast");
   CommandLine line;
+  line.arguments.command_line.assign(argv, argv + argc);
   define(app, line);
   try {
     app.parse(argc, argv);

@@ -20,9 +20,10 @@ bool has_independent_rows(const runtime::Kernel& kernel, int rank) {
   const runtime::rows::Plan& plan = runtime::rows::plan_of(kernel.signature());
   const auto is_last = [&](int axis) { return axis == -1 || axis == rank - 1; };
   const auto& recipe = plan.quantization;
-  return is_last(plan.source.axis) && !plan.valid_rows.input &&
-         (!recipe || (!recipe->is_measured() && recipe->layout == rowwise::ScaleLayout::row_major &&
-                      recipe->block_rows == 1 && is_last(recipe->axis.value_or(-1))));
+  return is_last(plan.rows.axis) && !plan.has_valid_rows &&
+         (!recipe ||
+          (!recipe->is_measured() && recipe->layout == runtime::rows::ScaleLayout::row_major &&
+           recipe->block_rows == 1 && is_last(recipe->axis.value_or(-1))));
 }
 
 // Empty if the step cannot be cut along the leading axes of `whole`. A tensor of the wrong shape
@@ -32,7 +33,7 @@ std::vector<Share> shares_of(const runtime::Kernel& kernel, const Step& step,
   const std::span rows = whole.first(whole.size() - 1);
   const bool is_row_op = !kernel.spec().op().is_elementwise();
   const auto* plan = is_row_op ? &runtime::rows::plan_of(kernel.signature()) : nullptr;
-  const auto is_scheme = [&](rowwise::Scheme scheme) {
+  const auto is_scheme = [&](runtime::rows::Scheme scheme) {
     return is_row_op && plan->quantization && plan->quantization->scheme == scheme;
   };
   std::vector<Share> shares;
@@ -42,9 +43,9 @@ std::vector<Share> shares_of(const runtime::Kernel& kernel, const Step& step,
     const bool is_scale = is_row_op && (port == "scale" || port == "zero_point");
     // A token's scale may lack the last axis.
     const bool is_short =
-        is_scale && is_scheme(rowwise::Scheme::token) && shape.size() == rows.size();
-    const bool is_per_column =
-        std::ranges::equal(shape, whole.last(1)) && (!is_scale || is_scheme(rowwise::Scheme::axis));
+        is_scale && is_scheme(runtime::rows::Scheme::token) && shape.size() == rows.size();
+    const bool is_per_column = std::ranges::equal(shape, whole.last(1)) &&
+                               (!is_scale || is_scheme(runtime::rows::Scheme::axis));
     if ((shape.size() == whole.size() || is_short) &&
         std::ranges::equal(rows, std::span(shape).first(rows.size()))) {
       shares.push_back({true, {shape.begin() + std::ssize(rows), shape.end()}});

@@ -1,33 +1,172 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
+#include <map>
+#include <mutex>
 #include <set>
+#include <thread>
 
+#include "jit/text.h"
+#include "runtime/cpus.h"
+#include "tools/cli/check_process.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/progress.h"
-#include "tools/verify/check.h"
 
 namespace wavecast::cli {
 namespace {
 
-// Compiles side by side. A failure to store is no reason not to verify; any other would repeat for
-// every check.
+using wavecast::verify::Check;
+
+// Each process has a GPU context, which takes memory, and time to make.
+constexpr int kDefaultProcesses = 8;
+// Each fault costs a new process, so after this many in a row an op's other checks are skipped.
+constexpr int kMaxFaultsInARow = 4;
+constexpr size_t kMaxDetailLines = 6;
+constexpr size_t kMaxNamedFailures = 12;
+
+// Compiles side by side. A kernel that does not compile fails its own checks later, and one that
+// cannot be stored is compiled again. This throws only what would fail every check alike.
 void compile_ahead(runtime::Context& context, const runtime::Device& device,
-                   const std::vector<wavecast::verify::Check>& checks) {
+                   std::span<const Check> checks) {
   std::set<std::string> seen;
   std::vector<runtime::WarmJob> jobs;
-  for (const wavecast::verify::Check& check : checks) {
-    for (runtime::WarmJob& job : check.jobs(device.destination())) {
-      if (seen.insert(job.program.label).second) jobs.push_back(std::move(job));
+  for (const Check& check : checks) {
+    try {
+      for (runtime::WarmJob& job : check.jobs(device.destination())) {
+        if (seen.insert(job.program.label).second) jobs.push_back(std::move(job));
+      }
+    } catch (const std::exception&) {
+      continue;  // The check meets the same error, and reports it.
     }
   }
   Progress progress("compiling", jobs.size());
   const auto report = runtime::warm(
       context, jobs, [&](const runtime::WarmReport& so_far) { progress.update(so_far.done()); });
+  bool has_compiled = report.failed < jobs.size();
   for (const Error& error : report.errors) {
-    if (error.status() != WAVECAST_IO_ERROR) throw Error(error);
+    if (error.status() == WAVECAST_IO_ERROR) {
+      has_compiled = true;
+    } else if (error.status() != WAVECAST_COMPILE_FAILED) {
+      throw Error(error);
+    }
+  }
+  if (!has_compiled && !report.errors.empty()) throw Error(report.errors.front());
+}
+
+std::string op_of(const Check& check) { return check.kernel.substr(0, check.kernel.find(' ')); }
+
+// Enough of a compiler's log to show its first error.
+std::string first_lines(std::string_view text) {
+  std::vector<std::string> lines = split(text, "\n");
+  if (lines.size() > kMaxDetailLines) {
+    lines.resize(kMaxDetailLines);
+    lines.emplace_back("...");
+  }
+  return fmt::format("{}", fmt::join(lines, "\n      "));
+}
+
+// Hands out the checks, and prints their results. Thread-safe.
+class Scoreboard {
+ public:
+  explicit Scoreboard(std::span<const Check> checks) : checks_(checks) {}
+
+  // False once every check has been handed out.
+  [[nodiscard]] bool has_more() {
+    const std::scoped_lock lock(mutex_);
+    return skip_abandoned();
+  }
+
+  std::optional<size_t> take() {
+    const std::scoped_lock lock(mutex_);
+    return skip_abandoned() ? std::optional(next_++) : std::nullopt;
+  }
+
+  void record(size_t index, const CheckResult& result) {
+    const std::scoped_lock lock(mutex_);
+    const Check& check = checks_[index];
+    const bool has_passed = result.verdict == Verdict::passed;
+    fmt::print("{:<6}{}: {}, {}\n", has_passed ? "ok" : "FAIL", check.kernel, check.what,
+               first_lines(result.detail));
+    std::fflush(stdout);
+    if (has_passed) {
+      ++passed_;
+    } else {
+      failed_.insert(index);
+    }
+    int& faults = faults_in_a_row_[op_of(check)];
+    if (faults < kMaxFaultsInARow) faults = result.verdict == Verdict::faulted ? faults + 1 : 0;
+  }
+
+  void record_lost_process(std::string reason) {
+    const std::scoped_lock lock(mutex_);
+    lost_process_ = std::move(reason);
+  }
+
+  // Call it once all the processes have ended. Returns whether every check passed.
+  [[nodiscard]] bool summarise() const {
+    const size_t not_run = checks_.size() - passed_ - failed_.size();
+    if (passed_ < checks_.size()) fmt::print("\n");
+    print_failures();
+    for (const auto& [op, count] : skipped_) {
+      fmt::print("not run: {} of {}, after {} faults in a row\n", count, op, kMaxFaultsInARow);
+    }
+    if (next_ < checks_.size()) {
+      fmt::print("not run: {}, since {}\n", checks_.size() - next_, lost_process_);
+    }
+    fmt::print("{} passed, {} failed{}\n", passed_, failed_.size(),
+               not_run == 0 ? "" : fmt::format(", {} not run", not_run));
+    return passed_ == checks_.size();
+  }
+
+ private:
+  bool skip_abandoned() {
+    for (; next_ < checks_.size(); ++next_) {
+      const std::string op = op_of(checks_[next_]);
+      if (faults_in_a_row_[op] < kMaxFaultsInARow) return true;
+      ++skipped_[op];
+    }
+    return false;
+  }
+
+  // Names them all if they are few, and otherwise the first of each op.
+  void print_failures() const {
+    std::map<std::string, size_t> counts;
+    for (const size_t index : failed_) ++counts[op_of(checks_[index])];
+    const bool names_all = failed_.size() <= kMaxNamedFailures;
+    for (const size_t index : failed_) {
+      const Check& check = checks_[index];
+      const size_t count = names_all ? 1 : std::exchange(counts[op_of(check)], 0);
+      if (count == 0) continue;
+      fmt::print("failed: {}: {}{}\n", check.kernel, check.what,
+                 count == 1 ? "" : fmt::format(", and {} more of {}", count - 1, op_of(check)));
+    }
+  }
+
+  std::span<const Check> checks_;
+  std::mutex mutex_;
+  size_t next_ = 0;
+  size_t passed_ = 0;
+  std::set<size_t> failed_;
+  std::map<std::string, int> faults_in_a_row_;  // by op
+  std::map<std::string, size_t> skipped_;       // by op
+  std::string lost_process_;
+};
+
+// Keeps one process busy, and replaces it after a fault. If none will start, as on a GPU that takes
+// one process at a time, the checks are left to the other threads.
+void feed_process(Scoreboard& board, const Arguments& arguments) {
+  try {
+    while (board.has_more()) {
+      CheckProcess process(arguments.command_line, cache::Seconds(arguments.timeout));
+      while (const std::optional<size_t> index = board.take()) {
+        const CheckResult result = process.run(*index);
+        board.record(*index, result);
+        if (result.verdict == Verdict::faulted) break;
+      }
+    }
+  } catch (const std::exception& error) {
+    board.record_lost_process(error.what());
   }
 }
 
@@ -35,29 +174,28 @@ void compile_ahead(runtime::Context& context, const runtime::Device& device,
 
 int verify(runtime::Context& context, const Arguments& arguments) {
   runtime::Device& device = context.devices().find(arguments.target());
-  const std::vector<wavecast::verify::Check> checks =
+  const std::vector<Check> checks =
       wavecast::verify::checks_for(arguments.words, device.target(), arguments.exhaustive);
+  if (arguments.serves_checks) {
+    serve_checks(context, device, checks);
+    return kDone;
+  }
   compile_ahead(context, device, checks);
 
   fmt::print("{}: {}, {}\n", runtime::device_name(device.id()), device.target().description(),
              device.model());
-  size_t failed = 0;
-  for (const wavecast::verify::Check& check : checks) {
-    const wavecast::verify::Tally tally = check.run(context, device);
-    if (tally.wrong == 0) {
-      fmt::print("ok    {}: {}, {} results{}\n", check.kernel, check.what, tally.compared,
-                 tally.max_ulps < 0
-                     ? ""
-                     : fmt::format(", within {:.3f} ulp", std::ceil(tally.max_ulps * 1000) / 1000));
-    } else {
-      ++failed;
-      fmt::print("FAIL  {}: {}, {} of {} wrong; {}\n", check.kernel, check.what, tally.wrong,
-                 tally.compared, tally.first_wrong);
-    }
-    std::fflush(stdout);
+  std::fflush(stdout);
+  const size_t processes = arguments.processes > 0
+                               ? arguments.processes
+                               : std::min(runtime::available_cpus(), kDefaultProcesses);
+  Scoreboard board(checks);
+  std::vector<std::jthread> feeders;
+  while (feeders.size() + 1 < std::min(processes, checks.size())) {
+    feeders.emplace_back([&] { feed_process(board, arguments); });
   }
-  fmt::print("{} passed, {} failed\n", checks.size() - failed, failed);
-  return failed == 0 ? kDone : kFailed;
+  feed_process(board, arguments);
+  feeders.clear();
+  return board.summarise() ? kDone : kFailed;
 }
 
 }  // namespace wavecast::cli

@@ -68,7 +68,9 @@ std::vector<Check> checks_for(const runtime::Words& words, const jit::Target& ta
     if (!op->is_elementwise() && wants(name)) add(row_checks(words_for(name), target));
   }
   if (wants("library")) {
-    for (const auto more : {warp_checks, memory_checks, familiar_checks}) add(more());
+    for (const auto more : {warp_checks, memory_checks, familiar_checks, reciprocal_checks}) {
+      add(more());
+    }
   }
   return checks;
 }

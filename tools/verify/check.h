@@ -61,6 +61,7 @@ std::vector<Check> row_checks(runtime::Words words, const jit::Target& target);
 std::vector<Check> warp_checks();
 std::vector<Check> memory_checks();
 std::vector<Check> familiar_checks();
+std::vector<Check> reciprocal_checks();
 
 // The first word is an op or "library". With no words, it is all of them.
 std::vector<Check> checks_for(const runtime::Words& words, const jit::Target& target,

@@ -2,64 +2,38 @@
 #ifndef WAVECAST_OPS_SOFTMAX_H
 #define WAVECAST_OPS_SOFTMAX_H
 
-#include "wavecast/math/decay.h"
-#include "wavecast/math/log.h"
-#include "wavecast/rows/row.h"
+#include "wavecast/stages/exponential.h"
+#include "wavecast/stages/geometry.h"
 
-namespace wavecast::rowwise {
+namespace wavecast::stages {
 
-struct Softmax {
-  template <class Sink, class Row>
-  static WAVECAST_FN void run(Row& row) {
-    const auto x = row.template read<kX>();
-    // Never -Inf, so that a tile that is all masked sums to 0.
-    const auto peak_of = [&](const auto& tile) WAVECAST_INLINE {
-      return greater(-kLargestFloat, as_float(tile.template fold<GreatestFloat>(x)));
-    };
-    const auto powers_under = [&](float peak) WAVECAST_INLINE {
-      return [&x, peak](auto at) WAVECAST_INLINE {
-        return each([&](float a) WAVECAST_INLINE { return math::decay(a - peak); }, x(at));
-      };
-    };
-    if constexpr (Row::kIsOneTile && !Row::C::kTakesLog) {
-      const auto powers = row.keep(powers_under(peak_of(row.tile())));
-      const float share = 1 / row.sum(powers);
-      Sink::write(row, [&](auto at) WAVECAST_INLINE { return times(powers(at), share); });
-    } else {
-      const Totals totals = row.template total<Rescaling>([&](const auto& tile) WAVECAST_INLINE {
-        const float peak = peak_of(tile);
-        return Totals{bits_of(peak), tile.template fold<AddFloats>(powers_under(peak))};
-      });
-      const float peak = as_float(totals.first);
-      if constexpr (Row::C::kTakesLog) {
-        const float log = math::Log::at(as_float(totals.second));
-        Sink::write(row, [&](auto at) WAVECAST_INLINE { return plus(plus(x(at), -peak), -log); });
-      } else {
-        const float share = 1 / as_float(totals.second);
-        const auto powers = powers_under(peak);
-        Sink::write(row, [&](auto at) WAVECAST_INLINE { return times(powers(at), share); });
-      }
-    }
+// Never -Inf, so that a tile that is all masked sums to 0.
+WAVECAST_FN float finite_peak(float greatest) { return greater(-kLargestFloat, greatest); }
+
+// e^(x - peak), where no x is above the peak.
+WAVECAST_FN Floats powers_under(Floats x, float peak) {
+  return decay(at_least(x - peak, kLeastExponent));
+}
+
+// Each tile gives its greatest element, and its sum of powers under that.
+struct SoftmaxOfTiles {
+  float peak = -kLargestFloat;
+  double sum = 0;
+
+  WAVECAST_FN void add(Partial tile) {
+    const float higher = greater(peak, as_float(tile.first));
+    Floats peaks = peak;
+    peaks[1] = as_float(tile.first);
+    const Floats factors = powers_under(peaks, higher);
+    sum = sum * static_cast<double>(factors[0]) +
+          static_cast<double>(as_float(tile.second) * factors[1]);
+    peak = higher;
   }
-
- private:
-  // Each tile gives its greatest element, and its sum of powers under that.
-  struct Rescaling {
-    float peak = -kLargestFloat;
-    double sum = 0;
-
-    WAVECAST_FN void add(Totals tile) {
-      const float higher = greater(peak, as_float(tile.first));
-      sum = sum * math::widen(math::decay(peak - higher)) +
-            math::widen(as_float(tile.second) * math::decay(as_float(tile.first) - higher));
-      peak = higher;
-    }
-    [[nodiscard]] WAVECAST_FN Totals result() const {
-      return {bits_of(peak), bits_of(static_cast<float>(sum))};
-    }
-  };
+  [[nodiscard]] WAVECAST_FN Partial result() const {
+    return {as_word(peak), as_word(static_cast<float>(sum))};
+  }
 };
 
-}  // namespace wavecast::rowwise
+}  // namespace wavecast::stages
 
 #endif

@@ -1,33 +1,22 @@
-// to_fnuz. A target header comes first.
+// to_fnuz.
 #ifndef WAVECAST_OPS_TO_FNUZ_H
 #define WAVECAST_OPS_TO_FNUZ_H
 
-#include "wavecast/convert_lanes.h"
-
-namespace wavecast {
+namespace wavecast::stages {
 
 // e4m3fnuz's bias is one more, so a code of e4m3fn stands for half its value there. Only -0, whose
-// code is NaN there, and the NaNs, whose codes are numbers, have to change.
-template <int N>
-WAVECAST_FN Pack<8, N> halve_to_fnuz(const Pack<8, N>& x) {
-  Pack<8, N> result{};
-  for_lanes<N>([&](int i) WAVECAST_INLINE {
-    const u32 magnitude = x.get(i) & 0x7F;
-    result.set(i, magnitude == 0 ? 0 : magnitude == 0x7F ? 0x80 : x.get(i));
-  });
-  return result;
+// code is NaN there, and the NaNs, whose codes are numbers, have to change. Each word has four
+// codes.
+WAVECAST_FN Codes<8> halve_to_fnuz(Codes<8> codes) {
+  constexpr u32 kEachByte = 0x01010101;
+  const auto words = bit_cast<Vector<u32, kLanes / 4>>(codes);
+  const auto magnitudes = words & 0x7F * kEachByte;
+  // These two have the sign bits of the bytes that they name.
+  const auto nonzero = (magnitudes + 0x7F * kEachByte) & 0x80 * kEachByte;
+  const auto nans = (magnitudes + kEachByte) & 0x80 * kEachByte;
+  return bit_cast<Codes<8>>((magnitudes + (nans >> 7)) | (words & nonzero));
 }
 
-template <Dtype D, Path P, int N>
-WAVECAST_FN Pack<Traits<D>::kBits, N> double_scales(const Pack<Traits<D>::kBits, N>& scales) {
-  const Pack<32, N> wide = to_f32<D, P>(scales);
-  Pack<32, N> doubled{};
-  for_lanes<N>([&](int i) WAVECAST_INLINE {
-    doubled.set(i, bit_cast<u32>(bit_cast<float>(wide.get(i)) * 2));
-  });
-  return convert_lanes<Dtype::f32, D, Round::nearest_even, false, P>(doubled);
-}
-
-}  // namespace wavecast
+}  // namespace wavecast::stages
 
 #endif

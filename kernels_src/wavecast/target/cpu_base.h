@@ -21,13 +21,7 @@ extern "C" __attribute__((visibility("hidden"), minsize, no_builtin)) void* mems
 
 namespace wavecast {
 
-// Every target has these two. This one says that a pointer is not to shared or private memory.
-template <class T>
-WAVECAST_FN T* in_global_memory(T* pointer) {
-  return pointer;
-}
-
-// For NaN, this one gives some number in the range.
+// Every target has this function. For NaN it gives some number in the range.
 WAVECAST_FN float clamp_magnitude(float x, float limit) {
   return lesser(greater(x, -limit), limit);
 }

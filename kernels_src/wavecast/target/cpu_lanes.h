@@ -16,12 +16,4 @@ inline thread_local Lane* current_lane;
 
 }  // namespace wavecast
 
-#define WAVECAST_SIZED_KERNEL(name, fewest, most, Args, ...)                           \
-  extern "C" void name(void* const* arguments, wavecast::Lane* lane) {                 \
-    wavecast::current_lane = lane;                                                     \
-    __VA_ARGS__(*static_cast<const Args*>(arguments[0]),                               \
-                wavecast::GridTeam{*static_cast<const wavecast::Range*>(arguments[1]), \
-                                   lane->block.x, lane->thread.x});                    \
-  }
-
 #endif

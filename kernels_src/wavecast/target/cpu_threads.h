@@ -75,9 +75,6 @@ WAVECAST_FN void store(Word* address, Word word) {
   __atomic_store_n(address, word, __ATOMIC_RELAXED);
 }
 
-// Whether one access can move a pack at any address. At warp 32 the CPU plays an NVIDIA GPU.
-constexpr bool kMovesUnalignedPacks = kWarpSize == 64;
-
 WAVECAST_FN void copy(void* to, const void* from, u32 size) { __builtin_memcpy(to, from, size); }
 
 }  // namespace target

@@ -6,21 +6,7 @@
 #include "wavecast/target/gpu_pack.h"
 #include "wavecast/target/vector.h"
 
-#define WAVECAST_SIZED_KERNEL(name, fewest, most, Args, ...)                               \
-  extern "C" __attribute__((global, amdgpu_flat_work_group_size(fewest, most))) void name( \
-      const Args args, const wavecast::Range range) {                                      \
-    __VA_ARGS__(args, wavecast::GridTeam{range, __builtin_amdgcn_workgroup_id_x(),         \
-                                         __builtin_amdgcn_workitem_id_x()});               \
-  }
-
 namespace wavecast {
-
-// Without this, hipRTC gives pointers in a large argument struct the slower flat instructions.
-template <class T>
-WAVECAST_FN T* in_global_memory(T* pointer) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return (T*)(__attribute__((address_space(1))) T*)reinterpret_cast<u64>(pointer);
-}
 
 WAVECAST_FN float clamp_magnitude(float x, float limit) {
   return __builtin_amdgcn_fmed3f(x, -limit, limit);

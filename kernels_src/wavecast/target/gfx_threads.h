@@ -134,8 +134,6 @@ WAVECAST_FN void store(Word* address, Word word) {
   }
 }
 
-constexpr bool kMovesUnalignedPacks = true;
-
 WAVECAST_FN void copy(void* to, const void* from, u32 size) { __builtin_memcpy(to, from, size); }
 
 }  // namespace target

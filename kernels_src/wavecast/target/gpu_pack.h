@@ -6,9 +6,6 @@
 
 namespace wavecast {
 
-constexpr bool kAlignedAccess = true;
-constexpr u64 kStreamedBytes = 0;  // never
-
 template <int... Lane>
 struct LaneList {
   template <class Body>
@@ -25,14 +22,6 @@ struct LanesUnder<0, Lane...> : LaneList<Lane...> {};
 template <int N, class Body>
 WAVECAST_FN void for_lanes(Body body) {
   LanesUnder<N>::each(body);
-}
-
-template <int N, class Body>
-WAVECAST_FN void for_first_lanes(int count, Body body) {
-  WAVECAST_UNROLL
-  for (int i = 0; i < N; ++i) {
-    if (i == 0 || i < count) body(i);
-  }
 }
 
 template <int Bits, int N>
@@ -71,16 +60,6 @@ struct Pack {
     }
   }
 
-  // The other lanes are zero. Codes are merged last, so that their loads are all in flight at once.
-  template <class CodeOf>
-  static WAVECAST_FN Pack from_first_lanes(int count, CodeOf code_of) {
-    Word<Bits> codes[N] = {};
-    for_first_lanes<N>(count, [&](int i) WAVECAST_INLINE { codes[i] = code_of(i); });
-    Pack pack{};
-    for_lanes<N>([&](int i) WAVECAST_INLINE { pack.set(i, codes[i]); });
-    return pack;
-  }
-
   // A slice is made of whole words.
   template <int Lanes>
   [[nodiscard]] WAVECAST_FN Pack<Bits, Lanes> slice(int first) const {
@@ -96,18 +75,6 @@ struct Pack {
     static_assert(Lanes * Bits % 32 == 0);
     WAVECAST_UNROLL
     for (int w = 0; w < part.kWords; ++w) words[first * Bits / 32 + w] = part.words[w];
-  }
-
-  // Every other run of `Run` lanes, from run 0 or 1.
-  template <int Run, int First>
-  [[nodiscard]] WAVECAST_FN Pack<Bits, N / 2> every_other() const {
-    Pack<Bits, N / 2> half{};
-    for_lanes<N / 2>([&](int i) WAVECAST_INLINE { half.set(i, get(i + (i / Run + First) * Run)); });
-    return half;
-  }
-
-  [[nodiscard]] WAVECAST_FN Pack<8, kBytes> bytes() const {
-    return bit_cast<Pack<8, kBytes>>(*this);
   }
 
   // The address is a multiple of pack_alignment(kBytes).

@@ -5,19 +5,7 @@
 #include "wavecast/native.h"
 #include "wavecast/target/gpu_pack.h"
 
-// Unless one large block to a multiprocessor is said to be enough, ptxas spills to fit a second.
-#define WAVECAST_SIZED_KERNEL(name, fewest, most, Args, ...)                    \
-  extern "C" __global__ void __launch_bounds__(most, (most) > (fewest) ? 1 : 0) \
-      name(const Args args, const wavecast::Range range) {                      \
-    __VA_ARGS__(args, wavecast::GridTeam{range, blockIdx.x, threadIdx.x});      \
-  }
-
 namespace wavecast {
-
-template <class T>
-WAVECAST_FN T* in_global_memory(T* pointer) {
-  return pointer;
-}
 
 WAVECAST_FN float clamp_magnitude(float x, float limit) { return fminf(fmaxf(x, -limit), limit); }
 

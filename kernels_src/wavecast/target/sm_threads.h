@@ -79,8 +79,6 @@ WAVECAST_FN void store(Word* address, Word word) {
   }
 }
 
-constexpr bool kMovesUnalignedPacks = false;
-
 WAVECAST_FN void copy(void* to, const void* from, u32 size) { memcpy(to, from, size); }
 
 }  // namespace target

@@ -1,31 +1,37 @@
 #include "runtime/ops/rows/addressing.h"
 
+#include <utility>
+
 #include "jit/error.h"
+#include "runtime/arguments.h"
 #include "runtime/layout.h"
+#include "runtime/ops/rows/variants.h"
 
 namespace wavecast::runtime::rows {
 namespace {
 
-using rowwise::Args;
-using rowwise::Form;
-using rowwise::TensorArg;
+using codegen::Addressing;
+using codegen::Arguments;
+using codegen::Walk;
 
-// Fewer adjacent columns than this are reduced as rows are.
-constexpr int64_t kFewestColumns = 16;
+// The dense variants count columns in 31 bits, and the bytes of a row that is not flattened in 32.
+constexpr uint64_t kWidestFlatRow = (uint64_t{1} << 31) - 1;
+constexpr uint64_t kWidestDenseRow = uint64_t{1} << 27;
+// Of a scale in its row, in elements of up to 8 bytes.
+constexpr int64_t kLongestDenseOffset = int64_t{1} << 29;
 
-// Each tensor's strides along the axes of Shapes::values.
-using AllStrides = std::array<Strides, rowwise::kSlots>;
-
-bool is_scale(size_t slot) { return slot == kScale || slot == kZeroPoint; }
+// Each operand's strides along the axes of Shapes::values.
+using AllStrides = std::array<Strides, kMostOperands>;
 
 void find_scale_strides(const Quantization& recipe, const Shapes& shapes, const TensorView& scales,
                         std::span<int64_t> strides) {
   const size_t last = strides.size() - 1;
+  const Coverage coverage = recipe.rules().coverage;
   if (recipe.is_tiled()) {
     strides[last] = 1;
-  } else if (recipe.scheme == Scheme::axis) {
+  } else if (coverage == Coverage::axis) {
     scales.copy_strides(strides.subspan(shapes.scale_axis, 1));
-  } else if (recipe.scheme != Scheme::tensor) {
+  } else if (coverage != Coverage::tensor) {
     scales.copy_strides(strides.first(scales.shape().size()));
     if (recipe.layout == ScaleLayout::column_major && last > 0) {
       std::swap(strides[last], strides[last - 1]);
@@ -34,15 +40,18 @@ void find_scale_strides(const Quantization& recipe, const Shapes& shapes, const 
 }
 
 // Sets only as many as the values have axes.
-void find_strides(const Call& call, size_t slot, Strides& all) {
-  const TensorView& tensor = call.tensors.at(slot);
+void find_strides(const Call& call, size_t operand, Strides& all) {
+  const TensorView& tensor = call.tensors()[operand];
+  const ShapeRule rule = call.plan.shapes[operand];
   const Shapes& shapes = call.shapes;
   const std::span strides = std::span(all).first(shapes.values.rank);
   std::ranges::fill(strides, 0);
-  if (tensor.count() == 0) return;
-  if (call.plan.quantization && is_scale(slot)) {
+  if (tensor.count() == 0 || rule == ShapeRule::one) return;
+  if (rule == ShapeRule::counts) {
+    strides.back() = tensor.strides()[0];
+  } else if (call.plan.quantization && rule == ShapeRule::scales) {
     find_scale_strides(*call.plan.quantization, shapes, tensor, strides);
-  } else if (slot == kOut && shapes.result.rank < shapes.values.rank) {
+  } else if (rule == ShapeRule::result && shapes.result.rank < shapes.values.rank) {
     tensor.copy_strides(strides.first(shapes.result.rank));
     std::shift_right(strides.begin() + shapes.axis, strides.end(), 1);
     strides[shapes.axis] = 0;
@@ -51,44 +60,36 @@ void find_strides(const Call& call, size_t slot, Strides& all) {
   }
 }
 
-// The axis along which several rows share a scale, and how many do.
-std::pair<size_t, int> block_of(const Call& call) {
+// The axis along which several rows share a scale, or kMaxRank.
+size_t blocked_axis(const Call& call) {
   const std::optional<Quantization>& recipe = call.plan.quantization;
   const Shapes& shapes = call.shapes;
-  if (recipe && recipe->block_rows > 1 && shapes.axis > 0) {
-    return {shapes.axis - 1, recipe->block_rows};
-  }
-  if (recipe && recipe->group > 1 && shapes.scale_axis != shapes.axis) {
-    return {shapes.scale_axis, recipe->group};
-  }
-  return {kMaxRank, 1};
+  if (recipe && recipe->block_rows > 1 && shapes.axis > 0) return shapes.axis - 1;
+  if (recipe && recipe->group > 1 && shapes.scale_axis != shapes.axis) return shapes.scale_axis;
+  return kMaxRank;
 }
 
-// Whether in every tensor a step along `outer` is `size` steps along `inner`.
-bool continues(const Call& call, const AllStrides& strides, size_t outer, size_t inner,
-               int64_t size) {
-  for (size_t slot = 0; slot < strides.size(); ++slot) {
-    const Strides& own = strides.at(slot);
-    if (call.has(Slot(slot)) && own.at(outer) != own.at(inner) * size) return false;
-  }
-  return true;
-}
-
-// Merges the axes other than `across` and the op's own, wherever every tensor walks two as one.
-void map_rows(const Call& call, const AllStrides& strides, size_t across, Args& args) {
+// Merges the axes other than the columns' and the op's own, wherever every tensor walks two as one.
+void map_rows(const Call& call, std::span<const Strides> strides,
+              const std::optional<ColumnAxes>& columns, const Arguments& arguments) {
   struct Merged {
     size_t innermost;
     int64_t size;
   };
-  std::array<Merged, rowwise::kMaxRowAxes> axes{};
+  std::array<Merged, kMostRowAxes> axes{};
   size_t count = 0;
-  const auto [blocked, block] = block_of(call);
-  for (size_t axis = call.shapes.values.rank; args.rows > 0 && axis-- > 0;) {
+  const size_t blocked = blocked_axis(call);
+  stages::Geometry& geometry = arguments.geometry();
+  for (size_t axis = call.shapes.values.rank; geometry.rows > 0 && axis-- > 0;) {
     const int64_t size = call.shapes.values.sizes.at(axis);
-    if (axis == across || axis == call.shapes.axis || size == 1) continue;
+    const bool is_column = columns && axis >= columns->first && axis < columns->end;
+    if (is_column || axis == call.shapes.axis || size == 1) continue;
     Merged& last = axes.at(count == 0 ? 0 : count - 1);
+    const auto continues = [&](const Strides& own) {
+      return own.at(axis) == own.at(last.innermost) * last.size;
+    };
     if (count > 0 && axis != blocked && last.innermost != blocked &&
-        continues(call, strides, axis, last.innermost, last.size)) {
+        std::ranges::all_of(strides, continues)) {
       last.size *= size;
     } else if (count < axes.size()) {
       axes.at(count++) = {axis, size};
@@ -99,112 +100,134 @@ void map_rows(const Call& call, const AllStrides& strides, size_t across, Args& 
           axes.size());
     }
   }
-  args.inner_axes = count == 0 ? 0 : static_cast<int>(count) - 1;
-  args.blocked_axis = -1;
+  geometry.rank = static_cast<i32>(count);
   for (size_t i = 0; i < count; ++i) {
-    const size_t place = (i + 1) % count;
-    if (place > 0) args.sizes[i] = make_divisor(axes.at(i).size);
-    if (axes.at(i).innermost == blocked) {
-      args.blocked_axis = static_cast<int>(place);
-      args.block = make_divisor(block);
-    }
-    for (size_t slot = 0; slot < strides.size(); ++slot) {
-      if (!call.has(Slot(slot))) continue;
-      args.tensors[slot].row_strides[place] = strides.at(slot).at(axes.at(i).innermost);
+    arguments.axis_size(i) = make_divisor(axes.at(i).size);
+    if (axes.at(i).innermost == blocked) geometry.blocked_axis = static_cast<i32>(i);
+    for (size_t operand = 0; operand < strides.size(); ++operand) {
+      arguments.stride(i, operand) = strides[operand].at(axes.at(i).innermost);
     }
   }
 }
 
 bool has_aligned_elements(const Call& call, const jit::Target& target) {
-  return !target.is_gpu_form() || std::ranges::all_of(call.tensors, [](const TensorView& tensor) {
+  return !target.is_gpu_form() || std::ranges::all_of(call.tensors(), [](const TensorView& tensor) {
     return tensor.bits() <= 8 || tensor.is_aligned(tensor.bits() / 8);
   });
 }
 
-// The axis whose adjacent elements a reduction along another can work on together.
-std::optional<size_t> column_axis(const Call& call, const AllStrides& strides,
-                                  const jit::Target& target) {
-  const Shapes& shapes = call.shapes;
-  const size_t last = shapes.values.rank - 1;
-  if (call.plan.source.results != Results::one_per_row || last == 0) return std::nullopt;
-  const size_t across = shapes.axis == last ? last - 1 : last;
-  const bool suits = shapes.values.sizes.at(across) >= kFewestColumns &&
-                     strides[kX].at(across) == 1 && strides[kOut].at(across) == 1 &&
-                     strides[kX].at(shapes.axis) != 1 && !call.tensors[kX].is_packed() &&
-                     call.plan.valid_rows.bits == 0 && has_aligned_elements(call, target);
-  return suits ? std::optional(across) : std::nullopt;
+// The axes whose adjacent elements a reduction along another can work on together.
+std::optional<ColumnAxes> column_axes(const Call& call, std::span<const Strides> strides,
+                                      const jit::Target& target) {
+  if (call.shapes.adjacent_columns < kFewestColumns || call.plan.has_valid_rows) {
+    return std::nullopt;
+  }
+  const ColumnAxes axes = dense_column_axes(call.shapes, strides);
+  const bool suits = axes.width >= kFewestColumns && !call.tensors()[0].is_packed() &&
+                     has_aligned_elements(call, target);
+  return suits ? std::optional(axes) : std::nullopt;
 }
 
-// Whether rows mean nothing to this call, so that all of it can be one.
+// Whether the ends of rows mean nothing to this call, so that all of it can be one row. Short rows
+// then leave no thread idle.
 bool is_flat(const Call& call) {
   const Plan& plan = call.plan;
-  return plan.quantization && plan.quantization->scheme == Scheme::tensor && plan.totals == 0 &&
-         plan.source.results == Results::each && plan.valid_rows.bits == 0 &&
-         std::ranges::all_of(call.tensors, &TensorView::is_contiguous);
-}
-
-bool rows_start_on(const TensorView& tensor, const TensorArg& arg, int bytes) {
-  return tensor.is_aligned(bytes) && std::ranges::all_of(arg.row_strides, [&](int64_t stride) {
-           return stride * tensor.bits() % (int64_t{bytes} * 8) == 0;
-         });
-}
-
-Form form_for_rows(const Call& call, const jit::Target& target, const Args& args) {
-  const bool is_gpu = target.is_gpu_form();
-  bool dense = has_aligned_elements(call, target);
-  bool aligned = args.width % (is_gpu ? rowwise::kGpuLanes : rowwise::kCpuLanes) == 0;
-  for (size_t slot = 0; slot < call.tensors.size(); ++slot) {
-    const TensorView& tensor = call.tensors.at(slot);
-    const bool is_single = is_scale(slot)
-                               ? args.scales_per_element == 0
-                               : slot == kOut && call.plan.source.results == Results::one_per_row;
-    if (tensor.bits() == 0 || is_single) continue;
-    const TensorArg& arg = args.tensors[slot];
-    dense &= arg.stride == 1 && arg.shares_bytes == 0 && rows_start_on(tensor, arg, 1);
-    // A GPU's pack has as many bytes as an element has bits.
-    aligned &= !is_gpu || rows_start_on(tensor, arg, pack_alignment(tensor.bits()));
+  if (!plan.quantization || plan.rows.reductions > 0 || plan.rows.results != Results::each ||
+      plan.has_valid_rows || !std::ranges::all_of(call.tensors(), &TensorView::is_contiguous)) {
+    return false;
   }
-  const bool has_totals = call.plan.totals > 0;
-  if (!dense || (has_totals && args.width > rowwise::kTile)) return Form::general;
-  return aligned ? Form::aligned : has_totals ? Form::ragged : Form::general;
+  const Quantization& recipe = *plan.quantization;
+  const bool has_whole_groups = recipe.group > 0 && call.shapes.width % recipe.group == 0 &&
+                                recipe.block_rows == 1 && !recipe.axis &&
+                                recipe.layout == ScaleLayout::row_major;
+  return (recipe.rules().coverage == Coverage::tensor || has_whole_groups) &&
+         call.shapes.rows * call.shapes.width <= kWidestFlatRow;
+}
+
+// At most, in a tensor that is not walked by packs.
+int64_t elements_along_row(const Call& call, size_t operand, uint64_t width) {
+  const uint64_t count = std::max<uint64_t>(call.tensors()[operand].count(), 1);
+  const std::optional<Quantization>& recipe = call.plan.quantization;
+  if (!recipe || call.operand(operand).walk != Walk::scales) return static_cast<int64_t>(count);
+  const int group = recipe->axis ? 1 : std::max(recipe->group, 1);
+  return static_cast<int64_t>(std::clamp<uint64_t>(divide_up(width, group), 1, count));
+}
+
+Addressing addressing_of_rows(const Call& call, const jit::Target& target,
+                              const Arguments& arguments, bool flat) {
+  const stages::Geometry& geometry = arguments.geometry();
+  const uint64_t width = arguments.width();
+  const bool has_reductions = call.plan.rows.reductions > 0;
+  const uint64_t widest = has_reductions ? stages::kTile : flat ? kWidestFlatRow : kWidestDenseRow;
+  bool dense = width > 0 && width <= widest && geometry.rows > 0 &&
+               geometry.rank <= codegen::kDenseAxes && has_aligned_elements(call, target);
+  bool aligned = width % pack_lanes(target) == 0;
+  for (size_t operand = 0; operand < call.tensors().size(); ++operand) {
+    const TensorView& tensor = call.tensors()[operand];
+    const std::array strides{arguments.stride(0, operand), arguments.stride(1, operand)};
+    const auto rows_start_on = [&](int bytes) {
+      return tensor.is_aligned(bytes) && std::ranges::all_of(strides, [&](int64_t stride) {
+               return stride * tensor.bits() % (int64_t{bytes} * 8) == 0;
+             });
+    };
+    dense &= std::in_range<int32_t>(strides[0]) && std::in_range<int32_t>(strides[1]);
+    const stages::Access& access = arguments.access(operand);
+    if (call.operand(operand).walk != Walk::packs) {
+      dense &= access.step >= 0 &&
+               access.step <= kLongestDenseOffset / elements_along_row(call, operand, width);
+      continue;
+    }
+    dense &= access.step == 1 && access.shares_bytes == 0 && rows_start_on(1);
+    // A GPU's pack has as many bytes as an element has bits.
+    aligned &= !target.is_gpu_form() || rows_start_on(pack_alignment(tensor.bits()));
+  }
+  if (!dense) return Addressing::general;
+  return aligned ? Addressing::aligned : has_reductions ? Addressing::ragged : Addressing::general;
 }
 
 }  // namespace
 
-Form address(const Call& call, const jit::Target& target, Args& args) {
+Addressing address(const Call& call, const jit::Target& target, const Arguments& arguments) {
   const Shapes& shapes = call.shapes;
-  AllStrides strides;
-  for (size_t slot = 0; slot < strides.size(); ++slot) {
-    if (call.has(Slot(slot))) find_strides(call, slot, strides.at(slot));
+  AllStrides all_strides;
+  const std::span strides = std::span(all_strides).first(call.tensors().size());
+  for (size_t operand = 0; operand < strides.size(); ++operand) {
+    find_strides(call, operand, strides[operand]);
   }
-  const std::optional<size_t> columns = column_axis(call, strides, target);
-  const size_t across = columns.value_or(shapes.axis);
+  const std::optional<ColumnAxes> columns = column_axes(call, strides, target);
   const bool flat = is_flat(call);
-  args.width = flat ? shapes.rows * shapes.width : shapes.values.sizes.at(across);
-  args.rows = flat ? 1 : columns ? shapes.rows / args.width : shapes.rows;
-  args.depth = shapes.width;
-  args.depth_stride = strides[kX].at(shapes.axis);
-  if (const std::optional<Quantization>& recipe = call.plan.quantization; recipe && recipe->axis) {
-    args.scales_per_element =
-        (recipe->scheme == Scheme::axis) == (shapes.scale_axis == across) ? 1 : 0;
-  }
-  if (!flat) map_rows(call, strides, across, args);
+  const uint64_t width = flat      ? shapes.rows * shapes.width
+                         : columns ? columns->width
+                                   : shapes.width;
+  const uint64_t rows = flat ? 1 : columns ? shapes.rows / width : shapes.rows;
+  arguments.width() = width;
+  stages::Geometry& geometry = arguments.geometry();
+  geometry = {.length = nearest_f32(static_cast<double>(shapes.width)),
+              .rows = rows,
+              .blocked_axis = -1,
+              .has_scale_per_column = shapes.scale_axis != shapes.axis ? 1U : 0U,
+              .depth = shapes.width,
+              .depth_stride = strides[0].at(shapes.axis)};
+  arguments.axis_size(0) = make_divisor(1);
+  if (!flat) map_rows(call, strides, columns, arguments);
 
   // The stride of an axis of one element reads as 0.
-  const bool is_one = flat || (args.width <= 1 && call.plan.source.results != Results::of_pairs);
-  for (size_t slot = 0; slot < strides.size(); ++slot) {
-    if (!call.has(Slot(slot))) continue;
-    const TensorView& tensor = call.tensors.at(slot);
-    TensorArg& arg = args.tensors[slot];
-    arg.data = tensor.data();
-    arg.skip = tensor.skip();
-    arg.stride = is_one || (tensor.is_packed() && slot >= kOut) ? 1 : strides.at(slot).at(across);
-    arg.shares_bytes = slot >= kOut && tensor.is_contiguous() && args.rows > 1 &&
-                               args.width * tensor.bits() % 8 != 0
-                           ? 1
-                           : 0;
+  const bool is_one = width <= 1 && call.plan.rows.results != Results::of_pairs;
+  for (size_t operand = 0; operand < strides.size(); ++operand) {
+    const TensorView& tensor = call.tensors()[operand];
+    const codegen::Operand& use = call.operand(operand);
+    const bool has_unit_step = flat || columns || (use.is_output && tensor.is_packed()) ||
+                               (is_one && use.walk == Walk::packs);
+    const bool shares_bytes = use.is_output && tensor.rows_share_bytes(rows, width);
+    arguments.data(operand) = tensor.data();
+    arguments.access(operand) = {.step = has_unit_step ? 1 : strides[operand].at(shapes.axis),
+                                 .skip = tensor.skip(),
+                                 .shares_bytes = shares_bytes ? 1U : 0U};
+    if (call.plan.shapes[operand] == ShapeRule::counts && rows > 0) {
+      geometry.rows_per_count = make_divisor(rows / tensor.count());
+    }
   }
-  return columns ? Form::columns : form_for_rows(call, target, args);
+  return columns ? Addressing::columns : addressing_of_rows(call, target, arguments, flat);
 }
 
 }  // namespace wavecast::runtime::rows

@@ -5,7 +5,11 @@
 
 namespace wavecast::runtime::rows {
 
-// Fills in the tensors, the rows and their axes, and picks the variant that can take them.
-rowwise::Form address(const Call& call, const jit::Target& target, rowwise::Args& args);
+// Fewer adjacent columns than this are reduced as rows are.
+constexpr int64_t kFewestColumns = 16;
+
+// Fills in the tensors, the rows and their axes, and says what a kernel may assume about them.
+codegen::Addressing address(const Call& call, const jit::Target& target,
+                            const codegen::Arguments& arguments);
 
 }  // namespace wavecast::runtime::rows

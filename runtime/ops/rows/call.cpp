@@ -8,109 +8,110 @@
 namespace wavecast::runtime::rows {
 namespace {
 
-bool is_there(const TensorView& tensor) { return tensor.bits() != 0; }
-
 void expect_shape(const TensorView& tensor, std::span<const int64_t> shape) {
-  if (is_there(tensor) && !std::ranges::equal(tensor.shape(), shape)) {
+  if (!std::ranges::equal(tensor.shape(), shape)) {
     reject("the {} has shape {}, but for this input it needs {}", tensor.role(),
            tensor.shape_text(), shape_text(shape));
   }
 }
 
 void expect_one(const TensorView& tensor) {
-  if (is_there(tensor) && tensor.count() != 1) {
+  if (tensor.count() != 1) {
     reject("the {} has shape {}, but has to be one number", tensor.role(), tensor.shape_text());
   }
 }
 
 void expect_words(const TensorView& tensor) {
-  if (is_there(tensor) && !tensor.is_aligned(4)) {
-    reject("the {} must be aligned to 4 bytes", tensor.role());
-  }
+  if (!tensor.is_aligned(4)) reject("the {} must be aligned to 4 bytes", tensor.role());
 }
 
 }  // namespace
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): strides_of_x_ is set where it is used.
 Call::Call(const Signature& ports, const wavecast_launch_args& given)
-    : plan(plan_of(ports)), shapes(plan, view_of(given.inputs[0], ports.inputs[0])) {
-  const auto view = [&](const Plan::Tensor& tensor) {
-    if (tensor.input) return view_of(given.inputs[*tensor.input], ports.inputs[*tensor.input]);
-    if (tensor.output) return view_of(given.outputs[*tensor.output], ports.outputs[*tensor.output]);
-    return TensorView();
-  };
-  std::ranges::transform(plan.tensors, tensors.begin(), view);
-  global_scale = view(plan.global_scale);
-  valid_rows = view(plan.valid_rows);
-  if (plan.source.results == Results::of_halves) halve(given.inputs[0], ports);
-  check_shapes();
-  check_scales();
-  check_valid_rows();
+    : ports(ports), plan(plan_of(ports)), shapes(plan, view_of(given.inputs[0], ports.inputs[0])) {
+  size_t count = 0;
+  for (size_t i = 0; i < ports.inputs.size(); ++i) {
+    tensors_.at(count++) = view_of(given.inputs[i], ports.inputs[i]);
+  }
+  for (size_t i = 0; i < ports.outputs.size(); ++i) {
+    tensors_.at(count++) = view_of(given.outputs[i], ports.outputs[i]);
+  }
+  if (plan.rows.results == Results::of_halves) halve(given.inputs[0]);
+  for (size_t i = 0; i < count; ++i) check_shape(tensors_.at(i), plan.shapes[i]);
+  if (tensors_.at(ports.inputs.size()).is_packed() && shapes.axis + 1 != shapes.values.rank) {
+    reject("a packed output needs the last axis: use to_packed=false");
+  }
   check_memory(given);
 }
 
 bool Call::has_results() const {
-  return tensors[kOut].count() > 0 || plan.global_scale.output ||
-         (plan.tensors[kScale].output && tensors[kScale].count() > 0);
+  return std::ranges::any_of(tensors().subspan(ports.inputs.size(), ports.outputs.size()),
+                             [](const TensorView& tensor) { return tensor.count() > 0; });
 }
 
-void Call::halve(const wavecast_tensor& x, const Signature& ports) {
-  strides_of_x_ = tensors[kX].count() == 0 ? Strides{} : tensors[kX].strides();
+void Call::halve(const wavecast_tensor& x) {
+  strides_of_x_ = tensors_[0].count() == 0 ? Strides{} : tensors_[0].strides();
   wavecast_tensor half = x;
   half.shape = shapes.values.sizes.data();
   half.strides = strides_of_x_.data();
-  tensors[kX] = view_of(half, ports.inputs[0]);
+  tensors_[0] = view_of(half, ports.inputs[0]);
   half.offset += static_cast<int64_t>(shapes.width) * strides_of_x_.at(shapes.axis);
-  tensors[kY] = view_of(half, ports.inputs[0]);
+  tensors_.at(plan.shapes.size() - 1) = view_of(half, ports.inputs[0]);
 }
 
-void Call::check_shapes() const {
-  for (const Slot slot : {kY, kOut, kYOut, kUnquantized}) {
-    expect_shape(tensors.at(slot), shapes.result.span());
-  }
-  for (const Slot slot : {kWeight, kBias}) {
-    const TensorView& tensor = tensors.at(slot);
-    if (has(slot) && !broadcasts_to(tensor.shape(), shapes.values.span())) {
-      reject("the {} has shape {}, which does not broadcast to the input's {}", tensor.role(),
-             tensor.shape_text(), tensors[kX].shape_text());
-    }
-  }
-  if (tensors[kOut].is_packed() && shapes.axis + 1 != shapes.values.rank) {
-    reject("a packed output needs the last axis: use to_packed=false");
+void Call::check_shape(const TensorView& tensor, ShapeRule rule) const {
+  switch (rule) {
+    case ShapeRule::x:
+      break;
+    case ShapeRule::result:
+      expect_shape(tensor, shapes.result.span());
+      break;
+    case ShapeRule::broadcast:
+      if (!broadcasts_to(tensor.shape(), shapes.values.span())) {
+        reject("the {} has shape {}, which does not broadcast to the input's {}", tensor.role(),
+               tensor.shape_text(), tensors_[0].shape_text());
+      }
+      break;
+    case ShapeRule::scales:
+      check_scales(tensor);
+      break;
+    case ShapeRule::one:
+      expect_one(tensor);
+      expect_words(tensor);
+      break;
+    case ShapeRule::counts:
+      check_counts(tensor);
+      break;
   }
 }
 
-void Call::check_scales() const {
+void Call::check_scales(const TensorView& tensor) const {
   if (!plan.quantization) return;
   const Quantization& recipe = *plan.quantization;
   const std::span<const int64_t> shape = shapes.scales.span();
-  for (const Slot slot : {kScale, kZeroPoint}) {
-    const TensorView& tensor = tensors.at(slot);
-    if (recipe.scheme == Scheme::tensor) {
-      expect_one(tensor);
-    } else if (recipe.scheme != Scheme::token ||
-               !std::ranges::equal(tensor.shape(), shape.first(shape.size() - 1))) {
-      expect_shape(tensor, shape);
-    }
+  const Coverage coverage = recipe.rules().coverage;
+  if (coverage == Coverage::tensor) {
+    expect_one(tensor);
+  } else if (coverage != Coverage::row ||
+             !std::ranges::equal(tensor.shape(), shape.first(shape.size() - 1))) {
+    expect_shape(tensor, shape);
   }
-  if (recipe.is_tiled() && !tensors[kScale].is_contiguous()) {
-    reject("the {} has a tiled layout, so it must be contiguous", tensors[kScale].role());
+  if (recipe.is_tiled() && !tensor.is_contiguous()) {
+    reject("the {} has a tiled layout, so it must be contiguous", tensor.role());
   }
-  if (recipe.scales == Scales::measured) expect_words(tensors[kScale]);
-  expect_one(global_scale);
-  expect_words(global_scale);
+  if (recipe.scales == Scales::measured) expect_words(tensor);
 }
 
-void Call::check_valid_rows() const {
-  if (!is_there(valid_rows)) return;
+void Call::check_counts(const TensorView& tensor) const {
   if (shapes.axis + 1 != shapes.values.rank) reject("valid_rows needs rows along the last axis");
-  const uint64_t experts = valid_rows.count();
+  const uint64_t experts = tensor.count();
   const uint64_t first = shapes.values.rank > 1 ? shapes.values.sizes[0] : 1;
-  if (valid_rows.shape().size() > 1 || (experts == 0 ? first != 0 : first % experts != 0)) {
+  if (tensor.shape().size() > 1 || (experts == 0 ? first != 0 : first % experts != 0)) {
     reject(
         "the {} has shape {}, but has to be one count, or a list with one for each equal part of "
         "the first axis of {}",
-        valid_rows.role(), valid_rows.shape_text(), shape_text(shapes.values.span()));
+        tensor.role(), tensor.shape_text(), shape_text(shapes.values.span()));
   }
 }
 
@@ -120,21 +121,18 @@ void Call::check_memory(const wavecast_launch_args& given) const {
     bool is_written;
     bool is_elementwise;  // an element of it is only used for the result at its own place
   };
-  std::array<Use, rowwise::kSlots + 3> uses{};
+  std::array<Use, kMostOperands + 1> uses{};
   size_t count = 0;
   const auto add = [&](const TensorView& tensor, bool is_written, bool is_elementwise) {
-    if (is_there(tensor) && tensor.count() > 0) {
-      uses.at(count++) = {&tensor, is_written, is_elementwise};
-    }
+    if (tensor.count() > 0) uses.at(count++) = {&tensor, is_written, is_elementwise};
   };
-  const Results results = plan.source.results;
-  for (size_t slot = 0; slot < tensors.size(); ++slot) {
-    add(tensors.at(slot), plan.tensors.at(slot).output.has_value(),
-        (slot <= kY || slot >= kOut) &&
-            (results == Results::each || results == Results::of_halves));
+  const bool has_result_per_value =
+      plan.rows.results == Results::each || plan.rows.results == Results::of_halves;
+  for (size_t i = 0; i < tensors().size(); ++i) {
+    const ShapeRule rule = plan.shapes[i];
+    add(tensors()[i], operand(i).is_output,
+        has_result_per_value && (rule == ShapeRule::x || rule == ShapeRule::result));
   }
-  add(global_scale, plan.global_scale.output.has_value(), false);
-  add(valid_rows, false, false);
   const int64_t bytes = std::ssize(workspace_of(given));
   const TensorView workspace(
       {.data = given.workspace, .format = WAVECAST_U8, .ndim = 1, .shape = &bytes}, "workspace");

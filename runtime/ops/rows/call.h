@@ -1,4 +1,4 @@
-// The tensors of one launch of a row op, checked.
+// The tensors of one launch of a row op, checked against its declarations.
 #pragma once
 
 #include "runtime/ops/rows/shapes.h"
@@ -13,23 +13,28 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call() = default;
 
+  const Signature& ports;
   const Plan& plan;
   const Shapes shapes;
-  // One that the kernel lacks has 0 bits. Of an x in halves, kX is the first and kY the second.
-  std::array<TensorView, rowwise::kSlots> tensors;
-  TensorView global_scale;
-  TensorView valid_rows;
 
-  [[nodiscard]] bool has(Slot slot) const { return tensors.at(slot).bits() != 0; }
+  // In the order of Interface::operands. Of an x in halves, the first is the first half, and the
+  // last the second.
+  [[nodiscard]] std::span<const TensorView> tensors() const {
+    return std::span(tensors_).first(plan.shapes.size());
+  }
+  [[nodiscard]] const codegen::Operand& operand(size_t index) const {
+    return ports.interface.operands[index];
+  }
   [[nodiscard]] bool has_results() const;
 
  private:
-  void halve(const wavecast_tensor& x, const Signature& ports);
-  void check_shapes() const;
-  void check_scales() const;
-  void check_valid_rows() const;
+  void halve(const wavecast_tensor& x);
+  void check_shape(const TensorView& tensor, ShapeRule rule) const;
+  void check_scales(const TensorView& tensor) const;
+  void check_counts(const TensorView& tensor) const;
   void check_memory(const wavecast_launch_args& given) const;
 
+  std::array<TensorView, kMostOperands> tensors_;
   Strides strides_of_x_;
 };
 

@@ -7,14 +7,6 @@
 
 namespace wavecast::runtime::rows {
 
-template <size_t... Sizes>
-constexpr auto join_keys(const std::array<Key, Sizes>&... lists) {
-  std::array<Key, (Sizes + ...)> all{};
-  auto next = all.begin();
-  ((next = std::ranges::copy(lists, next).out), ...);
-  return all;
-}
-
 // Every op's first keys are at the places that elementwise::KeyIndex names.
 // clang-format off
 inline constexpr auto kCommonKeys = std::to_array<Key>({

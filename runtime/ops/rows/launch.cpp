@@ -1,53 +1,77 @@
 // Launches a call once, or in phases.
+#include "runtime/ops/rows/launch.h"
+
+#include <cmath>
 #include <mutex>
 
+#include "jit/error.h"
 #include "runtime/arguments.h"
-#include "runtime/kernel.h"
+#include "runtime/ops/rows/column_schedule.h"
 #include "runtime/ops/rows/recent_calls.h"
-#include "runtime/ops/rows/rows.h"
-#include "runtime/ops/rows/scalars.h"
 
 namespace wavecast::runtime::rows {
 namespace {
 
-void run_phase(Kernel& kernel, const wavecast_launch_args& given, Schedule& schedule, u32 phase,
-               uint64_t items) {
-  rowwise::Args& args = schedule.args;
-  args.phase = phase;
-  const u32 team = 1U << args.team_shift;
-  const uint64_t elements = std::min(args.part_width, args.width) *
-                            (schedule.form == rowwise::Form::columns ? args.depth : 1);
-  kernel.run(static_cast<size_t>(schedule.form),
-             {.args = &args,
-              .items = items,
-              .elements_per_item = std::max<uint64_t>(elements, rowwise::kCpuLanes),
-              .stream = given.stream,
-              .team = team,
-              .block = std::cmp_greater(team, kernel.target().warp_size) ? team : kBlockSize},
-             given);
+// Only a value can be checked, since a pointer's is on the device.
+ScalarArg checked_scalar(const wavecast_scalar& scalar, const ScalarRule& rule) {
+  const ScalarArg real = real_of(scalar);
+  if (real.pointer != nullptr || !rule.range) return real;
+  const double value = real.value;
+  const bool is_allowed = value >= rule.range->low && value <= rule.range->high &&
+                          (!rule.range->is_whole || value == std::floor(value));
+  if (!is_allowed) reject("{} is {}, but {}", scalar.name, real.value, rule.range->requirement);
+  return real;
 }
 
-void run(Kernel& kernel, const Plan& plan, const wavecast_launch_args& given, Schedule& schedule) {
-  set_scalars(plan, given, schedule.args);
-  const uint64_t items = schedule.items();
-  if (schedule.args.partials != nullptr) {
-    for (int phase = 0; phase < plan.totals; ++phase) {
-      run_phase(kernel, given, schedule, phase, items);
-    }
-    Schedule last = schedule;
-    if (plan.source.results == Results::one_per_row) cut(last.args, last.args.width);
-    run_phase(kernel, given, last, plan.totals, last.items());
-  } else if (const auto& recipe = plan.quantization; recipe && recipe->is_measured()) {
-    run_phase(kernel, given, schedule, rowwise::kClear, recipe->measures_tensor ? 1 : items);
-    run_phase(kernel, given, schedule, rowwise::kMeasure, items);
-    run_phase(kernel, given, schedule, rowwise::kApply, items);
-  } else {
-    run_phase(kernel, given, schedule, 0, items);
+void set_scalars(const Signature& ports, const Plan& plan, const wavecast_launch_args& given,
+                 const codegen::Arguments& arguments) {
+  for (size_t i = 0; i < plan.scalars.size(); ++i) {
+    const wavecast_scalar* scalar =
+        given.scalar_count > 0 ? find_scalar(given, ports.interface.scalars[i]) : nullptr;
+    arguments.scalar(i) = scalar != nullptr
+                              ? checked_scalar(*scalar, plan.scalars[i])
+                              : ScalarArg{.value = plan.scalars[i].fallback.value_or(0)};
+  }
+  if (ports.interface.is_stochastic) {
+    arguments.seed() = counter_named(given, "seed");
+    arguments.offset() = counter_named(given, "offset");
   }
 }
 
-Shapes shapes_for(const Kernel& kernel, std::span<const wavecast_tensor> inputs) {
-  return {plan_of(kernel.signature()), shape_only(inputs[0], kernel.signature().inputs[0])};
+void run(Kernel& kernel, const wavecast_launch_args& given, Schedule& schedule) {
+  const Signature& ports = kernel.signature();
+  const Plan& plan = plan_of(ports);
+  const auto run_phase = [&](Schedule& each, u32 phase, bool has_one_item = false) {
+    each.arguments(ports).geometry().phase = phase;
+    Launch launch = each.launch;
+    launch.args = each.bytes.data();
+    launch.stream = given.stream;
+    if (has_one_item) launch.items = 1;
+    kernel.run(each.variant, launch, given);
+  };
+  set_scalars(ports, plan, given, schedule.arguments(ports));
+  if (schedule.uses_workspace) {
+    for (int phase = 0; phase < plan.rows.reductions; ++phase) run_phase(schedule, phase);
+    Schedule last = schedule;
+    const codegen::Arguments arguments = last.arguments(ports);
+    if (schedule.addressing == codegen::Addressing::columns) {
+      cut_for_merging(arguments);
+    } else if (plan.rows.results == Results::one_per_row) {
+      cut(arguments, arguments.width());
+    }
+    last.count_items(ports);
+    run_phase(last, plan.rows.reductions);
+  } else if (const auto& recipe = plan.quantization; recipe && recipe->is_measured()) {
+    run_phase(schedule, kClear, recipe->measures_tensor);
+    run_phase(schedule, kMeasure);
+    run_phase(schedule, kApply);
+  } else {
+    run_phase(schedule, 0);
+  }
+}
+
+Shapes shapes_for(const Signature& ports, const wavecast_tensor& x) {
+  return {plan_of(ports), shape_only(x, ports.inputs[0])};
 }
 
 }  // namespace
@@ -55,29 +79,26 @@ Shapes shapes_for(const Kernel& kernel, std::span<const wavecast_tensor> inputs)
 std::unique_ptr<OpState> make_state() { return std::make_unique<RecentCalls>(); }
 
 void launch(Kernel& kernel, const wavecast_launch_args& given) {
-  const Plan& plan = plan_of(kernel.signature());
   auto& recent = kernel.state<RecentCalls>();
   const std::unique_lock turn(recent, std::try_to_lock);
-  if (Schedule* known = turn ? recent.find(plan, given) : nullptr) {
-    run(kernel, plan, given, *known);
+  if (Schedule* known = turn ? recent.find(kernel.signature(), given) : nullptr) {
+    run(kernel, given, *known);
     return;
   }
   const Call call(kernel.signature(), given);
   if (!call.has_results()) return;
   Schedule fresh = schedule(call, workspace_of(given), kernel.target());
   if (turn) recent.add(kernel.signature(), given, fresh);
-  run(kernel, plan, given, fresh);
+  run(kernel, given, fresh);
 }
 
-Shape output_shape(const Kernel& kernel, std::span<const wavecast_tensor> inputs, size_t index) {
-  const Plan& plan = plan_of(kernel.signature());
-  const Shapes shapes = shapes_for(kernel, inputs);
-  if (plan.global_scale.output == index) return {};
-  return plan.tensors[rowwise::kScale].output == index ? shapes.scales : shapes.result;
+Shape output_shape(const Signature& ports, const wavecast_tensor& x, size_t index) {
+  return shapes_for(ports, x).of_output(ports.outputs[index].shape);
 }
 
-size_t workspace_size(const Kernel& kernel, std::span<const wavecast_tensor> inputs) {
-  return workspace_for(plan_of(kernel.signature()), shapes_for(kernel, inputs), kernel.target());
+size_t workspace_size(const Kernel& kernel, const wavecast_tensor& x) {
+  return workspace_for(plan_of(kernel.signature()), shapes_for(kernel.signature(), x),
+                       kernel.target());
 }
 
 }  // namespace wavecast::runtime::rows

@@ -5,92 +5,83 @@
 namespace wavecast::runtime::rows {
 namespace {
 
-class Ports {
- public:
-  explicit Ports(const Spec& spec) : spec_(spec) {}
-
-  Plan::Tensor input(const std::string& name, Dtype dtype) {
-    const int bits = width_of(dtype, get(spec_, "from_packed", true));
-    signature.inputs.push_back({name, role("input", name), dtype, bits});
-    return {.dtype = dtype, .bits = bits, .input = signature.inputs.size() - 1};
+std::vector<Port> ports_of(const Spec& spec, std::span<const TensorDeclaration> declarations,
+                           const std::string& side, bool is_packed) {
+  std::vector<Port> ports;
+  for (const TensorDeclaration& tensor : declarations) {
+    const std::optional<Dtype> dtype = tensor.format(spec, tensor.name);
+    if (!dtype) continue;
+    ports.push_back({.name = std::string(tensor.name),
+                     .role = tensor.name == "x" ? side : fmt::format("{} '{}'", side, tensor.name),
+                     .dtype = *dtype,
+                     .bits = width_of(*dtype, is_packed),
+                     .shape = tensor.shape});
   }
-
-  Plan::Tensor output(const std::string& name, Dtype dtype) {
-    const int bits = width_of(dtype, get(spec_, "to_packed", true));
-    signature.outputs.push_back({name, role("output", name), dtype, bits});
-    return {.dtype = dtype, .bits = bits, .output = signature.outputs.size() - 1};
-  }
-
-  // An input, a scalar or nothing, as the key of that name says.
-  Plan::Tensor operand(const std::string& name) {
-    if (is_scalar(spec_, name)) signature.reals.push_back(name);
-    const std::optional<Dtype> dtype = operand_format(spec_, name);
-    return dtype ? input(name, *dtype) : Plan::Tensor{};
-  }
-
-  Signature signature;
-
- private:
-  static std::string role(const std::string& side, const std::string& name) {
-    return name == "x" ? side : fmt::format("{} '{}'", side, name);
-  }
-
-  const Spec& spec_;
-};
-
-void add_inputs(const Spec& spec, Ports& ports, Plan& plan) {
-  plan.tensors[kX] = ports.input("x", get<Dtype>(spec, "from"));
-  plan.tensors[kY] = ports.operand("y");
-  plan.tensors[kWeight] = ports.operand("weight");
-  plan.tensors[kBias] = ports.operand("bias");
-  if (has(spec, "residual")) plan.tensors[kY] = ports.operand("residual");
-  plan.tensors[kScale] = ports.operand("scale");
-  plan.tensors[kZeroPoint] = ports.operand("zero_point");
-  plan.global_scale = ports.operand("global_scale");
-  plan.valid_rows = ports.operand("valid_rows");
-  if (plan.source.results == Results::of_halves) {
-    plan.tensors[kY] = {.dtype = plan.tensors[kX].dtype, .bits = plan.tensors[kX].bits};
-  }
+  return ports;
 }
 
-void add_outputs(const Spec& spec, Ports& ports, Plan& plan) {
-  plan.tensors[kOut] = ports.output("x", get<Dtype>(spec, "to"));
-  if (const auto& recipe = plan.quantization; recipe && recipe->scales != Scales::given) {
-    plan.tensors[kScale] = ports.output("scale", recipe->scale_format);
-    if (recipe->scheme == Scheme::nvfp4 && recipe->measures_tensor) {
-      plan.global_scale = ports.output("global_scale", Dtype::f32);
+codegen::Walk walk_of(ShapeRule shape, Results results) {
+  if (shape == ShapeRule::scales) return codegen::Walk::scales;
+  const bool is_single = shape == ShapeRule::one || shape == ShapeRule::counts ||
+                         (shape == ShapeRule::result && results == Results::one_per_row);
+  return is_single ? codegen::Walk::single : codegen::Walk::packs;
+}
+
+void add_operands(Signature& ports, Plan& plan) {
+  const auto add = [&](const std::string& name, const Port& port, bool is_output) {
+    ports.interface.operands.push_back(
+        {name, is_output, port.dtype, port.bits, walk_of(port.shape, plan.rows.results)});
+    plan.shapes.push_back(port.shape);
+    plan.has_valid_rows |= port.shape == ShapeRule::counts;
+  };
+  for (const Port& port : ports.inputs) add(port.name, port, false);
+  for (const Port& port : ports.outputs) add(port.name, port, true);
+  if (plan.rows.results == Results::of_halves) add("y", ports.inputs[0], false);
+}
+
+// Those that every launch gives come first.
+void add_scalars(const Spec& spec, Signature& ports, Plan& plan) {
+  for (const bool is_optional : {false, true}) {
+    for (const ScalarDeclaration& scalar : spec.op().scalars) {
+      std::optional<ScalarRule> rule = scalar.rule(spec, scalar.name);
+      if (!rule || rule->fallback.has_value() != is_optional) continue;
+      (is_optional ? ports.optional_reals : ports.reals).emplace_back(scalar.name);
+      plan.scalars.push_back(std::move(*rule));
     }
-    if (recipe->has_float_recipe()) ports.signature.optional_reals.emplace_back("ub");
-    if (recipe->scheme == Scheme::token) ++plan.totals;
   }
-  if (has(spec, "residual")) plan.tensors[kYOut] = ports.output("residual", plan.tensors[kY].dtype);
-  const Dtype via = get(spec, "via", plan.tensors[kX].dtype);
-  plan.tensors[kUnquantized] =
-      has(spec, "unquantized") ? ports.output("unquantized", via) : Plan::Tensor{.dtype = via};
 }
 
 }  // namespace
 
-Signature signature(const Spec& spec, Source source) {
-  Plan plan{.source = std::move(source)};
-  if (has(spec, "scheme")) plan.quantization.emplace(spec);
-  plan.quantizes = plan.quantization && find_key(spec.op(), "max");
-  plan.totals = plan.source.totals;
-  plan.keeps_axis = get<bool>(spec, "keepdims");
-  plan.eps = real(spec, "eps");
-  plan.upper_bound = real(spec, "ub", plan.upper_bound);
-  Ports ports(spec);
-  if (has(spec, "eps")) ports.signature.optional_reals.emplace_back("eps");
-  add_inputs(spec, ports, plan);
-  add_outputs(spec, ports, plan);
-  // A row that has totals has to fit its team.
-  if (plan.totals > 0) plan.source.packs = 4;
-  ports.signature.details = std::move(plan);
-  return std::move(ports.signature);
+Rows rows_of(const Spec& spec) {
+  Rows rows = spec.op().rows(spec);
+  if (has(spec, "scheme") && !has(spec, "scale") &&
+      rules_of(get<Scheme>(spec, "scheme")).coverage == Coverage::row) {
+    ++rows.reductions;
+  }
+  return rows;
 }
 
-void drop_idle_packing(Spec& spec, Source source) {
-  const Signature ports = signature(spec, std::move(source));
+Signature signature(const Spec& spec) {
+  const Op& op = spec.op();
+  Plan plan{.rows = rows_of(spec)};
+  Signature ports{.inputs = ports_of(spec, op.inputs, "input", get(spec, "from_packed", true)),
+                  .outputs = ports_of(spec, op.outputs, "output", get(spec, "to_packed", true))};
+  plan.x_bits = ports.inputs[0].bits;
+  add_operands(ports, plan);
+  add_scalars(spec, ports, plan);
+  ports.interface.general_axes = kMostRowAxes;
+  ports.interface.reductions = plan.rows.reductions;
+  if (has(spec, "scheme")) {
+    const Quantization& recipe = plan.quantization.emplace(spec);
+    ports.interface.block_rows = recipe.axis ? std::max(recipe.group, 1) : recipe.block_rows;
+  }
+  ports.details = std::move(plan);
+  return ports;
+}
+
+void drop_idle_packing(Spec& spec) {
+  const Signature ports = signature(spec);
   if (std::ranges::none_of(ports.inputs, is_packable, &Port::dtype)) {
     spec.unset(elementwise::kFromPacked);
   }

@@ -1,62 +1,36 @@
-// What a row op's spec comes to: its tensors, and what its launches need to know.
+// What a row op's declarations come to under one spec.
 #pragma once
-
-#include <limits>
 
 #include "runtime/ops/rows/quantization.h"
 
 namespace wavecast::runtime::rows {
 
-using rowwise::Slot;
-using enum rowwise::Slot;
-
-enum class Results : uint8_t {
-  each,       // one for each element of x
-  of_halves,  // x is the gates, and then as many other elements
-  of_pairs,   // x is those in turn
-  one_per_row,
-};
-
-// The op's own part.
-struct Source {
-  std::string_view header;  // in wavecast/ops/
-  std::string type;         // see rowwise::run
-  std::string constants;    // for its Config
-  Results results = Results::each;
-  int totals = 0;  // that it takes of a row, one after the other
-  int packs = 4;   // that a GPU's thread holds at once
-  int axis = -1;   // along which rows run
-};
+// Of a kernel. The second half of an x in halves counts as one.
+constexpr size_t kMostOperands = 12;
+constexpr size_t kMostScalars = 4;
+// Axes that can be merged count as one.
+constexpr int kMostRowAxes = 4;
 
 struct Plan {
-  // A tensor of the kernel, and its place among the inputs or the outputs.
-  struct Tensor {
-    Dtype dtype{};
-    int bits = 0;  // 0 if it is not there
-    std::optional<size_t> input;
-    std::optional<size_t> output;
-  };
-
-  Source source;
+  Rows rows;  // with a token's amax among the reductions
   std::optional<Quantization> quantization;
-  bool quantizes = false;
-  std::array<Tensor, rowwise::kSlots> tensors;
-  Tensor global_scale;
-  Tensor valid_rows;
-  int totals = 0;  // the source's, and a token's amax
-  bool keeps_axis = false;
-  float eps = 0;
-  float upper_bound = std::numeric_limits<float>::infinity();
+  int x_bits = 0;
+  bool has_valid_rows = false;
+  // In the order of Interface::operands and Interface::scalars.
+  std::vector<ShapeRule> shapes;
+  std::vector<ScalarRule> scalars;
 };
 
 // Its `details` are a Plan.
-Signature signature(const Spec& spec, Source source);
+Signature signature(const Spec& spec);
 
 inline const Plan& plan_of(const Signature& signature) {
   return std::any_cast<const Plan&>(signature.details);
 }
 
+Rows rows_of(const Spec& spec);
+
 // Drops from_packed= and to_packed= where no tensor could be packed.
-void drop_idle_packing(Spec& spec, Source source);
+void drop_idle_packing(Spec& spec);
 
 }  // namespace wavecast::runtime::rows

@@ -2,18 +2,25 @@
 #pragma once
 
 #include "runtime/ops/rows/keys.h"
-#include "wavecast/rows/args.h"
+#include "runtime/ops/rows/schemes.h"
 
 namespace wavecast::runtime::rows {
 
-using rowwise::ScaleLayout;
-using rowwise::ScaleRound;
-using rowwise::Scales;
-using rowwise::Scheme;
+enum class ScaleRound : uint8_t { floor, ceil, even, rceil };
+enum class ScaleLayout : uint8_t { row_major, column_major, aiter, nvidia };
+
+// Where a quantiser's scales come from.
+enum class Scales : uint8_t {
+  given,
+  in_pass,   // from the values that an item holds
+  measured,  // from several items' values, in the launches below
+};
+enum MeasuringPhase : uint8_t { kClear, kMeasure, kApply };
+
+// The threads of a group share a warp of any size.
+constexpr int kLargestGroup = 256;
 
 // In the order of their enumerations.
-inline constexpr auto kSchemes =
-    std::to_array<std::string_view>({"tensor", "token", "group", "block", "mx", "nvfp4", "axis"});
 inline constexpr auto kScaleRounds =
     std::to_array<std::string_view>({"floor", "ceil", "even", "rceil"});
 inline constexpr auto kScaleLayouts =
@@ -23,14 +30,14 @@ inline constexpr auto kScaleLayouts =
 constexpr auto scale_keys(bool needs_scheme) {
   return std::to_array<Key>({
       {"scheme", KeyType::choice, needs_scheme,
-       "what shares a scale: tensor, token, group, block, mx, nvfp4 or axis", kSchemes},
+       "what shares a scale: tensor, token, group, block, mx, nvfp4 or axis", kSchemeNames},
       {"group", KeyType::integer, false,
-       "how many elements share one; default: 128, 32 for mx, 16 for nvfp4"},
-      {"block_rows", KeyType::integer, false, "and how many rows, for block; default: 128"},
+       "how many elements share a scale; default: 128, 32 for mx, 16 for nvfp4"},
+      {"block_rows", KeyType::integer, false, "how many rows share a block's scale; default: 128"},
       {"axis", KeyType::integer, false, "along which given scales change; default: -1"},
       {"scale", KeyType::operand, false,
        "the format of given scales, or 'scalar' for one that is given at launch"},
-      {"zero_point", KeyType::operand, false, "the same for zero points"},
+      {"zero_point", KeyType::operand, false, "the format of given zero points, or 'scalar'"},
       {"global_scale", KeyType::operand, false, "f32 or 'scalar', if nvfp4's is given"},
       {"scale_layout", KeyType::choice, false, "row_major, column_major, aiter or nvidia",
        kScaleLayouts},
@@ -50,11 +57,13 @@ inline constexpr auto kRecipeKeys = std::to_array<Key>({
 });
 
 // For an op that may quantise its result.
-inline constexpr auto kFusionKeys = join_keys(scale_keys(false), kRecipeKeys, std::to_array<Key>({
+inline constexpr auto kFusionKeys = join(scale_keys(false), kRecipeKeys, std::to_array<Key>({
     {"via", KeyType::narrow_format, false, "the result's format before that; default: x's"},
     {"unquantized", KeyType::boolean, false, "true to write that result too"},
 }));
 // clang-format on
+
+inline bool is_dequantize(const Spec& spec) { return !find_key(spec.op(), "max"); }
 
 // What a normalised spec with a scheme says.
 struct Quantization {
@@ -75,16 +84,12 @@ struct Quantization {
 
   explicit Quantization(const Spec& spec);
 
-  [[nodiscard]] bool has_float_recipe() const {
-    return scheme != Scheme::mx && scheme != Scheme::nvfp4;
-  }
+  [[nodiscard]] const SchemeRules& rules() const { return rules_of(scheme); }
+  [[nodiscard]] bool has_float_recipe() const { return rules().recipe == Recipe::ratio; }
   [[nodiscard]] bool is_tiled() const { return layout >= ScaleLayout::aiter; }
   [[nodiscard]] bool is_measured() const { return measures_tensor || scales == Scales::measured; }
-  // How many neighbours a team finds the amax of at once, where it has to.
-  [[nodiscard]] int run() const {
-    return scales == Scales::given || group == 0 ? 1
-                                                 : rowwise::power_in(group, rowwise::kLargestGroup);
-  }
+  // The largest power of two of adjacent elements that always share a scale, or 0 if a row does.
+  [[nodiscard]] int run() const { return std::min(group & -group, kLargestGroup); }
 };
 
 // Each settles all the keys of kCommonKeys too. The last does so with or without a scheme.

@@ -59,34 +59,28 @@ bool RecentCalls::Remembered::overlaps_as_before(const Layout& now, size_t input
   return true;
 }
 
-void RecentCalls::Remembered::move_to(const Layout& now, const Plan& plan, size_t inputs) {
+void RecentCalls::Remembered::move_to(const Layout& now, const Signature& ports) {
   const auto move = [&]<class T>(T*& pointer, size_t buffer) {
     if (pointer == nullptr) return;
     const int64_t distance = now.addresses[buffer] - layout.addresses[buffer];
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     pointer = reinterpret_cast<T*>(reinterpret_cast<int64_t>(pointer) + distance);
   };
-  // The second half of x is no input of its own.
-  const auto buffer_of = [&](const Plan::Tensor& tensor) {
-    return tensor.output ? inputs + *tensor.output : tensor.input.value_or(0);
-  };
-  rowwise::Args& args = schedule.args;
-  for (size_t slot = 0; slot < plan.tensors.size(); ++slot) {
-    move(args.tensors[slot].data, buffer_of(plan.tensors[slot]));
+  const codegen::Arguments arguments = schedule.arguments(ports);
+  const size_t tensors = now.buffer_count - 1;
+  // The operand after the tensors is the second half of x.
+  for (size_t operand = 0; operand < ports.interface.operands.size(); ++operand) {
+    move(arguments.data(operand), operand < tensors ? operand : 0);
   }
-  move(args.counts, buffer_of(plan.valid_rows));
-  move(args.measured_scale,
-       buffer_of(plan.global_scale.bits != 0 ? plan.global_scale : plan.tensors[kScale]));
-  if (plan.global_scale.input) move(args.tensor_scale.pointer, *plan.global_scale.input);
-  move(args.partials, now.buffer_count - 1);
+  if (schedule.uses_workspace) move(arguments.geometry().workspace, tensors);
   layout.addresses = now.addresses;
 }
 
-Schedule* RecentCalls::find(const Plan& plan, const wavecast_launch_args& given) {
+Schedule* RecentCalls::find(const Signature& ports, const wavecast_launch_args& given) {
   current_.read(given);
   for (Remembered& each : remembered_) {
     if (current_.matches(each.layout) && each.overlaps_as_before(current_, given.input_count)) {
-      each.move_to(current_, plan, given.input_count);
+      each.move_to(current_, ports);
       return &each.schedule;
     }
   }

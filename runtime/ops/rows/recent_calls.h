@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "runtime/kernel.h"
 #include "runtime/ops/rows/schedule.h"
 #include "runtime/overlap.h"
 
@@ -16,14 +17,14 @@ class RecentCalls final : public OpState {
   void unlock() { in_use_.store(false, std::memory_order_release); }
 
   // Null if none serves.
-  Schedule* find(const Plan& plan, const wavecast_launch_args& given);
+  Schedule* find(const Signature& ports, const wavecast_launch_args& given);
 
   // Its tensors are checked, and are those that `find` was last asked for.
   void add(const Signature& ports, const wavecast_launch_args& given, const Schedule& schedule);
 
  private:
   // Each input, each output, and the workspace.
-  static constexpr size_t kMostBuffers = rowwise::kSlots + 3;
+  static constexpr size_t kMostBuffers = kMostOperands + 1;
 
   // A call's arguments, but for its scalars and stream.
   struct Layout {
@@ -42,7 +43,7 @@ class RecentCalls final : public OpState {
     Schedule schedule;
 
     [[nodiscard]] bool overlaps_as_before(const Layout& now, size_t inputs) const;
-    void move_to(const Layout& now, const Plan& plan, size_t inputs);
+    void move_to(const Layout& now, const Signature& ports);
   };
 
   std::atomic<bool> in_use_ = false;

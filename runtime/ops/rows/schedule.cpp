@@ -3,122 +3,195 @@
 #include <bit>
 
 #include "jit/error.h"
-#include "runtime/arguments.h"
 #include "runtime/layout.h"
 #include "runtime/ops/rows/addressing.h"
+#include "runtime/ops/rows/column_schedule.h"
+#include "runtime/ops/rows/variants.h"
 
 namespace wavecast::runtime::rows {
 namespace {
 
-using rowwise::Args;
-using rowwise::Form;
-using rowwise::kGpuLanes;
-using rowwise::kTile;
+using codegen::Addressing;
+using codegen::ThreadGroup;
+using stages::kLargestWorkgroup;
+using stages::kTile;
 
 // About as many threads as keep a large GPU busy. With fewer, each should take less.
 constexpr uint64_t kBusyThreads = uint64_t{1} << 16;
+// The dense variants count items in 31 bits.
+constexpr uint64_t kMostDenseItems = 0x7FFFFFFF;
 
-// For tiles of `length` elements. A team of under eight threads would waste cache lines.
-uint64_t team_size(uint64_t length, uint64_t packs_each, uint64_t tiles, uint64_t most) {
-  const uint64_t packs = std::bit_ceil(divide_up(std::min<uint64_t>(length, kTile), kGpuLanes));
-  uint64_t size = std::max(packs / packs_each, std::min<uint64_t>(packs, 8));
-  while (size < packs && size * tiles < kBusyThreads) size *= 2;
-  return std::min(size, most);
+// How a GPU takes an item.
+struct Threads {
+  uint64_t count;
+  ThreadGroup group;
+  int packs;  // of each thread
+};
+
+// The threads that share the amax of a group, if each takes one pack of it.
+uint64_t threads_of_group(const Plan& plan) {
+  const std::optional<Quantization>& recipe = plan.quantization;
+  return recipe && recipe->scales != Scales::given ? std::max(recipe->run() / kGpuLanes, 1) : 1;
 }
 
-void choose_teams(const Plan& plan, const jit::Target& target, Schedule& schedule) {
-  Args& args = schedule.args;
-  const bool is_gpu = target.is_gpu_form();
-  const uint64_t packs_each = plan.source.packs;
-  const uint64_t group_threads = plan.quantization ? plan.quantization->run() / kGpuLanes : 0;
-  uint64_t team = 1;
-  if (schedule.form == Form::columns) {
-    cut(args, is_gpu ? kGpuLanes : rowwise::kCpuColumns);
-    // The smallest team leaves adjacent columns to adjacent threads.
-    team = std::bit_ceil(divide_up(std::min<uint64_t>(args.depth, kTile), kGpuLanes * packs_each));
-  } else if (plan.totals > 0) {
-    cut(args, args.partials != nullptr ? kTile : args.width);
-    team = std::max(team_size(args.width, packs_each, schedule.items(), rowwise::kLargestTeam),
-                    group_threads);
-  } else if (is_gpu) {
-    const bool is_small = args.rows * args.width < kBusyThreads * kGpuLanes * packs_each;
-    team = std::max(team_size(args.width, packs_each, args.rows, target.warp_size), group_threads);
-    cut(args, team * kGpuLanes * (is_small ? 1 : packs_each));
-  } else {
-    cut(args, kTile);
+// A row with reductions has to fit its thread group, a tile at a time.
+Threads threads_for_reductions(const Plan& plan, Addressing addressing, uint64_t packs,
+                               uint64_t items, uint64_t warp) {
+  const auto holding = [&](uint64_t each) {
+    return std::max(std::bit_ceil(divide_up(packs, each)), threads_of_group(plan));
+  };
+  if (addressing == Addressing::aligned) {
+    if (packs <= 2 * warp) return {holding(2), ThreadGroup::within_warp, 2};
+    const uint64_t count = std::max(holding(4), warp);
+    return {count, ThreadGroup::workgroup, 3 * count >= packs ? 3 : 4};
   }
-  args.team_shift = std::countr_zero(team);
+  uint64_t count = holding(4);
+  if (addressing == Addressing::general) {
+    // Under eight threads would waste cache lines.
+    const uint64_t most = std::min<uint64_t>(holding(1), kLargestWorkgroup);
+    while (count < most && (count < 8 || count * items < kBusyThreads)) count *= 2;
+  }
+  return {count, ThreadGroup::either, 4};
 }
 
-void set_small_tensors(const Call& call, Args& args) {
+Threads threads_without_reductions(const Plan& plan, Addressing addressing, uint64_t packs,
+                                   uint64_t warp) {
+  if (addressing == Addressing::general) {
+    // Each item of a measured tensor looks at the one scale, so they had better be few.
+    const bool measures = plan.quantization && plan.quantization->measures_tensor;
+    const uint64_t count = measures ? std::min<uint64_t>(std::bit_ceil(packs), kBlockSize) : 1;
+    return {std::max(count, threads_of_group(plan)), ThreadGroup::either, 1};
+  }
+  const uint64_t pairs = divide_up(packs, 2);
+  if (pairs <= warp) {
+    return {std::max(std::bit_ceil(pairs), threads_of_group(plan) / 2), ThreadGroup::within_warp,
+            2};
+  }
+  // Equal parts of whole warps leave the fewest threads idle.
+  const uint64_t warps = divide_up(pairs, warp);
+  const uint64_t parts =
+      warps * warp <= kLargestWorkgroup ? 1 : divide_up(warps * warp, kBlockSize);
+  return {divide_up(warps, parts) * warp, ThreadGroup::workgroup, 2};
+}
+
+// Cuts the rows, and picks a variant with the schedule's addressing.
+void choose_items(const Call& call, const jit::Target& target, Schedule& schedule) {
   const Plan& plan = call.plan;
-  args.tensor_scale = {.value = 1};
-  if (plan.global_scale.input) {
-    args.tensor_scale.pointer = reinterpret_cast<const float*>(call.global_scale.data());
+  const codegen::Arguments arguments = schedule.arguments(call.ports);
+  stages::Geometry& geometry = arguments.geometry();
+  const uint64_t width = arguments.width();
+  const bool has_reductions = plan.rows.reductions > 0;
+  std::optional<Threads> threads;
+  if (schedule.addressing == Addressing::columns) {
+    threads = {kLargestWorkgroup, ThreadGroup::workgroup, 1};
+  } else if (has_reductions) {
+    cut(arguments, geometry.workspace != nullptr ? kTile : width);
+    if (target.is_gpu_form()) {
+      const uint64_t packs = divide_up(std::clamp<uint64_t>(width, 1, kTile), kGpuLanes);
+      threads = threads_for_reductions(plan, schedule.addressing, packs,
+                                       schedule.rows * geometry.parts.value, target.warp_size);
+    }
+  } else if (target.is_gpu_form()) {
+    threads = threads_without_reductions(plan, schedule.addressing, divide_up(width, kGpuLanes),
+                                         target.warp_size);
+    cut(arguments, threads->count * threads->packs * kGpuLanes);
+  } else {
+    cut(arguments, kTile);
   }
-  const TensorView& overall =
-      plan.global_scale.bits != 0 ? call.global_scale : call.tensors[kScale];
-  args.measured_scale = reinterpret_cast<u32*>(overall.data());
-  if (plan.valid_rows.input && args.rows > 0) {
-    args.counts = call.valid_rows.data();
-    args.count_stride = call.valid_rows.strides()[0];
-    args.rows_per_count = make_divisor(args.rows / call.valid_rows.count());
-  }
+
+  const std::span<const codegen::Variant> variants = variants_for(plan.rows, target);
+  const auto suits = [&](const codegen::Variant& variant) {
+    return variant.addressing == schedule.addressing &&
+           (!target.is_gpu_form() ||
+            (variant.threads == threads->group && variant.packs == threads->packs));
+  };
+  schedule.variant = std::ranges::find_if(variants, suits) - variants.begin();
+  geometry.threads = threads ? threads->count : 1;
+  geometry.thread_shift = std::countr_zero(geometry.threads);
+  const bool has_workgroup = threads && (threads->group == ThreadGroup::workgroup ||
+                                         std::cmp_greater(threads->count, target.warp_size));
+  schedule.launch = {.threads = geometry.threads,
+                     .block = has_workgroup ? geometry.threads : kBlockSize};
+  schedule.count_items(call.ports);
 }
 
-void check_workspace(std::span<std::byte> workspace, size_t needed) {
+// For the partial results of long rows' tiles.
+size_t workspace_for_tiles(const Plan& plan, const Shapes& shapes, const jit::Target& target) {
+  // With this many rows, each thread group can have one to itself.
+  const uint64_t enough_rows = target.is_gpu_form() ? 256 : 8;
+  if (shapes.width <= kTile || shapes.rows >= enough_rows) return 0;
+  return plan.rows.reductions * shapes.rows * divide_up(shapes.width, kTile) *
+         sizeof(stages::Partial);
+}
+
+// Columns do without a workspace that is too small for them, so only what tiles need is required.
+void check_workspace(std::span<std::byte> workspace, size_t required, size_t useful) {
   if (reinterpret_cast<uintptr_t>(workspace.data()) % 8 != 0) {
     reject("the workspace must be aligned to 8 bytes");
   }
-  if (workspace.size() < needed) {
+  if (workspace.size() < required) {
     reject("the workspace has {} bytes, but this input needs {}, or none at all", workspace.size(),
-           needed);
+           useful);
   }
-}
-
-bool fits_a_fast_form(const Schedule& schedule) {
-  bool fits = schedule.items() <= rowwise::kFastLimit;
-  for (const rowwise::TensorArg& tensor : schedule.args.tensors) {
-    for (const int64_t stride : tensor.row_strides) fits &= std::in_range<int32_t>(stride);
-  }
-  return fits;
 }
 
 }  // namespace
 
-void cut(Args& args, uint64_t part_width) {
-  args.part_width = std::max<uint64_t>(part_width, 1);
-  args.parts = make_divisor(std::max<uint64_t>(divide_up(args.width, args.part_width), 1));
+void Schedule::count_items(const Signature& ports) {
+  const codegen::Arguments all = arguments(ports);
+  const stages::Geometry& geometry = all.geometry();
+  uint64_t elements = std::min(geometry.part_width, all.width());
+  if (addressing == Addressing::columns) {
+    elements *=
+        geometry.workspace != nullptr ? std::min<uint64_t>(geometry.depth, kTile) : geometry.depth;
+  }
+  // An empty tensor's own scale takes an item too.
+  launch.items = std::max<uint64_t>(rows * geometry.parts.value, 1);
+  launch.elements_per_item = std::max<uint64_t>(elements, kCpuLanes);
+}
+
+void cut(const codegen::Arguments& arguments, uint64_t part_width) {
+  stages::Geometry& geometry = arguments.geometry();
+  geometry.part_width = std::max<uint64_t>(part_width, 1);
+  geometry.parts =
+      make_divisor(std::max<uint64_t>(divide_up(arguments.width(), geometry.part_width), 1));
 }
 
 size_t workspace_for(const Plan& plan, const Shapes& shapes, const jit::Target& target) {
-  // With this many rows, each team can have one to itself.
-  const uint64_t enough_rows = target.is_gpu_form() ? 256 : 8;
-  if (shapes.width <= kTile || shapes.rows >= enough_rows) return 0;
-  return plan.totals * shapes.rows * divide_up(shapes.width, kTile) * sizeof(rowwise::Totals);
+  return std::max(workspace_for_tiles(plan, shapes, target),
+                  workspace_for_columns(plan, shapes, target));
 }
 
 Schedule schedule(const Call& call, std::span<std::byte> workspace, const jit::Target& target) {
   const Plan& plan = call.plan;
   Schedule result;
-  Args& args = result.args;
-  result.form = address(call, target, args);
-  args.real_width = nearest_f32(static_cast<double>(call.shapes.width));
-  set_small_tensors(call, args);
+  const codegen::Arguments arguments = result.arguments(call.ports);
+  stages::Geometry& geometry = arguments.geometry();
+  result.addressing = address(call, target, arguments);
+  result.rows = geometry.rows;
   if (!workspace.empty()) {
-    const size_t needed = workspace_for(plan, call.shapes, target);
-    check_workspace(workspace, needed);
-    if (needed > 0 && result.form == Form::general) {
-      args.partials = reinterpret_cast<rowwise::Totals*>(workspace.data());
+    const size_t of_tiles = workspace_for_tiles(plan, call.shapes, target);
+    check_workspace(workspace, of_tiles, workspace_for(plan, call.shapes, target));
+    if (of_tiles > 0 && result.addressing == Addressing::general) {
+      geometry.workspace = workspace.data();
     }
   }
-  result.rows = args.rows;
-  if (const auto& recipe = plan.quantization; recipe && recipe->is_tiled() && args.rows > 0) {
-    args.scale_columns = call.shapes.scales.sizes[1];
+  if (const auto& recipe = plan.quantization; recipe && recipe->is_tiled() && geometry.rows > 0) {
+    geometry.scale_columns = call.shapes.scales.sizes[1];
     if (recipe->scales != Scales::given) result.rows = call.shapes.scales.sizes[0];
   }
-  choose_teams(plan, target, result);
-  if (result.form != Form::columns && !fits_a_fast_form(result)) result.form = Form::general;
+  if (result.addressing == Addressing::columns) {
+    cut_columns(arguments, call.tensors()[0].bits(), workspace, target);
+  }
+  choose_items(call, target, result);
+  if (result.addressing != Addressing::columns && result.launch.items > kMostDenseItems) {
+    result.addressing = Addressing::general;
+    choose_items(call, target, result);
+  }
+  result.uses_workspace = geometry.workspace != nullptr;
+  if (variants_for(plan.rows, target)[result.variant].is_dense()) {
+    arguments.shorten(plan.shapes.size());
+  }
   return result;
 }
 

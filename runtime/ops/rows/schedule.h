@@ -1,6 +1,7 @@
-// A call, cut into items for teams.
+// A call, cut into items for thread groups.
 #pragma once
 
+#include "runtime/device.h"
 #include "runtime/ops/rows/call.h"
 
 namespace wavecast::runtime::rows {
@@ -9,17 +10,25 @@ namespace wavecast::runtime::rows {
 constexpr uintptr_t kWidestAlignment = pack_alignment(1 << 10);
 
 struct Schedule {
-  rowwise::Args args{};  // but for the scalars and the phase
-  rowwise::Form form{};
+  // The kernel's arguments, but for the scalars and the phase.
+  alignas(codegen::kArgumentAlignment)
+      std::array<std::byte, codegen::ArgumentLayout::most_bytes(kMostOperands, kMostScalars,
+                                                                kMostRowAxes)> bytes{};
+  size_t variant = 0;
+  codegen::Addressing addressing{};
   uint64_t rows = 0;  // with those that only pad the scales
+  bool uses_workspace = false;
+  Launch launch{};  // but for its arguments and stream
 
-  // An empty tensor's own scale takes an item too.
-  [[nodiscard]] uint64_t items() const { return std::max<uint64_t>(rows * args.parts.value, 1); }
+  codegen::Arguments arguments(const Signature& ports) { return {ports.layout, bytes.data()}; }
+  // Sets the launch's items from the geometry.
+  void count_items(const Signature& ports);
 };
 
 // Gives each item that many columns of its row.
-void cut(rowwise::Args& args, uint64_t part_width);
+void cut(const codegen::Arguments& arguments, uint64_t part_width);
 
+// What a launch can use. It needs none.
 size_t workspace_for(const Plan& plan, const Shapes& shapes, const jit::Target& target);
 
 // `workspace` may be empty.

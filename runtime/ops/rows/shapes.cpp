@@ -1,5 +1,7 @@
 #include "runtime/ops/rows/shapes.h"
 
+#include <utility>
+
 #include "jit/error.h"
 #include "runtime/layout.h"
 
@@ -22,19 +24,21 @@ void divide_axis(Shape& shape, size_t axis, int size) {
 Shape scale_shape(const Quantization& recipe, const Shapes& shapes) {
   Shape shape = shapes.values;
   const size_t last = shape.rank - 1;
-  if (recipe.scheme == Scheme::tensor) return {};
-  if (recipe.scheme == Scheme::axis) return {shape.sizes.at(shapes.scale_axis)};
-  if (recipe.scheme == Scheme::token) {
+  const Coverage coverage = recipe.rules().coverage;
+  if (coverage == Coverage::tensor) return {};
+  if (coverage == Coverage::axis) return {shape.sizes.at(shapes.scale_axis)};
+  if (coverage == Coverage::row) {
     shape.sizes.at(last) = 1;
     return shape;
   }
   divide_axis(shape, shapes.scale_axis, recipe.group);
   if (recipe.is_tiled()) {
-    const rowwise::Padding padding = rowwise::padding_of(recipe.layout);
+    const bool is_aiter = recipe.layout == ScaleLayout::aiter;
     const auto padded = [](uint64_t size, uint64_t step) {
       return static_cast<int64_t>(divide_up(size, step) * step);
     };
-    return {padded(shapes.rows, padding.rows), padded(shape.sizes.at(last), padding.columns)};
+    return {padded(shapes.rows, is_aiter ? 256 : 128),
+            padded(shape.sizes.at(last), is_aiter ? 8 : 4)};
   }
   if (last == 0) return shape;
   divide_axis(shape, last - 1, recipe.block_rows);
@@ -46,12 +50,27 @@ Shape scale_shape(const Quantization& recipe, const Shapes& shapes) {
 
 }  // namespace
 
+ColumnAxes dense_column_axes(const Shapes& shapes, std::span<const Strides> strides) {
+  const bool reduces_last = shapes.axis + 1 == shapes.values.rank;
+  const size_t end = reduces_last ? shapes.axis : shapes.values.rank;
+  ColumnAxes axes{.first = end, .end = end, .width = 1};
+  for (; axes.first > (reduces_last ? 0 : shapes.axis + 1); --axes.first) {
+    const int64_t size = shapes.values.sizes.at(axes.first - 1);
+    const auto continues = [&](const Strides& own) {
+      return std::cmp_equal(own.at(axes.first - 1), axes.width);
+    };
+    if (size != 1 && !std::ranges::all_of(strides, continues)) break;
+    axes.width *= size;
+  }
+  return axes;
+}
+
 Shapes::Shapes(const Plan& plan, const TensorView& x) {
   values.rank = std::max<size_t>(x.shape().size(), 1);
   values.sizes[0] = 1;
   std::ranges::copy(x.shape(), values.sizes.begin());
-  axis = axis_in(values, plan.source.axis, x);
-  const Results results = plan.source.results;
+  axis = axis_in(values, plan.rows.axis, x);
+  const Results results = plan.rows.results;
   if (results == Results::of_halves || results == Results::of_pairs) {
     if (values.sizes.at(axis) % 2 != 0) {
       reject(
@@ -71,8 +90,10 @@ Shapes::Shapes(const Plan& plan, const TensorView& x) {
   }
   result = values;
   if (results == Results::one_per_row) {
+    const Strides strides = x.strides_at_rank(values.rank);
+    adjacent_columns = strides.at(axis) != 1 ? dense_column_axes(*this, {&strides, 1}).width : 0;
     result.sizes.at(axis) = 1;
-    if (!plan.keeps_axis) {
+    if (!plan.rows.keeps_axis) {
       std::shift_left(result.sizes.begin() + axis, result.sizes.begin() + result.rank--, 1);
     }
   }
@@ -82,6 +103,11 @@ Shapes::Shapes(const Plan& plan, const TensorView& x) {
     scale_axis = axis_in(values, recipe->axis.value_or(-1), x);
     scales = scale_shape(*recipe, *this);
   }
+}
+
+Shape Shapes::of_output(ShapeRule rule) const {
+  if (rule == ShapeRule::one) return {};
+  return rule == ShapeRule::scales ? scales : result;
 }
 
 }  // namespace wavecast::runtime::rows

@@ -10,7 +10,8 @@ wavecast::standin::Driver* standin_driver() { return &wavecast::standin::driver(
 
 void standin_copy_in_launches(size_t bytes) {
   standin_driver()->on_launch = [bytes](const wavecast::standin::Launch& launch) {
-    void* const* pointers = static_cast<void* const*>(launch.parameters[0]);
+    // The tensors' addresses follow a 64-bit width.
+    void* const* pointers = static_cast<void* const*>(launch.parameters[0]) + 1;
     auto& driver = *standin_driver();
     driver.require(driver.holds(pointers[0], bytes), "a kernel reads device memory");
     driver.queue_copy(pointers[1], pointers[0], bytes, pointers[1],

@@ -160,8 +160,8 @@ class Call {
   }
 
   void add_output(const Port& port, const Shape& shape) {
-    using runtime::rows::Results;
-    const Results results = runtime::rows::plan_of(kernel_.signature()).source.results;
+    using runtime::Results;
+    const Results results = runtime::rows::plan_of(kernel_.signature()).rows.results;
     const bool may_share = arrangement_.in_place && port.bits >= 8 &&
                            (results == Results::each || results == Results::of_halves);
     for (Placed input : std::span(placed_).first(inputs_.size())) {

@@ -35,6 +35,11 @@ class Source {
     for (size_t i = 0; i < array.codes.size(); ++i) {
       const float chosen = value(i);
       array.codes[i] = round_to(dtype, chosen, Round::nearest_even, std::isfinite(chosen));
+      // A NaN may have any sign and payload. All ones is the hardest to round.
+      const Format& format = runtime::format_of(dtype);
+      if (std::isnan(chosen) && format.encoding == Encoding::ieee && dtype != Dtype::tf32) {
+        array.codes[i] |= (below(2) == 0 ? ~uint64_t{0} : random_()) >> (64 - format.bits);
+      }
     }
     return array;
   }
@@ -64,11 +69,19 @@ float row_size(bool is_any, Source& source) {
   return std::ldexp(1.0F, is_any ? source.below(272) - 149 : source.below(8) - 6);
 }
 
+Array rows_with_every_amax(Dtype dtype, const Shape& shape, size_t width, Source& source) {
+  return source.fill(dtype, shape, [&](size_t i) -> float {
+    const float amax = 1 + static_cast<float>(i / width % 128) / 128;
+    return i % 8 < 2 ? (i % 8 == 0 ? amax : -amax) : source.normal() / 4;
+  });
+}
+
 // Each row has a character of its own.
 Array activations(const Spec& spec, Dtype dtype, const Shape& shape, Values values,
                   Source& source) {
   const std::string_view op = spec.op().name;
   const size_t width = shape.empty() ? 1 : shape.back();
+  if (values == Values::every_amax) return rows_with_every_amax(dtype, shape, width, source);
   const bool is_extreme = values == Values::extreme;
   const bool takes_any_size = is_extreme && op == "quantize";
   int kind = 0;

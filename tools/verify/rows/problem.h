@@ -47,7 +47,10 @@ struct Problem {
 
 enum class Values : uint8_t {
   usual,    // normal, with outliers, ties, zero rows and masked logits
-  extreme,  // and NaN, Inf, subnormals and the largest numbers
+  extreme,  // and NaNs with any payload, Inf, subnormals and the largest numbers
+  // Each row's amax has another of bf16's significands. Divided by its own scale, many an amax
+  // passes the largest element by an ulp, and has to saturate.
+  every_amax,
 };
 
 // `shape` is that of the values that the op works out: a gated activation's x is twice as wide.

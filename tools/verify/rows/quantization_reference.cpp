@@ -11,13 +11,13 @@
 namespace wavecast::verify::rows {
 namespace {
 
-using rowwise::ScaleLayout;
-using rowwise::ScaleRound;
-using rowwise::Scheme;
 using runtime::Spec;
 using runtime::rows::get;
 using runtime::rows::has;
 using runtime::rows::real;
+using runtime::rows::ScaleLayout;
+using runtime::rows::ScaleRound;
+using runtime::rows::Scheme;
 
 constexpr float kLargest = std::numeric_limits<float>::max();
 

@@ -13,6 +13,8 @@ using runtime::Spec;
 // An op, and words for it.
 constexpr auto kStandard = std::to_array<std::pair<const char*, const char*>>({
     {"quantize", "from=bf16 scheme=tensor,token,group,block,mx to=fp8"},
+    {"quantize", "from=bf16 scheme=mx to=e2m1"},
+    {"quantize", "from=f16 scheme=group to=bf8 reciprocal=true ub=2"},
     {"quantize", "from=f32 scheme=tensor scale=scalar to=e5m2 round=sr"},
     {"quantize", "from=f32 scheme=tensor to=i4 reciprocal=false valid_rows=i64"},
     {"quantize", "from=f16 scheme=token to=e4m3fnuz max=224 ub=3 reciprocal=true valid_rows=i32"},
@@ -39,6 +41,8 @@ constexpr auto kStandard = std::to_array<std::pair<const char*, const char*>>({
     {"rmsnorm", "from=bf16 residual=true stepwise=true scheme=token to=fp8 unquantized=true"},
     {"rmsnorm",
      "from=f16 weight=f32 weight_offset=1 valid_rows=i32 scheme=mx to=e2m1 scale_layout=aiter"},
+    {"rmsnorm", "from=bf16 residual=true scheme=token,group to=fp8"},
+    {"rmsnorm", "from=f16 residual=true scheme=token to=fp8 unquantized=true"},
     {"rmsnorm", "from=f32 scheme=tensor scale=f32 to=fp8"},
     {"layernorm", "from=f32"},
     {"layernorm", "from=bf16 residual=f32 weight=none bias=none scheme=group via=f32 to=i8"},
@@ -50,6 +54,7 @@ constexpr auto kStandard = std::to_array<std::pair<const char*, const char*>>({
     {"silu_mul", "from=bf16 stepwise=true valid_rows=i32 scheme=group to=fp8 unquantized=true"},
     {"silu_mul", "from=bf16 interleaved=true alpha=1.702 limit=7 up_offset=1 scheme=token to=fp8"},
     {"gelu_mul", "from=f32 y=true"},
+    {"gelu_mul", "from=bf16"},
     {"gelu_mul", "from=f16 approximate=tanh via=f32 scheme=nvfp4 global_scale=f32"},
     {"reduce", "from=f32 fn=sum axis=0,-1"},
     {"reduce", "from=bf16 fn=mean to=f32 valid_rows=i32"},
@@ -90,7 +95,8 @@ Check check_of(const Spec& spec, std::string what, Values values, const std::vec
   const auto jobs = [=](const jit::Destination& destination) {
     std::vector<runtime::WarmJob> all;
     for (const Spec& each : {spec, first_op_of(spec).value_or(spec)}) {
-      for (size_t variant = 0; variant < runtime::variants_of(each).size(); ++variant) {
+      for (size_t variant = 0; variant < runtime::variants_of(each, destination.target).size();
+           ++variant) {
         all.push_back({each.op().program(each, variant, destination.target), destination});
       }
     }
@@ -110,12 +116,19 @@ std::vector<Case> usual_cases(const Spec& spec) {
       {{131, 32}},
       {{5, 1}},
       {{0, 128}},
-      {{2, 2880}},
+      {{2, 1248}},
+      {{2, 2880}, {{}, {.in_place = true}}},
+      {{1, 7168}},
       {{2, 3583}},
       {{1, 16384}},
       {{2, 16384 + 1001}, {{}, {.in_place = true, .workspace = true, .in_graph = true}}}};
-  // Columns that are deep enough for several warps.
-  if (spec.op().name == "reduce") cases.push_back({{16, 3000}});
+  if (spec.op().name == "reduce") {
+    // Columns that are shallow, deep enough to share, and deeper than a tile.
+    const std::vector<Arrangement> both{{}, {.workspace = true, .in_graph = true}};
+    cases.insert(
+        cases.end(),
+        {{{6, 5, 900}}, {{7, 4, 300}, both}, {{72, 3000}, both}, {{17, 16384 + 1001}, both}});
+  }
   return cases;
 }
 
@@ -147,8 +160,14 @@ std::vector<Check> row_checks(runtime::Words words, const jit::Target& target) {
   for (const runtime::Spec& spec : specs) {
     checks.push_back(
         rows::check_of(spec, "shapes and layouts", rows::Values::usual, rows::usual_cases(spec)));
-    checks.push_back(
-        rows::check_of(spec, "extreme values", rows::Values::extreme, {{{96, 64}}, {{40, 7}}}));
+    checks.push_back(rows::check_of(spec, "extreme values", rows::Values::extreme,
+                                    {{{96, 64}}, {{40, 7}}, {{16, 1088}}}));
+    const bool has_own_scales =
+        runtime::rows::has(spec, "scheme") && !runtime::rows::has(spec, "scale");
+    if (has_own_scales && spec.op().name == "quantize") {
+      checks.push_back(
+          rows::check_of(spec, "every amax", rows::Values::every_amax, {{{128, 128}}}));
+    }
   }
   return checks;
 }

@@ -1,0 +1,121 @@
+// Loading and storing packs on the CPU, where each code has a lane of at least a byte to itself.
+#ifndef WAVECAST_STAGES_CPU_PACKS_H
+#define WAVECAST_STAGES_CPU_PACKS_H
+
+#include "wavecast/stages/row.h"
+
+namespace wavecast::stages {
+
+template <int Bits>
+using Codes = Vector<Storage<Bits>, kLanes>;
+
+// Elements under 8 bits are packed and unpacked in integers that each hold one unit's lanes.
+// Packed, a unit's fields fill the integer's first kUnitBytes bytes, and the rest is a gap.
+template <int Bits>
+class Packing {
+ public:
+  static WAVECAST_FN Codes<8> pack(Codes<8> codes) {
+    const auto spread = bit_cast<Units>(codes);
+    Units joined = 0;
+    WAVECAST_UNROLL
+    for (int i = 0; i < kUnit; ++i) joined |= (spread >> (i * (8 - Bits))) & field(i);
+    return drop_gaps(bit_cast<Codes<8>>(joined), AllLanes{});
+  }
+
+  static WAVECAST_FN Codes<8> unpack(Codes<8> bytes) {
+    const auto joined = bit_cast<Units>(add_gaps(bytes, AllLanes{}));
+    Units spread = 0;
+    WAVECAST_UNROLL
+    for (int i = 0; i < kUnit; ++i) spread |= (joined & field(i)) << (i * (8 - Bits));
+    return bit_cast<Codes<8>>(spread);
+  }
+
+ private:
+  static constexpr int kUnit = unit_lanes(Bits);
+  static constexpr int kUnitBytes = kUnit * Bits / 8;
+  static constexpr int kBytes = kLanes * Bits / 8;
+  using Units = Vector<Storage<kUnit * 8>, kLanes / kUnit>;
+  template <class T, T... I>
+  struct LaneList {};
+  using AllLanes = __make_integer_seq<LaneList, int, kLanes>;
+
+  static WAVECAST_FN Storage<kUnit * 8> field(int i) { return kLowMask<Bits> << (i * Bits); }
+
+  template <int... I>
+  static WAVECAST_FN Codes<8> drop_gaps(Codes<8> x, LaneList<int, I...> /*lanes*/) {
+    return __builtin_shufflevector(x, x,
+                                   (I < kBytes ? I / kUnitBytes * kUnit + I % kUnitBytes : 0)...);
+  }
+
+  template <int... I>
+  static WAVECAST_FN Codes<8> add_gaps(Codes<8> x, LaneList<int, I...> /*lanes*/) {
+    return __builtin_shufflevector(x, x, (I / kUnit * kUnitBytes + I % kUnit % kUnitBytes)...);
+  }
+};
+
+// The hardware's prefetcher stops at each page's end. A prefetch past the tensor is harmless.
+constexpr u32 kPrefetchedBytes = 2048;
+
+template <int Bits>
+WAVECAST_FN void prefetch(const u8* address) {
+  WAVECAST_UNROLL
+  for (u32 line = 0; line < kLanes * Bits / 8; line += 64) __builtin_prefetch(address + line);
+}
+
+template <int Bits>
+WAVECAST_FN Codes<Bits> load(Row row, u64 at) {
+  const u8* const address = pack_address<Bits>(row, at);
+  prefetch<Bits>(address + kPrefetchedBytes);
+  const auto stored = read<Codes<Bits>, kLanes * Bits / 8, 1>(address);
+  if constexpr (Bits < 8) return Packing<Bits>::unpack(stored);
+  return stored;
+}
+
+// A streamed store goes past the caches, which saves reading each line first. The launcher fences
+// afterwards.
+template <int Bits>
+WAVECAST_FN void store(Row row, u64 at, Codes<Bits> codes, bool is_streamed) {
+  constexpr int kBytes = kLanes * Bits / 8;
+  constexpr int kPieceBytes = kBytes % 32 == 0 ? 32 : 16;
+  u8* const address = pack_address<Bits>(row, at);
+  if constexpr (Bits < 8) codes = Packing<Bits>::pack(codes);
+  if constexpr (kBytes % kPieceBytes == 0) {
+    if (is_streamed && reinterpret_cast<u64>(row.data) % kPieceBytes == 0) {
+      using Piece = Vector<u32, kPieceBytes / 4>;
+      WAVECAST_UNROLL
+      for (int offset = 0; offset < kBytes; offset += kPieceBytes) {
+        const auto piece = read<Piece, kPieceBytes, 1>(reinterpret_cast<u8*>(&codes) + offset);
+        __builtin_nontemporal_store(piece, reinterpret_cast<Piece*>(address + offset));
+      }
+      return;
+    }
+  }
+  prefetch<Bits>(address + kPrefetchedBytes);
+  write<kBytes, 1>(address, codes);
+}
+
+// Whether `load` and `store` can take the row's whole packs.
+template <int Bits>
+WAVECAST_FN bool has_packs(Row row) {
+  return row.step == 1 && row.skip == 0;
+}
+
+// The first `count` lanes, of which there is one at least.
+template <int Bits>
+WAVECAST_FN Codes<Bits> gather(Row row, u64 at, u32 count) {
+  if (row.step == 0) return static_cast<Storage<Bits>>(load_element<Bits>(row, 0));
+  Storage<Bits> lanes[kLanes] = {};
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (u32 i = 0; i < count; ++i) lanes[i] = load_element<Bits>(row, at + i);
+  return read<Codes<Bits>, sizeof(lanes), 1>(reinterpret_cast<const u8*>(lanes));
+}
+
+template <int Bits>
+WAVECAST_FN Word<Bits> take_lane(const Codes<Bits>& codes, u32 lane) {
+  return read<Storage<Bits>, sizeof(Storage<Bits>), 1>(reinterpret_cast<const u8*>(&codes) +
+                                                       lane * sizeof(Storage<Bits>));
+}
+
+}  // namespace wavecast::stages
+
+#endif

@@ -1,0 +1,58 @@
+// AMD's fp8 conversions. The same instructions mean fnuz on gfx942 and OCP on later chips.
+#ifndef WAVECAST_STAGES_TARGET_GFX_FP8_H
+#define WAVECAST_STAGES_TARGET_GFX_FP8_H
+
+namespace wavecast::stages {
+
+template <bool IsE5m2, bool High>
+WAVECAST_FN Vector<float, 2> widen_fp8_pair(u32 word) {
+  if constexpr (IsE5m2) return __builtin_amdgcn_cvt_pk_f32_bf8(word, High);
+  return __builtin_amdgcn_cvt_pk_f32_fp8(word, High);
+}
+
+template <bool IsE5m2>
+WAVECAST_FN Floats widen_fp8(Codes<8> codes) {
+  Floats result;
+  WAVECAST_UNROLL
+  for (u32 i = 0; i < kLanes; ++i) {
+    const u32 word = codes[i / 4];
+    result[i] = (i % 4 < 2 ? widen_fp8_pair<IsE5m2, false>(word)
+                           : widen_fp8_pair<IsE5m2, true>(word))[i % 2];
+  }
+  return result;
+}
+
+template <bool IsE5m2, bool High>
+WAVECAST_FN u32 narrow_fp8_pair(float a, float b, u32 word) {
+  if constexpr (IsE5m2) return __builtin_amdgcn_cvt_pk_bf8_f32(a, b, word, High);
+  return __builtin_amdgcn_cvt_pk_fp8_f32(a, b, word, High);
+}
+
+// To nearest even. Each lane is NaN or within the format's range: see saturate_fp8_after.
+template <bool IsE5m2>
+WAVECAST_FN Codes<8> narrow_to_fp8(Floats x) {
+  Codes<8> codes;
+  WAVECAST_UNROLL
+  for (u32 i = 0; i < kLanes; i += 4) {
+    // Both halves get overwritten, so the word starts as a register that is free by then.
+    const u32 low = narrow_fp8_pair<IsE5m2, false>(x[i], x[i + 1], as_words(x)[i]);
+    codes[i / 4] = narrow_fp8_pair<IsE5m2, true>(x[i + 2], x[i + 3], low);
+  }
+  return codes;
+}
+
+// Sets the wave's FP16_OVFL mode, under which the ISA manuals have a finite number past the largest
+// saturate. The mode changes conversions to 16 bits too. So each of those must feed `scale` or an
+// earlier store, and each conversion to fp8 must depend on the result, which is `scale` again.
+WAVECAST_FN float saturate_fp8_after(float scale) {
+  constexpr int kModeRegister = 1;
+  constexpr int kFp16OverflowBit = 23;
+  asm volatile("" : "+v"(scale) : : "memory");
+  __builtin_amdgcn_s_setreg(kModeRegister | kFp16OverflowBit << 6, 1);
+  asm volatile("" : "+v"(scale));
+  return scale;
+}
+
+}  // namespace wavecast::stages
+
+#endif

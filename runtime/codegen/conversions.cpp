@@ -1,0 +1,278 @@
+#include "runtime/codegen/conversions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/formats.h"
+
+namespace wavecast::codegen {
+namespace {
+
+using runtime::format_of;
+
+// A conversion as a plain function of $0, and the header that has it.
+struct PlainConversion {
+  std::string_view header;
+  std::string text;
+  bool saturates = false;  // if not, it overflows as IEEE 754 says, or must not be made to
+};
+
+bool has_header(const Graph& graph, std::string_view header) {
+  return graph.target.header() == header;
+}
+
+bool is_amd(const Graph& graph) { return graph.target.family() == jit::Family::amd; }
+
+bool is_gfx_fp8(const Graph& graph, Dtype dtype) {
+  if (!is_amd(graph) || has_header(graph, "gfx.h") || graph.interface.is_portable) return false;
+  return graph.target.chip->fnuz ? dtype == Dtype::e4m3fnuz || dtype == Dtype::e5m2fnuz
+                                 : dtype == Dtype::e4m3fn || dtype == Dtype::e5m2;
+}
+
+bool rounds_bf16_in_software(const Graph& graph) {
+  return graph.target.family() != jit::Family::nvidia && !has_header(graph, "gfx950.h") &&
+         !has_header(graph, "gfx1250.h") && !graph.interface.is_portable;
+}
+
+bool is_small_on_x86(const Graph& graph, Dtype dtype) {
+  const Format& format = format_of(dtype);
+  return has_header(graph, "x86_f16c.h") && !graph.interface.is_portable && format.bits <= 8 &&
+         format.mantissa_bits > 0;
+}
+
+std::optional<PlainConversion> plain_widening(const Graph& graph, Dtype from) {
+  if (from == Dtype::f32) return PlainConversion{.text = "as_floats($0)"};
+  if (from == Dtype::bf16) return PlainConversion{"stages/bf16.h", "widen_bf16($0)"};
+  if (from == Dtype::f16 && is_amd(graph) && !graph.interface.is_portable) {
+    return PlainConversion{"stages/target/gfx_halves.h", "widen_f16($0)"};
+  }
+  if (!is_gfx_fp8(graph, from)) return std::nullopt;
+  return PlainConversion{"stages/target/gfx_fp8.h",
+                         fmt::format("widen_fp8<{}>($0)", format_of(from).exponent_bits == 5)};
+}
+
+std::optional<PlainConversion> plain_narrowing(const Graph& graph, Dtype to, Rounding rounding) {
+  if (to == Dtype::f32 && rounding.mode != Round::stochastic && !rounding.saturates) {
+    return PlainConversion{.text = "as_words($0)"};
+  }
+  if (rounding.mode != Round::nearest_even || graph.interface.is_portable) return std::nullopt;
+  if (to == Dtype::f32) return PlainConversion{.text = "as_words($0)"};
+  if (to == Dtype::bf16 && rounds_bf16_in_software(graph)) {
+    return PlainConversion{"stages/bf16.h", "top_halves($0)"};
+  }
+  if (to == Dtype::f16 ? is_amd(graph) : to == Dtype::bf16 && has_header(graph, "gfx950.h")) {
+    return PlainConversion{"stages/target/gfx_halves.h", to == Dtype::f16
+                                                             ? "narrow_to_half<_Float16>($0)"
+                                                             : "narrow_to_half<__bf16>($0)"};
+  }
+  if (!rounding.saturates) return std::nullopt;
+  if (is_gfx_fp8(graph, to)) {
+    return PlainConversion{"stages/target/gfx_fp8.h",
+                           fmt::format("narrow_to_fp8<{}>($0)", format_of(to).exponent_bits == 5)};
+  }
+  if (is_small_on_x86(graph, to)) {
+    return PlainConversion{
+        "target/x86_small_floats.h",
+        fmt::format("bit_cast<Codes<8>>(x86::narrow_f32<{}>(as_words($0)))", dtype_source(to)),
+        true};
+  }
+  if (to != Dtype::e2m1 || !graph.target.is_gpu_form() || has_header(graph, "gfx1250.h")) {
+    return std::nullopt;
+  }
+  return PlainConversion{
+      has_header(graph, "gfx950.h") ? "stages/target/gfx950_fp4.h" : "stages/gpu_fp4.h",
+      "narrow_to_e2m1($0)", true};
+}
+
+Value apply(Graph& graph, const PlainConversion& conversion, std::string type, Value argument) {
+  if (!conversion.header.empty()) graph.include(conversion.header);
+  return graph.stage(std::move(type), conversion.text, {argument});
+}
+
+// Arithmetic passes on an operand's NaN or makes the usual one, so from these inputs every NaN has
+// a low half of zero. A launch's scalars are tidied as they are read.
+bool has_only_short_nans(const Graph& graph) {
+  return !graph.includes("stages/library.h") &&
+         std::ranges::all_of(graph.loaded(), [&](Tensor tensor) {
+           return graph.operand(tensor).dtype == Dtype::bf16;
+         });
+}
+
+Value round_to_top_halves(Graph& graph, Value floats) {
+  graph.include("stages/bf16.h");
+  return graph.stage(
+      "Words",
+      has_only_short_nans(graph) ? "round_numbers_to_top_halves($0)" : "round_to_top_halves($0)",
+      {floats});
+}
+
+Value convert_in_library(Graph& graph, std::string type, Value value, Dtype from, Dtype to,
+                         Rounding rounding) {
+  std::vector arguments{value};
+  if (rounding.mode == Round::stochastic) arguments.push_back(graph.random(Level::pack));
+  const std::string call = fmt::format(
+      "convert_pack<{}, {}>({}, {})", dtype_source(from), rounding_source(graph, to, rounding),
+      pack_source(format_of(from).bits, 0), arguments.size() > 1 ? "$1" : "{}");
+  return library_call(graph, std::move(type), call, std::move(arguments));
+}
+
+Value repack(Graph& graph, Value codes, int from_bits, int to_bits) {
+  if (from_bits == to_bits) return codes;
+  return library_call(graph, codes_type(to_bits),
+                      fmt::format("repack<{}>({})", to_bits, pack_source(from_bits, 0)), {codes});
+}
+
+Value unpacked(Graph& graph, Tensor tensor, Value stored) {
+  const Operand& operand = graph.operand(tensor);
+  return repack(graph, stored, operand.bits, format_of(operand.dtype).bits);
+}
+
+}  // namespace
+
+Rounding Rounding::usual_for(Dtype to) { return {.saturates = format_of(to).bits <= 8}; }
+
+bool narrows_with_gfx_fp8(const Graph& graph, Dtype to) { return is_gfx_fp8(graph, to); }
+
+std::string dtype_source(Dtype dtype) {
+  return fmt::format("Dtype::{}", runtime::identifier(dtype));
+}
+
+std::string path_source(const Graph& graph) {
+  return graph.interface.is_portable ? "Path::portable" : "Path::native";
+}
+
+std::string rounding_source(const Graph& graph, Dtype to, Rounding rounding) {
+  return fmt::format("{}, Round::{}, {}, {}", dtype_source(to), runtime::name_of(rounding.mode),
+                     rounding.saturates, path_source(graph));
+}
+
+std::string pack_source(int bits, size_t argument) {
+  return fmt::format("to_pack<{}>(${})", bits, argument);
+}
+
+Value library_call(Graph& graph, std::string type, const std::string& call,
+                   std::vector<Value> arguments) {
+  graph.include_library();
+  std::string text = fmt::format("from_pack<{}>({})", type, call);
+  return graph.stage(std::move(type), std::move(text), std::move(arguments));
+}
+
+Value widen(Graph& graph, Value codes, Dtype from) {
+  if (const auto plain = plain_widening(graph, from)) return apply(graph, *plain, "Floats", codes);
+  return convert_in_library(graph, "Floats", codes, from, Dtype::f32, {});
+}
+
+Value narrow(Graph& graph, Value floats, Dtype to, Rounding rounding, Known known) {
+  const Format& format = format_of(to);
+  const std::string type = codes_type(format.bits);
+  const std::optional<PlainConversion> plain = plain_narrowing(graph, to, rounding);
+  if (!plain) return convert_in_library(graph, type, floats, Dtype::f32, to, rounding);
+  if (rounding.saturates && !plain->saturates && !known.is_in_range) {
+    graph.include("stages/arithmetic.h");
+    floats =
+        graph.floats(fmt::format("limit($0, {})", literal(runtime::largest_float(to))), floats);
+  }
+  if (format.encoding == Encoding::finite && graph.target.is_gpu_form() && !known.has_no_nan) {
+    floats = graph.floats("select($0 != $0, -0.0F, $0)", floats);
+  }
+  const bool takes_top_halves = to == Dtype::bf16 && rounds_bf16_in_software(graph);
+  return apply(graph, *plain, type, takes_top_halves ? round_to_top_halves(graph, floats) : floats);
+}
+
+Value convert(Graph& graph, Value codes, Dtype from, Dtype to, Rounding rounding) {
+  if (from == to && !rounding.saturates && from != Dtype::tf32 && from != Dtype::boolean) {
+    return codes;
+  }
+  const std::string type = codes_type(format_of(to).bits);
+  if (!plain_widening(graph, from) || !plain_narrowing(graph, to, rounding)) {
+    return convert_in_library(graph, type, codes, from, to, rounding);
+  }
+  if (from == Dtype::bf16 && is_small_on_x86(graph, to)) {
+    graph.include("target/x86_small_floats.h");
+    return graph.stage(
+        type, fmt::format("bit_cast<Codes<8>>(x86::narrow_bf16<{}>($0))", dtype_source(to)),
+        {codes});
+  }
+  const Value floats = widen(graph, codes, from);
+  if (format_of(from).bits == 8 && to == Dtype::bf16 && !rounding.saturates) {
+    // Such a number is the top half of its f32, and so is a quiet NaN.
+    graph.include("stages/bf16.h");
+    return graph.stage(type, "top_halves(as_words($0))", {floats});
+  }
+  return narrow(graph, floats, to, rounding);
+}
+
+Numbers round_to(Graph& graph, Value floats, Dtype format) {
+  const Value codes = narrow(graph, floats, format, Rounding::usual_for(format));
+  // A GPU would take an instruction to pack the top halves, and gain nothing by it.
+  const bool masks =
+      format == Dtype::bf16 && rounds_bf16_in_software(graph) && graph.target.is_gpu_form();
+  return {.format = format,
+          .codes = codes,
+          .floats = masks ? graph.floats("as_floats($0 & 0xFFFF0000)", graph[codes].arguments[0])
+                          : widen(graph, codes, format),
+          .are_computed = true};
+}
+
+Value load_codes(Graph& graph, Tensor tensor, std::string_view condition) {
+  return unpacked(graph, tensor, graph.load(tensor, condition));
+}
+
+void store_codes(Graph& graph, Tensor tensor, Value codes) {
+  const Operand& operand = graph.operand(tensor);
+  graph.store(tensor, repack(graph, codes, format_of(operand.dtype).bits, operand.bits));
+}
+
+Numbers read_numbers(Graph& graph, Tensor tensor) {
+  const Dtype format = graph.operand(tensor).dtype;
+  const Value codes = load_codes(graph, tensor);
+  return {.format = format, .codes = codes, .floats = widen(graph, codes, format)};
+}
+
+Value read(Graph& graph, Tensor tensor) { return read_numbers(graph, tensor).floats; }
+
+std::pair<Value, Value> read_pairs(Graph& graph, Tensor tensor) {
+  graph.include("stages/arithmetic.h");
+  const auto half = [&](int which) {
+    return widen(graph, unpacked(graph, tensor, graph.load_pairs(tensor, which)),
+                 graph.operand(tensor).dtype);
+  };
+  const Value low = half(0);
+  const Value high = half(1);
+  const Value even = graph.floats("every_other<0>($0, $1)", low, high);
+  return {even, graph.floats("every_other<1>($0, $1)", low, high)};
+}
+
+void write(Graph& graph, Tensor tensor, Value floats, Rounding rounding) {
+  store_codes(graph, tensor, narrow(graph, floats, graph.operand(tensor).dtype, rounding));
+}
+
+Value read_element(Graph& graph, Tensor tensor, Value column) {
+  const Dtype from = graph.operand(tensor).dtype;
+  const Value code = graph.load_element(tensor, column);
+  if (from == Dtype::f32) return graph.real("bit_cast<float>($0)", code);
+  graph.include("convert.h");
+  return graph.real(
+      fmt::format("bit_cast<float>(convert_code<{}, {}>($0 & kLowMask<{}>))", dtype_source(from),
+                  rounding_source(graph, Dtype::f32, {}), format_of(from).bits),
+      code);
+}
+
+void write_element(Graph& graph, Tensor tensor, Value column, Value real, Rounding rounding) {
+  const Dtype to = graph.operand(tensor).dtype;
+  std::vector arguments{graph.word("bit_cast<u32>($0)", real)};
+  Value code = arguments[0];
+  if (to != Dtype::f32 || rounding.saturates) {
+    graph.include("convert.h");
+    if (rounding.mode == Round::stochastic) arguments.push_back(graph.random(Level::tile));
+    code = graph.stage(
+        to == Dtype::f64 ? "u64" : "u32",
+        fmt::format("convert_code<Dtype::f32, {}>($0{})", rounding_source(graph, to, rounding),
+                    arguments.size() > 1 ? ", $1[0]" : ""),
+        arguments);
+  }
+  graph.store_element(tensor, column, code);
+}
+
+}  // namespace wavecast::codegen

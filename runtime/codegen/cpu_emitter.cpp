@@ -1,0 +1,256 @@
+// A kernel for the CPU. One thread takes an item, and walks its packs once for each reduction and
+// once more to store. Groups are taken a chunk at a time, so that their scales are worked out in a
+// loop of their own, which the compiler vectorises.
+#include <algorithm>
+
+#include "runtime/codegen/emitter.h"
+
+namespace wavecast::codegen {
+namespace {
+
+// A call that moves this many bytes would not stay in the caches anyway.
+constexpr uint64_t kStreamedBytes = 64 << 20;
+// At least so many columns and runs make a chunk.
+constexpr int kChunkColumns = 1024;
+constexpr int kChunkRuns = 16;
+
+class CpuEmitter final : public Emitter {
+ public:
+  using Emitter::Emitter;
+
+  std::string source() override {
+    int bits = 0;
+    for (const Operand& operand : graph_.interface.operands) {
+      if (operand.walk == Walk::packs) bits += operand.bits;
+    }
+    line("const u32 lane = 0, threads = 1;");
+    line("const bool is_streamed = args.width{} >= {};",
+         is(Addressing::flat) ? "" : " * args.geometry.rows", kStreamedBytes * 8 / bits);
+    write_item();
+    std::string call = "compute(args, range)";
+    if (is_tabulated()) {
+      graph_.include("stages/tabulated.h");
+      const auto& operands = graph_.interface.operands;
+      call = fmt::format("Tabulated<{}, {}>::run(args, range, compute)", operands[0].bits,
+                         operands[1].bits);
+    }
+    return fmt::format(
+        "using Index = u64;\n"
+        "WAVECAST_FN void run_item(const Args& args, u64 item) {{\n{}}}\n"
+        "WAVECAST_FN void run(const Args& args, Range range) {{\n"
+        "  const auto compute = [](const Args& args, Range range) WAVECAST_INLINE {{\n"
+        "    for (u64 item = range.first; item < range.end; ++item) run_item(args, item);\n"
+        "  }};\n"
+        "  {};\n"
+        "}}\n",
+        take_text(), call);
+  }
+
+ private:
+  [[nodiscard]] bool is_tabulated() const {
+    const Interface& interface = graph_.interface;
+    return graph_.is_costly() && is(Addressing::flat) && interface.operands.size() == 2 &&
+           interface.scalars.empty() && !interface.is_stochastic &&
+           (interface.operands[0].bits == 8 || interface.operands[0].bits == 16) &&
+           interface.operands[1].bits >= 8;
+  }
+
+  [[nodiscard]] int packs() const override { return 1; }
+
+  Position position(Level level, int /*instance*/) override {
+    if (level == Level::group) return {.column = fmt::format("(chunk + run * {})", graph_.run())};
+    return {.at = "at0", .column = "at0", .count = is(Addressing::aligned) ? "kLanes" : "count0"};
+  }
+
+  static std::string array_of(Value which) { return fmt::format("all{}", static_cast<int>(which)); }
+
+  std::string group_operand(Value which, int /*pack*/) override {
+    const std::string index = fmt::format("(at0 - chunk) / {}", graph_.run());
+    if (graph_.run() >= graph_.lanes) return fmt::format("{}[{}]", array_of(which), index);
+    graph_.include("stages/arithmetic.h");
+    return fmt::format("spread<{}>({} + {})", graph_.run(), array_of(which), index);
+  }
+
+  // The next loop over packs stores the values that are to be kept, in arrays that start at
+  // `start`.
+  void keep_for_later(std::span<const Value> roots, const std::string& start, int columns) {
+    for (const Value each : needed_by(roots)) {
+      if (std::ranges::count(graph_.kept(), each) == 0) continue;
+      line("{} {}[{}];", graph_[each].type, array_of(each), columns / graph_.lanes);
+      keeping_[each] = fmt::format("{}[(at0 - {}) / kLanes]", array_of(each), start);
+    }
+  }
+
+  void computed(Value which, const std::string& name) override {
+    if (keeping_.contains(which)) line("{} = {};", keeping_[which], name);
+  }
+
+  void finish_keeping() {
+    for (const auto& [which, element] : std::exchange(keeping_, {})) define(which, 0, element);
+  }
+
+  void for_each_pack(const std::string& start, const std::string& end,
+                     const std::function<void()>& body) {
+    line("WAVECAST_ROLLED");
+    block(fmt::format("for (u64 at0 = {}; at0 < {}; at0 += kLanes)", start, end), [&] {
+      if (!is(Addressing::aligned)) line("const u32 count0 = lesser<u64>({} - at0, kLanes);", end);
+      body();
+    });
+  }
+
+  // Group reductions are written by for_chunk, so this is a tile's.
+  std::string reduction(Value which, int /*instance*/) override {
+    const Node& node = graph_[which];
+    hoist(node.arguments, Level::tile);
+    if (!graph_.walks_tiles()) keep_for_later(node.arguments, "first", stages::kTile);
+    const std::string own = fmt::format("own{}", static_cast<int>(which));
+    const bool is_sum = node.reduction == Reduction::sum;
+    if (is_sum) {
+      line("FourSums {}[kTile / kLanes];", own);
+    } else {
+      line("auto {} = Maximum::identity<{}>();", own, graph_[node.arguments[0]].type);
+    }
+    for_each_pack("first", "first + length", [&] {
+      const std::string pack = reduced_pack(node, 0);
+      if (is_sum) {
+        line("{}[(at0 - first) / kLanes] = sum_eights({});", own, pack);
+      } else {
+        line("{0} = Maximum::merge({0}, {1});", own, pack);
+      }
+    });
+    finish_keeping();
+    return is_sum ? fmt::format("sum_packs({}, (length + kLanes - 1) / kLanes)", own)
+                  : fmt::format("maximum_of_run<kLanes>({}, 0)", own);
+  }
+
+  void reduce_groups(Value which, int chunk_columns) {
+    const Node& node = graph_[which];
+    const int run = graph_.run();
+    const std::string results = array_of(which);
+    keep_for_later(node.arguments, "chunk", chunk_columns);
+    if (run <= graph_.lanes) {
+      for_each_pack("chunk", "chunk_end", [&] {
+        line("const auto keys = {};", reduced_pack(node, 0));
+        for (int i = 0; i < graph_.lanes / run; ++i) {
+          line("{0}[(at0 - chunk) / {1} + {2}] = maximum_of_run<{1}>(keys, {2});", results, run, i);
+        }
+      });
+    } else {
+      line("WAVECAST_ROLLED");
+      block("for (u64 run = 0; run < runs; ++run)", [&] {
+        line(
+            "const u64 run_first = chunk + run * {0}, run_end = lesser(run_first + {0}, "
+            "chunk_end);",
+            run);
+        line("auto keys = Maximum::identity<{}>();", graph_[node.arguments[0]].type);
+        for_each_pack("run_first", "run_end",
+                      [&] { line("keys = Maximum::merge(keys, {});", reduced_pack(node, 0)); });
+        line("{}[run] = maximum_of_run<kLanes>(keys, 0);", results);
+      });
+    }
+    finish_keeping();
+  }
+
+  // Fills an array for each value of a group that a store or a pack's stage takes.
+  void compute_groups(const std::vector<Value>& needed, int chunk_columns) {
+    std::vector<Value> arrays;
+    for (const Value each : needed) {
+      const Node& node = graph_[each];
+      if (node.kind == Node::Kind::group_reduction) arrays.push_back(each);
+      if (node.level != Level::pack && node.kind != Node::Kind::effect) continue;
+      for (const Value argument : node.arguments) {
+        const bool is_new = std::ranges::count(arrays, argument) == 0;
+        if (graph_[argument].level == Level::group && is_new) arrays.push_back(argument);
+      }
+    }
+    const auto element = [](Value each) { return array_of(each) + "[run]"; };
+    for (const Value each : arrays) {
+      line("{} {}[{}];", graph_[each].type, array_of(each), chunk_columns / graph_.run());
+      if (graph_[each].kind != Node::Kind::group_reduction) continue;
+      reduce_groups(each, chunk_columns);
+      define(each, 0, element(each));
+    }
+    block("for (u64 run = 0; run < runs; ++run)", [&] {
+      for (const Value each : arrays) {
+        if (graph_[each].kind != Node::Kind::group_reduction) {
+          line("{} = {};", element(each), value(each));
+        }
+      }
+    });
+    for (const Value each : arrays) define(each, 0, element(each));
+  }
+
+  // Prefetches the next row while this one is stored, since by then a row with reductions is in the
+  // cache. A prefetch at a fixed distance would miss the start of each half of a gated row.
+  void prefetch_next_row() {
+    if (!graph_.variant.is_dense()) return;
+    for (size_t i = 0; i < graph_.interface.operands.size(); ++i) {
+      const Operand& operand = graph_.interface.operands[i];
+      if (operand.is_output || operand.walk != Walk::packs) continue;
+      line("prefetch<{0}>(pack_address<{0}>({1}, at0) + next_row{2});", operand.bits,
+           row_name(Tensor(i)), i);
+    }
+  }
+
+  void store_packs(std::span<const Value> effects, const std::string& start,
+                   const std::string& end) {
+    if (effects.empty()) return;
+    for_each_pack(start, end, [&] {
+      prefetch_next_row();
+      // An output may be an input, so all is computed before anything is stored.
+      std::vector<std::string> statements;
+      for (const Value effect : effects) statements.push_back(expand(effect, 0));
+      for (const std::string& statement : statements) line("{};", statement);
+    });
+  }
+
+  // A row of several tiles would push the next one out of the cache again.
+  void find_next_rows() {
+    if (!graph_.variant.is_dense()) return;
+    for (size_t i = 0; i < graph_.interface.operands.size(); ++i) {
+      const Operand& operand = graph_.interface.operands[i];
+      if (operand.is_output || operand.walk != Walk::packs) continue;
+      line(
+          "const i64 next_row{0} = args.width > kTile ? 0 : "
+          "byte_offset<{1}>(args.axes[0].strides[{0}]);",
+          i, operand.bits);
+    }
+  }
+
+  void write_stores(std::span<const Value> effects) override {
+    find_next_rows();
+    hoist(effects, Level::tile);
+    const std::vector<Value> needed = needed_by(effects);
+    if (std::ranges::none_of(needed,
+                             [&](Value each) { return graph_[each].level == Level::group; })) {
+      store_packs(effects, "first", "first + length");
+      return;
+    }
+    const int columns = std::max(kChunkColumns, kChunkRuns * graph_.run());
+    line("WAVECAST_ROLLED");
+    block(fmt::format("for (u64 chunk = first; chunk < first + length; chunk += {})", columns),
+          [&] {
+            line("const u64 chunk_end = lesser(chunk + {}, first + length);", columns);
+            line("const u64 runs = (chunk_end - chunk + {}) / {};", graph_.run() - 1, graph_.run());
+            compute_groups(needed, columns);
+            std::vector<Value> of_packs;
+            for (const Value effect : effects) {
+              if (graph_[effect].level == Level::pack) {
+                of_packs.push_back(effect);
+              } else {
+                block("for (u64 run = 0; run < runs; ++run)",
+                      [&] { line("{};", expand(effect, 0)); });
+              }
+            }
+            store_packs(of_packs, "chunk", "chunk_end");
+          });
+  }
+
+  std::map<Value, std::string> keeping_;
+};
+
+}  // namespace
+
+std::string cpu_source(Graph& graph) { return CpuEmitter(graph).source(); }
+
+}  // namespace wavecast::codegen
