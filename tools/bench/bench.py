@@ -1,11 +1,16 @@
 """Runs wavecast and its peers on the same work, and prints the ratios."""
 
 import importlib.util
-import json
 import sys
+from collections.abc import Iterator
 
 from options import SUITES, parse
-from report import MACHINE, Row, draw_chart, print_heading, print_row, versions
+from report import Report, Result, attempt, draw_chart
+
+
+def run_suite(name: str) -> Iterator[Result]:
+    # Imported late, since PyTorch takes seconds.
+    yield from importlib.import_module(SUITES[name].module).rows()
 
 
 def main() -> None:
@@ -13,23 +18,17 @@ def main() -> None:
     if arguments.chart and not importlib.util.find_spec("matplotlib"):
         sys.exit("bench: --chart needs matplotlib")
 
-    rows: list[Row] = []
-    print_heading()
+    report, is_complete = Report(arguments.json), False
     try:
         for suite in dict.fromkeys(arguments.suites) or SUITES:
-            # Imported late, since PyTorch takes seconds.
-            for row in importlib.import_module(SUITES[suite].module).rows():
-                print_row(row)
-                rows.append(row)
+            for result in attempt(f"the {suite} suite", run_suite, suite):
+                report.add(result)
+        is_complete = True
     finally:
-        results = [row.as_json() for row in rows]
-        text = json.dumps({"machine": MACHINE, "versions": versions(), "rows": results})
-        if arguments.json:
-            arguments.json.write_text(text + "\n")
-        else:
-            print(text)
+        report.finish(is_complete)
     if arguments.chart:
-        draw_chart(rows, arguments.chart)
+        draw_chart(report.rows, arguments.chart)
+    sys.exit(1 if report.failures else 0)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def phases(source: bytes) -> dict[str, float]:
         subprocess.run(command, input=source, stdout=subprocess.DEVNULL, check=True)
         events = json.loads(trace.read_text())["traceEvents"]
     spent = {event["name"]: event["dur"] / 1000 for event in events if "dur" in event}
-    templates = spent["Total PerformPendingInstantiations"]
+    templates = spent.get("Total PerformPendingInstantiations", 0)
     return {
         "parsing and IR": spent["Total Frontend"] - templates,
         "templates": templates,

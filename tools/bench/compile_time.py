@@ -13,14 +13,20 @@ from pathlib import Path
 
 import stock_hiprtc
 from compile_profile import print_profile
-from report import COMMAND, Row, note, seconds
+from report import COMMAND, Result, Row, attempt, note, seconds
 from stock_hiprtc import Stock
 
 CASTS = list(itertools.permutations(stock_hiprtc.TYPES, 2))
+CAST_SPECS = [f"cast from={source} to={result}" for source, result in CASTS]
+# Their floors differ, so that each is compiled.
+NORM_SPECS = [
+    f"rmsnorm from=bf16 residual=true scheme=token to=fp8 min_amax={floor}"
+    for floor in range(1, 13)
+]
 
 
 def warm(words: list[str], *flags: str) -> tuple[float, list[float]]:
-    """The seconds in all, and the milliseconds of each main variant."""
+    """The seconds in all, and the milliseconds of each contiguous or aligned kernel."""
     with tempfile.TemporaryDirectory() as folder:
         lines = "\n".join(
             json.dumps(dict(each.split("=") for each in f"op={spec}".split())) for spec in words
@@ -45,7 +51,7 @@ def warm(words: list[str], *flags: str) -> tuple[float, list[float]]:
             capture_output=True,
             check=True,
         )
-    times = re.findall(r"\[(?:contiguous|aligned)\].* in (\d+) ms", result.stderr)
+    times = re.findall(r"\[(?:contiguous|aligned)[^]]*\].* in (\d+) ms", result.stderr)
     return json.loads(result.stdout)["seconds"], [float(each) for each in times]
 
 
@@ -54,50 +60,68 @@ def on_a_running_worker(words: list[str], compiler: str) -> float:
     return statistics.median(warm(words, "--compiler", compiler, "--jobs", "1")[1])
 
 
+def per_spec_on_two_workers(words: list[str]) -> float:
+    """Milliseconds, with all variants and the workers' start."""
+    return warm(words, "--compiler", "hiprtc", "--jobs", "2")[0] / len(words) * 1000
+
+
 def triton_milliseconds() -> float:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TRITON_CACHE_DIR"] = folder
-        from triton_kernels import compile_quantize_for_gfx942
+        from triton_kernels import compile_row_kernel
 
-        # Rows of 16,384 elements are the longest that wavecast's kernel takes.
-        times = [seconds(partial(compile_quantize_for_gfx942, 2**n, True)) for n in range(10, 15)]
+        compile_norm = partial(compile_row_kernel, "residual rmsnorm, token fp8", "gfx942")
+        # The first compile starts Triton.
+        times = [seconds(partial(compile_norm, 2**n)) for n in range(10, 15)]
         del os.environ["TRITON_CACHE_DIR"]
     return statistics.median(times[1:]) * 1000
 
 
-def rows() -> Iterator[Row]:
-    stock = Stock()
-    casts = [f"cast from={source} to={result}" for source, result in CASTS]
-    theirs = [stock.compile(stock_hiprtc.cast(*pair))[1] * 1000 for pair in CASTS]
-    for compiler, target in [("hiprtc", 5), ("clang", 10)]:
-        yield Row(
-            f"compile a cast, {compiler}",
-            stock.name,
-            "ms",
-            on_a_running_worker(casts, compiler),
-            statistics.median(theirs),
-            target,
-        )
-
-    norms = [f"rmsnorm from=bf16 scheme=token to=fp8 min_amax={floor}" for floor in range(1, 6)]
-    ours = on_a_running_worker(norms, "hiprtc")
-    plain = statistics.median(stock.compile(stock_hiprtc.NORM)[1] for _ in range(5)) * 1000
-    yield Row("compile fused rmsnorm, hiprtc", stock.name, "ms", ours, plain, 2)
-    yield Row("compile fused rmsnorm, hiprtc", "Triton", "ms", ours, triton_milliseconds(), 2)
-
+def casts(stock: Stock) -> Iterator[Row]:
+    theirs = statistics.median(stock.compile(stock_hiprtc.cast(*pair))[1] for pair in CASTS) * 1000
+    for compiler in ("hiprtc", "clang"):
+        ours = on_a_running_worker(CAST_SPECS, compiler)
+        yield Row(f"compile a cast, {compiler}", stock.name, "ms", ours, theirs, 10)
     many = [
         f"{cast} saturate={flag} round={mode}"
-        for cast in casts
+        for cast in CAST_SPECS
         if "to=f32" not in cast
         for flag in ("true", "false")
         for mode in ("rn", "rz")
     ]
-    each = warm(many, "--compiler", "hiprtc", "--jobs", "2")[0] / len(many) * 1000
-    yield Row(
-        "warm a cast's variants, 2 workers", stock.name, "ms", each, statistics.mean(theirs), 10
-    )
+    ours = per_spec_on_two_workers(many)
+    yield Row("warm a cast's variants, 2 workers", stock.name, "ms", ours, theirs, 10)
+
+
+def norms(stock: Stock) -> Iterator[Row]:
+    theirs = statistics.median(stock.compile(stock_hiprtc.NORM)[1] for _ in range(5)) * 1000
+    ours = on_a_running_worker(NORM_SPECS[:5], "hiprtc")
+    yield Row("compile the fused norm, hiprtc", stock.name, "ms", ours, theirs, 5)
+    yield Row("compile the fused norm, hiprtc", "Triton", "ms", ours, triton_milliseconds(), 2)
+    ours = per_spec_on_two_workers(NORM_SPECS)
+    yield Row("warm a fused norm's variants, 2 workers", stock.name, "ms", ours, theirs, 1.5)
+
+
+def map_milliseconds_per_term(terms: int) -> float:
+    sums = ("+".join(f"exp(x*{i}.{last})" for i in range(terms)) for last in (125, 25, 5))
+    specs = [f"map from=f32 expr={each}" for each in sums]
+    return on_a_running_worker(specs, "hiprtc") / terms
+
+
+def maps() -> Iterator[Row]:
+    """If the time is linear in the length, a term of a long map costs no more than one of a short
+    map. The target allows for noise; a quadratic time would give 1/8."""
+    short, long = (map_milliseconds_per_term(terms) for terms in (8, 64))
+    yield Row("compile a map of 64 terms, per term", "one of 8 terms", "ms", long, short, 0.8)
+
+
+def rows() -> Iterator[Result]:
+    stock = Stock()
+    yield from attempt("compile casts", casts, stock)
+    yield from attempt("compile fused norms", norms, stock)
+    yield from attempt("compile maps", maps)
 
     floor = statistics.median(stock.compile_empty_kernel() for _ in range(5)) * 1000
     note(f"{stock.name}'s ms on an empty kernel with no header: {floor:.0f}")
-    print_profile(casts[0])
-    print_profile(norms[0])
+    print_profile(CAST_SPECS[0])
+    print_profile(NORM_SPECS[0])

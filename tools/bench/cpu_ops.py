@@ -1,4 +1,5 @@
-"""CPU kernels on one thread, called from Python, beside PyTorch, ml_dtypes and ONNX Runtime."""
+"""CPU kernels on one thread, called from Python: out of cache beside a copy, and in cache beside
+PyTorch, ml_dtypes and ONNX Runtime."""
 
 import ctypes
 import statistics
@@ -11,22 +12,21 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from report import Row, against_best, mean_row, seconds
-from torch_peers import E4M3FN, check_same_work, row_work
+from report import Result, Row, against_best, against_limit, attempt, mean_row, seconds
+from torch_peers import E4M3FN, Work, cast_work, check_same_work, row_work
 
 import wavecast
 
 SHAPE = (512, 4096)
-# For casts again, where the caches are too small.
-LARGE_SHAPE = (8192, 4096)
-ROUNDS = 25
+# 128 MiB of bf16, which is more than one core's caches hold.
+LARGE_ROWS = 16384
 
 
-def in_turn(contenders: dict[str, Callable[[], object]]) -> dict[str, float]:
+def in_turn(contenders: dict[str, Callable[[], object]], count: int = 25) -> dict[str, float]:
     """Median microseconds. Each is timed after a run of its own, so that none depends on what its
     neighbour left in the caches."""
     rounds = [
-        [[seconds(work), seconds(work)][1] for work in contenders.values()] for _ in range(ROUNDS)
+        [[seconds(work), seconds(work)][1] for work in contenders.values()] for _ in range(count)
     ]
     columns = zip(*rounds, strict=True)
     return {
@@ -72,40 +72,77 @@ def time_casts(x: Any, out: Any, peers: dict[str, Callable[[], object]]) -> dict
     return in_turn({"wavecast": partial(wavecast.cast, x, out=out), **peers})
 
 
-def casts(x: Any) -> Iterator[Row]:
-    out = torch.empty_like(x, dtype=E4M3FN)
-    in_numpy = out.view(torch.uint8).numpy().view(ml_dtypes.float8_e4m3fn)
-    fp8_peers: list[tuple[str, Callable[[], object], float | None]] = [
-        ("PyTorch", partial(out.copy_, x), 2),
-        ("torch.compile", compiled_copy(x, out), None),
-        ("ml_dtypes", partial(np.copyto, in_numpy, x.numpy(), "unsafe"), 15),
+def beside_copy(name: str, work: Work, x: Any, residual: Any, limit: float) -> Iterator[Row]:
+    """The copy reads and writes, in all, as many bytes as the work."""
+    operands = x, x[0].clone(), residual
+    out = work.ours(*operands)
+    source = np.ones(work.bytes_moved(x, out) // 2, np.uint8)
+    contenders: dict[str, Callable[[], object]] = {
+        "wavecast": partial(work.ours, *operands, out=out),
+        "copy": partial(np.copyto, np.empty_like(source), source),
+    }
+    costs = in_turn(contenders, 9)
+    yield against_limit(name, "copies", costs["wavecast"] / costs["copy"], limit)
+
+
+def out_of_cache(small: Any) -> Iterator[Result]:
+    wide = small.repeat(LARGE_ROWS // len(small), 1)
+    x = wide.bfloat16()
+    residual = x.flip(0)
+    cases = [
+        ("bf16 to e4m3fn", cast_work(E4M3FN), x, 1.1),
+        ("f32 to e4m3fn", cast_work(E4M3FN), wide, 1.1),
+        *((name, work, x, 2) for name, work in row_work(E4M3FN).items() if name != "softmax"),
     ]
-    for peer, work, target in fp8_peers:
-        costs = time_casts(x, out, {peer: work})
-        yield against_best(f"CPU, f32 to e4m3fn, {len(x)} rows", costs, "us", target)
-    costs = in_turn({"wavecast": partial(wavecast.cast, x, out=out), "only reading x": x.sum})
-    yield against_best(f"CPU, f32 to e4m3fn, {len(x)} rows", costs, "us", None)
-    for name, dtype in [("f16", torch.float16), ("bf16", torch.bfloat16)]:
-        out = torch.empty_like(x, dtype=dtype)
-        peers: dict[str, Callable[[], object]] = {
-            "PyTorch": partial(out.copy_, x),
-            "torch.compile": compiled_copy(x, out),
-            "ONNX Runtime": onnx_cast(x, out),
-        }
-        costs = time_casts(x, out, peers)
-        yield against_best(f"CPU, f32 to {name}, {len(x)} rows", costs, "us", 1)
+    for name, work, source, limit in cases:
+        label = f"CPU, out of cache, {name}"
+        yield from attempt(label, beside_copy, label, work, source, residual, limit)
 
 
-def row_ops(x: Any) -> Iterator[Row]:
-    weight, results = x[0].clone(), []
-    for name, (ours, theirs) in row_work(E4M3FN).items():
-        functions = {"wavecast": ours, "PyTorch": theirs, "torch.compile": torch.compile(theirs)}
-        for function in functions.values():
-            check_same_work(name, ours(x, weight), function(x, weight))
-        costs = in_turn({who: partial(function, x, weight) for who, function in functions.items()})
-        results.append(against_best(f"CPU, {name}", costs, "us", 1))
-        yield results[-1]
-    yield mean_row("CPU, geometric mean of the row ops", results, 1.5)
+def cast_in_cache(name: str, x: Any, dtype: Any) -> Iterator[Row]:
+    out = torch.empty_like(x, dtype=dtype)
+    peers: dict[str, Callable[[], object]] = {
+        "PyTorch": partial(out.copy_, x),
+        "torch.compile": compiled_copy(x, out),
+    }
+    if dtype != E4M3FN:
+        peers["ONNX Runtime"] = onnx_cast(x, out)
+    yield against_best(name, time_casts(x, out, peers), "us", 1)
+    if (x.dtype, dtype) == (torch.float32, E4M3FN):
+        in_numpy = out.view(torch.uint8).numpy().view(ml_dtypes.float8_e4m3fn)
+        peers = {"ml_dtypes": partial(np.copyto, in_numpy, x.numpy(), "unsafe")}
+        yield against_best(name, time_casts(x, out, peers), "us", 15)
+
+
+def casts(x: Any) -> Iterator[Result]:
+    for name, source, dtype in [
+        ("f32 to e4m3fn", x, E4M3FN),
+        ("bf16 to e4m3fn", x.bfloat16(), E4M3FN),
+        ("f32 to f16", x, torch.float16),
+        ("f32 to bf16", x, torch.bfloat16),
+    ]:
+        yield from attempt(f"CPU, {name}", cast_in_cache, f"CPU, {name}", source, dtype)
+
+
+def row_op_in_cache(name: str, work: Work, x: Any) -> Iterator[Row]:
+    operands = x, x[0].clone(), x.flip(0)
+    compiled = torch.compile(work.theirs, fullgraph=True)
+    functions = {"wavecast": work.ours, "PyTorch": work.theirs, "torch.compile": compiled}
+    for function in functions.values():
+        check_same_work(name, work.ours(*operands), function(*operands))
+    costs = in_turn({who: partial(function, *operands) for who, function in functions.items()})
+    yield against_best(name, costs, "us", 1)
+
+
+def row_ops(x: Any) -> Iterator[Result]:
+    measured = []
+    for name, work in row_work(E4M3FN).items():
+        for result in attempt(f"CPU, {name}", row_op_in_cache, f"CPU, {name}", work, x):
+            if isinstance(result, Row):
+                measured.append(result)
+            yield result
+    if measured:
+        yield mean_row("CPU, geometric mean of the row ops", measured, 1.5)
 
 
 def functions(x: Any) -> Iterator[Row]:
@@ -127,19 +164,19 @@ def single_rows(x: Any) -> Iterator[Row]:
     costs = time_casts(x, out, {"PyTorch": partial(out.copy_, x)})
     yield against_best("CPU, f32 to e4m3fn, 1 row", costs, "us", None)
     x, work = x.bfloat16(), row_work(E4M3FN)
-    for name in ("fused rmsnorm", "softmax"):
-        ours, theirs = (partial(function, x, x[0]) for function in work[name])
+    for name in ("rmsnorm, token fp8", "softmax"):
+        ours, theirs = (partial(each, x, x[0], x) for each in (work[name].ours, work[name].theirs))
         costs = in_turn({"wavecast": ours, "PyTorch": theirs})
         yield against_best(f"CPU, {name}, 1 row", costs, "us", None)
 
 
-def rows() -> Iterator[Row]:
+def rows() -> Iterator[Result]:
     keep_freed_memory()
     torch.set_num_threads(1)
     wavecast.configure(cpu_threads=1)
     x = 2 * torch.randn(SHAPE, generator=torch.Generator().manual_seed(1))
+    yield from out_of_cache(x)
     yield from casts(x)
-    yield from casts(x.repeat(LARGE_SHAPE[0] // SHAPE[0], 1))
     yield from row_ops(x.bfloat16())
-    yield from functions(x.bfloat16())
-    yield from single_rows(x[:1])
+    yield from attempt("CPU, bf16 functions", functions, x.bfloat16())
+    yield from attempt("CPU, single rows", single_rows, x[:1])

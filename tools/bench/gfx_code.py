@@ -1,16 +1,15 @@
-"""Code for gfx942, beside the same kernels on HIP's own types and in Triton."""
+"""Casts' code for gfx942, beside the same kernels on HIP's own types and in Triton."""
 
 import heapq
 import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import stock_hiprtc
 import triton_kernels
-from report import COMMAND, Row, against_best
+from report import COMMAND, Result, Row, against_best, attempt
 
 PAIRS = [
     ("f32", "f16"),
@@ -24,8 +23,6 @@ PAIRS = [
     ("fp8", "bf16"),
 ]
 BYTES = {"f32": 4, "f16": 2, "bf16": 2, "fp8": 1}
-# The longest row that a block holds, and a thread's share of it, in both row kernels.
-ROW_WIDTH, ROW_LANES = 16384, 32
 INSTRUCTION = re.compile(r"^\s+(\w+)\s*(.*?)\s*// ([0-9A-F]+):", re.MULTILINE)
 
 
@@ -81,44 +78,26 @@ def compile_ours(spec: str, binary: Path) -> None:
     subprocess.run([COMMAND, "show", *spec.split(), *flags], check=True, capture_output=True)
 
 
-def casts(ours: Path, theirs: Path) -> Iterator[Row]:
+def cast_row(source: str, result: str, stock: stock_hiprtc.Stock, folder: Path) -> Iterator[Row]:
+    ours, theirs = folder / "ours", folder / "theirs"
+    compile_ours(f"cast from={source} to={result}", ours)
+    count, stored = cheapest_thread(ours)
+    lanes = stored // BYTES[result]
+    peers = {"Triton": triton_kernels.compile_cast_for_gfx942(source, result, lanes)}
+    if {source, result} <= set(stock_hiprtc.TYPES):
+        peers["HIP's types"] = stock.compile(stock_hiprtc.cast(source, result, lanes))[0]
+    costs, most_waves = {"wavecast": count / lanes}, 0
+    for peer, binary in peers.items():
+        theirs.write_bytes(binary)
+        costs[peer] = cheapest_thread(theirs, stored)[0] / lanes
+        most_waves = max(most_waves, waves(theirs))
+    work = f"gfx942, {source} to {result} (waves: {waves(ours)}, peer {most_waves})"
+    yield against_best(work, costs, "instr", 1)
+
+
+def rows() -> Iterator[Result]:
     stock = stock_hiprtc.Stock()
-    for source, result in PAIRS:
-        compile_ours(f"cast from={source} to={result}", ours)
-        count, stored = cheapest_thread(ours)
-        lanes = stored // BYTES[result]
-        peers = {"Triton": triton_kernels.compile_cast_for_gfx942(source, result, lanes)}
-        if {source, result} <= set(stock_hiprtc.TYPES):
-            peers["HIP's types"] = stock.compile(stock_hiprtc.cast(source, result, lanes))[0]
-        costs, most_waves = {"wavecast": count / lanes}, 0
-        for peer, binary in peers.items():
-            theirs.write_bytes(binary)
-            costs[peer] = cheapest_thread(theirs, stored)[0] / lanes
-            most_waves = max(most_waves, waves(theirs))
-        work = f"gfx942, {source} to {result} (waves: {waves(ours)}, peer {most_waves})"
-        yield against_best(work, costs, "instr", 1)
-
-
-def row_ops(ours: Path, theirs: Path) -> Iterator[Row]:
-    """All the code counts, since a path that skips some would stand for a shorter row."""
-    to_fp8 = partial(triton_kernels.compile_quantize_for_gfx942, ROW_WIDTH)
-    for name, spec, peer in [
-        ("token quantisation", "quantize scheme=token to=fp8", to_fp8(False)),
-        ("fused rmsnorm", "rmsnorm scheme=token to=fp8", to_fp8(True)),
-        ("softmax", "softmax", triton_kernels.compile_softmax_for_gfx942(ROW_WIDTH)),
-    ]:
-        compile_ours(f"{spec} from=bf16", ours)
-        theirs.write_bytes(peer)
-        costs = {
-            who: sum(word.startswith("v_") for word, _, _ in instructions(binary)) / ROW_LANES
-            for who, binary in [("wavecast", ours), ("Triton", theirs)]
-        }
-        work = f"gfx942, {name} (waves: {waves(ours)}, peer {waves(theirs)})"
-        yield against_best(work, costs, "instr", 1)
-
-
-def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = Path(folder) / "ours", Path(folder) / "theirs"
-        yield from casts(ours, theirs)
-        yield from row_ops(ours, theirs)
+        for source, result in PAIRS:
+            work = f"gfx942, {source} to {result}"
+            yield from attempt(work, cast_row, source, result, stock, Path(folder))

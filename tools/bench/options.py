@@ -14,9 +14,10 @@ class Suite(NamedTuple):
 SUITES = {
     "compile": Suite("compile_time", "cold compiles, beside stock hipRTC and Triton"),
     "host": Suite("host_costs", "a warm launch, and a hit in the disk cache"),
-    "cpu": Suite("cpu_ops", "CPU kernels, beside PyTorch, ml_dtypes and ONNX Runtime"),
+    "cpu": Suite("cpu_ops", "CPU kernels, beside a copy, PyTorch, ml_dtypes and ONNX Runtime"),
     "gpu": Suite("gpu_ops", "GPU kernels, beside a copy, PyTorch and Triton"),
-    "gfx": Suite("gfx_code", "instructions in gfx942 code, beside HIP's types and Triton"),
+    "budget": Suite("budgets", "instructions of row ops, beside GPUs' budgets and Triton"),
+    "gfx": Suite("gfx_code", "instructions of casts on gfx942, beside HIP's types and Triton"),
     "scaling": Suite("scaling", "'wavecast run' on a large file; it needs 1.5 GiB in TMPDIR"),
 }
 

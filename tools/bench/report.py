@@ -1,13 +1,15 @@
 """A benchmark's results, as a table, JSON or a chart."""
 
 import importlib.metadata
+import json
 import os
 import re
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -28,7 +30,8 @@ class Row:
 
     @property
     def ratio(self) -> float:
-        return self.theirs / self.ours
+        """No cost at all, as of waits, counts as a tie."""
+        return self.theirs / self.ours if self.ours else 1
 
     @property
     def is_missed(self) -> bool:
@@ -36,6 +39,41 @@ class Row:
 
     def as_json(self) -> dict[str, object]:
         return {**asdict(self), "ratio": self.ratio, "missed": self.is_missed}
+
+
+@dataclass
+class Failure:
+    work: str
+    error: str
+
+
+@dataclass
+class Skipped:
+    work: str
+    reason: str
+
+
+Result = Row | Failure | Skipped
+
+
+def describe(error: Exception) -> str:
+    """In one line."""
+    text = str(error)
+    if isinstance(error, subprocess.CalledProcessError) and error.stderr:
+        text = os.fsdecode(error.stderr)
+    return f"{type(error).__name__}: {' '.join(text.split())[:300]}"
+
+
+def attempt(work: str, measure: Callable[..., Iterable[Result]], *args: object) -> Iterator[Result]:
+    """The results of `measure(*args)`, which end with a Failure if it raises."""
+    try:
+        yield from measure(*args)
+    except Exception as error:
+        yield Failure(work, describe(error))
+
+
+def against_limit(work: str, unit: str, ours: float, limit: float) -> Row:
+    return Row(work, "the limit", unit, ours, limit, 1)
 
 
 def mean_row(work: str, rows: Sequence[Row], target: float) -> Row:
@@ -62,14 +100,10 @@ def note(text: str) -> None:
 
 
 def _print_columns(*cells: str) -> None:
-    note("{:46} {:>8} {:5} {:>8} {:16} {:>6}  {}".format(*cells).rstrip())
+    note("{:58} {:>8} {:6} {:>8} {:16} {:>6}  {}".format(*cells).rstrip())
 
 
-def print_heading() -> None:
-    _print_columns("work", "wavecast", "unit", "peer", "which peer", "ratio", "target")
-
-
-def print_row(row: Row) -> None:
+def _print_row(row: Row) -> None:
     goal = "" if row.target is None else f"{row.target:.3g}{', MISSED' * row.is_missed}"
     ours, theirs = (f"{cost:.{0 if cost >= 100 else 2}f}" for cost in (row.ours, row.theirs))
     _print_columns(row.work, ours, row.unit, theirs, row.peer, f"{row.ratio:.2f}", goal)
@@ -101,6 +135,66 @@ def _host() -> dict[str, object]:
 
 # A suite may add to it.
 MACHINE = _host()
+
+
+def _print_some(label: str, names: Sequence[str]) -> None:
+    shown = 8
+    for name in names[:shown]:
+        note(f"{label}: {name}")
+    if len(names) > shown:
+        note(f"{label}: {len(names) - shown} more")
+
+
+class Report:
+    """Prints each result as it comes, and keeps the JSON file, if there is one, up to date."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.rows: list[Row] = []
+        self.failures: list[Failure] = []
+        self.skipped: list[Skipped] = []
+        self._path, self._versions, self._start = path, versions(), time.monotonic()
+        _print_columns("work", "wavecast", "unit", "peer", "which peer", "ratio", "target")
+
+    def add(self, result: Result) -> None:
+        if isinstance(result, Row):
+            self.rows.append(result)
+            _print_row(result)
+        elif isinstance(result, Failure):
+            self.failures.append(result)
+            note(f"{result.work}: FAILED: {result.error}")
+        else:
+            self.skipped.append(result)
+        # A pipe or a device cannot be rewritten.
+        if self._path and (self._path.is_file() or not self._path.exists()):
+            self._path.write_text(self._json(is_complete=False) + "\n")
+
+    def finish(self, is_complete: bool) -> None:
+        if self._path:
+            self._path.write_text(self._json(is_complete) + "\n")
+        else:
+            print(self._json(is_complete))
+        missed = sorted((row for row in self.rows if row.is_missed), key=lambda row: row.ratio)
+        note("")
+        _print_some("missed", [f"{row.work} (ratio {row.ratio:.2f})" for row in missed])
+        _print_some("failed", [failure.work for failure in self.failures])
+        for reason, count in Counter(each.reason for each in self.skipped).items():
+            note(f"skipped: {count}, since {reason}")
+        note(
+            f"{len(self.rows)} measured, {len(missed)} missed a target, "
+            f"{len(self.failures)} failed, in {time.monotonic() - self._start:.0f} s"
+        )
+
+    def _json(self, is_complete: bool) -> str:
+        return json.dumps(
+            {
+                "machine": MACHINE,
+                "versions": self._versions,
+                "complete": is_complete,
+                "rows": [row.as_json() for row in self.rows],
+                "failures": [asdict(failure) for failure in self.failures],
+                "skipped": [asdict(each) for each in self.skipped],
+            }
+        )
 
 
 def draw_chart(rows: Sequence[Row], path: Path) -> None:

@@ -16,8 +16,9 @@ from report import COMMAND
 TYPES = {"f32": "float", "f16": "__half", "bf16": "hip_bfloat16"}
 
 NORM = """
-extern "C" __global__ void norm(const hip_bfloat16* x, const hip_bfloat16* weight, char* y,
-                                float* scales, int width) {
+extern "C" __global__ void norm(const hip_bfloat16* x, const hip_bfloat16* weight,
+                                const hip_bfloat16* residual, char* y, float* scales,
+                                hip_bfloat16* total, int width) {
   __shared__ float partial[16];
   const auto over_block = [&](float value, auto merge) {
     for (int by = warpSize / 2; by > 0; by /= 2) value = merge(value, __shfl_xor(value, by));
@@ -29,11 +30,17 @@ extern "C" __global__ void norm(const hip_bfloat16* x, const hip_bfloat16* weigh
     return value;
   };
   x += size_t(blockIdx.x) * width;
+  residual += size_t(blockIdx.x) * width;
   y += size_t(blockIdx.x) * width;
+  total += size_t(blockIdx.x) * width;
+  const auto h = [&](int i) { return float(x[i]) + float(residual[i]); };
   float sum = 0, amax = 0;
-  for (int i = threadIdx.x; i < width; i += blockDim.x) sum += float(x[i]) * float(x[i]);
+  for (int i = threadIdx.x; i < width; i += blockDim.x) {
+    sum += h(i) * h(i);
+    total[i] = hip_bfloat16(h(i));
+  }
   const float r = rsqrtf(over_block(sum, [](float a, float b) { return a + b; }) / width + 1e-6f);
-  const auto at = [&](int i) { return float(hip_bfloat16(float(x[i]) * r * float(weight[i]))); };
+  const auto at = [&](int i) { return float(hip_bfloat16(h(i) * r * float(weight[i]))); };
   for (int i = threadIdx.x; i < width; i += blockDim.x) amax = fmaxf(amax, fabsf(at(i)));
   amax = over_block(amax, [](float a, float b) { return fmaxf(a, b); });
   const float scale = fmaxf(amax / 240, 1 / (240 * 512.f));

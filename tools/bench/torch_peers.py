@@ -17,6 +17,12 @@ def to_fp8_tokens(x: Any, fp8: Any) -> Any:
     return (x / scales).clamp(-largest, largest).to(fp8), scales
 
 
+def to_fp8_groups(x: Any, fp8: Any) -> Any:
+    groups, largest = x.float().unflatten(-1, (-1, 128)), torch.finfo(fp8).max
+    scales = groups.abs().amax(-1, keepdim=True).clamp(min=1e-10) / largest
+    return (groups / scales).clamp(-largest, largest).to(fp8).flatten(-2), scales.squeeze(-1)
+
+
 def to_fp4(x: Any) -> Any:
     """Two to a byte, to nearest even."""
     magnitude = x.abs().clamp(max=6)
@@ -44,34 +50,86 @@ def to_nvfp4(x: Any) -> Any:
     return to_fp4(blocks * (1 / overall / scales.float())).flatten(-2), scales.squeeze(-1), overall
 
 
-def silu_mul(x: Any) -> Any:
+def gated(activation: Callable[[Any], Any], x: Any) -> Any:
     gate, up = x.chunk(2, -1)
-    return functional.silu(gate) * up
+    return activation(gate) * up
+
+
+def rmsnorm_to_fp8(x: Any, weight: Any, fp8: Any) -> Any:
+    return to_fp8_tokens(functional.rms_norm(x, weight.shape, weight, 1e-6), fp8)
+
+
+def add_rmsnorm_to_fp8(x: Any, weight: Any, residual: Any, fp8: Any) -> Any:
+    total = x + residual
+    return *rmsnorm_to_fp8(total, weight, fp8), total
 
 
 class Work(NamedTuple):
-    ours: Callable[[Any, Any], Any]
-    theirs: Callable[[Any, Any], Any]
+    """Both take x, a weight and a residual. `ours` takes `out=` too."""
+
+    ours: Callable[..., Any]
+    theirs: Callable[[Any, Any, Any], Any]
+    # In sizes of x: a residual is as large, and NVFP4 reads x once more for its global scale.
+    reads: int = 1
+
+    def bytes_moved(self, x: Any, results: Any) -> int:
+        return int(self.reads * x.nbytes + sum(each.nbytes for each in listed(results)))
+
+
+def cast_work(fp8: Any) -> Work:
+    return Work(lambda x, w, r, **out: wavecast.cast(x, fp8, **out), lambda x, w, r: x.to(fp8))
 
 
 def row_work(fp8: Any) -> dict[str, Work]:
-    """On bf16 rows, and a weight."""
+    """On bf16 rows. Those that matter most to an inference engine come first."""
     return {
-        "token quantisation": Work(
-            lambda x, w: wavecast.quantize(x, "token", fp8), lambda x, w: to_fp8_tokens(x, fp8)
+        "residual rmsnorm, token fp8": Work(
+            lambda x, w, r, **out: wavecast.rmsnorm(
+                x, w, residual=r, scheme="token", to=fp8, **out
+            ),
+            lambda x, w, r: add_rmsnorm_to_fp8(x, w, r, fp8),
+            reads=2,
         ),
-        "MX quantisation": Work(
-            lambda x, w: wavecast.quantize(x, "mx", "e2m1"), lambda x, w: to_mx(x)
+        "group fp8": Work(
+            lambda x, w, r, **out: wavecast.quantize(x, "group", fp8, **out),
+            lambda x, w, r: to_fp8_groups(x, fp8),
         ),
-        "NVFP4 quantisation": Work(
-            lambda x, w: wavecast.quantize(x, "nvfp4"), lambda x, w: to_nvfp4(x)
+        "silu_mul, group fp8": Work(
+            lambda x, w, r, **out: wavecast.silu_mul(x, scheme="group", to=fp8, **out),
+            lambda x, w, r: to_fp8_groups(gated(functional.silu, x), fp8),
         ),
-        "fused rmsnorm": Work(
-            lambda x, w: wavecast.rmsnorm(x, w, scheme="token", to=fp8),
-            lambda x, w: to_fp8_tokens(functional.rms_norm(x, w.shape, w, 1e-6), fp8),
+        "MXFP4": Work(
+            lambda x, w, r, **out: wavecast.quantize(x, "mx", "e2m1", **out),
+            lambda x, w, r: to_mx(x),
         ),
-        "softmax": Work(lambda x, w: wavecast.softmax(x), lambda x, w: x.softmax(-1)),
-        "silu_mul": Work(lambda x, w: wavecast.silu_mul(x), lambda x, w: silu_mul(x)),
+        "rmsnorm, token fp8": Work(
+            lambda x, w, r, **out: wavecast.rmsnorm(x, w, scheme="token", to=fp8, **out),
+            lambda x, w, r: rmsnorm_to_fp8(x, w, fp8),
+        ),
+        "token fp8": Work(
+            lambda x, w, r, **out: wavecast.quantize(x, "token", fp8, **out),
+            lambda x, w, r: to_fp8_tokens(x, fp8),
+        ),
+        "silu_mul": Work(
+            lambda x, w, r, **out: wavecast.silu_mul(x, **out),
+            lambda x, w, r: gated(functional.silu, x),
+        ),
+        "NVFP4": Work(
+            lambda x, w, r, **out: wavecast.quantize(x, "nvfp4", **out),
+            lambda x, w, r: to_nvfp4(x),
+            reads=2,
+        ),
+        "softmax": Work(
+            lambda x, w, r, **out: wavecast.softmax(x, **out), lambda x, w, r: x.softmax(-1)
+        ),
+        "gelu_mul": Work(
+            lambda x, w, r, **out: wavecast.gelu_mul(x, **out),
+            lambda x, w, r: gated(functional.gelu, x),
+        ),
+        "rmsnorm": Work(
+            lambda x, w, r, **out: wavecast.rmsnorm(x, w, **out),
+            lambda x, w, r: functional.rms_norm(x, w.shape, w, 1e-6),
+        ),
     }
 
 

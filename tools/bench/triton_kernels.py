@@ -1,7 +1,7 @@
 """Plain Triton kernels, as its tutorials write them: one program for each row, or block."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import triton
@@ -15,26 +15,82 @@ def cast(x: tl.tensor, y: tl.tensor, count: tl.tensor, block: tl.constexpr) -> N
 
 
 @triton.jit
-def quantize(
+def quantize_tokens(
     x: tl.tensor,
     weight: tl.tensor,
+    residual: tl.tensor,
     y: tl.tensor,
     scales: tl.tensor,
+    total: tl.tensor,
     width: tl.tensor,
     block: tl.constexpr,
-    normalises: tl.constexpr,
     largest: tl.constexpr,
+    normalises: tl.constexpr,
+    adds: tl.constexpr,
 ) -> None:
     row, column = tl.program_id(0), tl.arange(0, block)
-    inside = column < width
-    values = tl.load(x + row * width + column, inside, 0).to(tl.float32)
+    at, inside = row * width + column, column < width
+    values = tl.load(x + at, inside, 0).to(tl.float32)
+    if adds:
+        values += tl.load(residual + at, inside, 0).to(tl.float32)
+        tl.store(total + at, values.to(tl.bfloat16), inside)
     if normalises:
         values *= tl.rsqrt(tl.sum(values * values) / width + 1e-6)
         values *= tl.load(weight + column, inside, 0).to(tl.float32)
         values = values.to(tl.bfloat16).to(tl.float32)
     scale = tl.maximum(tl.max(tl.abs(values)) / largest, 1 / (largest * 512))
-    tl.store(y + row * width + column, (values / scale).to(y.dtype.element_ty), inside)
+    tl.store(y + at, (values / scale).to(y.dtype.element_ty), inside)
     tl.store(scales + row, scale)
+
+
+@triton.jit
+def quantize_groups(
+    x: tl.tensor,
+    y: tl.tensor,
+    scales: tl.tensor,
+    width: tl.tensor,
+    block: tl.constexpr,
+    largest: tl.constexpr,
+    gates: tl.constexpr,
+) -> None:
+    """`width` is y's. With `gates` it quantises silu_mul of x's halves."""
+    row, group = tl.program_id(0), tl.arange(0, block // 128)
+    column = group[:, None] * 128 + tl.arange(0, 128)[None, :]
+    inside = column < width
+    if gates:
+        gate = tl.load(x + 2 * row * width + column, inside, 0).to(tl.float32)
+        up = tl.load(x + (2 * row + 1) * width + column, inside, 0).to(tl.float32)
+        values = (gate * tl.sigmoid(gate) * up).to(tl.bfloat16).to(tl.float32)
+    else:
+        values = tl.load(x + row * width + column, inside, 0).to(tl.float32)
+    scale = tl.maximum(tl.max(tl.abs(values), 1), 1e-10) / largest
+    tl.store(y + row * width + column, (values / scale[:, None]).to(y.dtype.element_ty), inside)
+    tl.store(scales + row * (width // 128) + group, scale, group < width // 128)
+
+
+@triton.jit
+def quantize_mxfp4(
+    x: tl.tensor, y: tl.tensor, scales: tl.tensor, width: tl.tensor, block: tl.constexpr
+) -> None:
+    row, group = tl.program_id(0), tl.arange(0, block // 32)
+    inside = group < width // 32
+    at = row * (width // 32) + group
+    values = tl.load(x + at[:, None] * 32 + tl.arange(0, 32)[None, :], inside[:, None], 0)
+    values = values.to(tl.float32)
+    amax = tl.max(tl.abs(values), 1)
+    exponent = tl.maximum((amax.to(tl.int32, bitcast=True) >> 23) - 2, 0)
+    values *= ((254 - exponent) << 23).to(tl.float32, bitcast=True)[:, None]
+    # Triton has no fp4 type. Under 1 a float addition rounds, and above it an integer one.
+    magnitude = tl.minimum(tl.abs(values), 6.0)
+    bits = magnitude.to(tl.int32, bitcast=True)
+    subnormal = (magnitude + 4194304.0).to(tl.int32, bitcast=True) & 7
+    normal = (bits + (0x1FFFFF - (126 << 23)) + ((bits >> 22) & 1)) >> 22
+    sign = (values.to(tl.int32, bitcast=True) >> 28) & 8
+    codes = tl.where(magnitude < 1, subnormal, normal) | sign
+    low, high = tl.split(tl.reshape(codes, (block // 32, 16, 2)))
+    pairs = (low | (high << 4)).to(tl.uint8)
+    tl.store(y + at[:, None] * 16 + tl.arange(0, 16)[None, :], pairs, inside[:, None])
+    tl.store(scales + at, exponent.to(tl.uint8), inside)
 
 
 @triton.jit
@@ -52,51 +108,109 @@ def _cast(x: Any, fp8: Any) -> Any:
     return y
 
 
-def _quantize(x: Any, weight: Any, normalises: bool, fp8: Any) -> Any:
+def _tokens(x: Any, weight: Any, residual: Any, fp8: Any, normalises: bool, adds: bool) -> Any:
     y, scales = torch.empty_like(x, dtype=fp8), x.new_empty((len(x), 1), dtype=torch.float32)
-    constants = triton.next_power_of_2(x.shape[1]), normalises, torch.finfo(fp8).max
-    quantize[(len(x),)](x, weight, y, scales, x.shape[1], *constants, num_warps=8)
+    total, width = torch.empty_like(x) if adds else x, x.shape[1]
+    constants = triton.next_power_of_2(width), torch.finfo(fp8).max, normalises, adds
+    tensors = x, weight, residual, y, scales, total
+    quantize_tokens[(len(x),)](*tensors, width, *constants, num_warps=8)
+    return (y, scales, total) if adds else (y, scales)
+
+
+def _groups(x: Any, fp8: Any, gates: bool) -> Any:
+    width = x.shape[1] // 2 if gates else x.shape[1]
+    y = x.new_empty((len(x), width), dtype=fp8)
+    scales = x.new_empty((len(x), width // 128), dtype=torch.float32)
+    constants = triton.next_power_of_2(width), torch.finfo(fp8).max, gates
+    quantize_groups[(len(x),)](x, y, scales, width, *constants, num_warps=8)
     return y, scales
 
 
-def _softmax(x: Any, weight: Any) -> Any:
+def _mxfp4(x: Any) -> Any:
+    width = x.shape[1]
+    y, scales = (x.new_empty((len(x), width // each), dtype=torch.uint8) for each in (2, 32))
+    quantize_mxfp4[(len(x),)](x, y, scales, width, triton.next_power_of_2(width), num_warps=8)
+    return y, scales
+
+
+def _softmax(x: Any) -> Any:
     y = torch.empty_like(x)
     softmax[(len(x),)](x, y, x.shape[1], triton.next_power_of_2(x.shape[1]), num_warps=8)
     return y
 
 
-def launchers(fp8: Any) -> dict[str, Callable[[Any, Any], Any]]:
+def launchers(fp8: Any) -> dict[str, Callable[[Any, Any, Any], Any]]:
+    """Each takes x, a weight and a residual. Offsets are 32-bit, so x has under 2^31 elements."""
     return {
-        "cast": lambda x, weight: _cast(x, fp8),
-        "token quantisation": lambda x, weight: _quantize(x, weight, False, fp8),
-        "fused rmsnorm": lambda x, weight: _quantize(x, weight, True, fp8),
-        "softmax": _softmax,
+        "cast": lambda x, w, r: _cast(x, fp8),
+        "token fp8": lambda x, w, r: _tokens(x, w, r, fp8, normalises=False, adds=False),
+        "rmsnorm, token fp8": lambda x, w, r: _tokens(x, w, r, fp8, normalises=True, adds=False),
+        "residual rmsnorm, token fp8": lambda x, w, r: _tokens(
+            x, w, r, fp8, normalises=True, adds=True
+        ),
+        "group fp8": lambda x, w, r: _groups(x, fp8, gates=False),
+        "silu_mul, group fp8": lambda x, w, r: _groups(x, fp8, gates=True),
+        "MXFP4": lambda x, w, r: _mxfp4(x),
+        "softmax": lambda x, w, r: _softmax(x),
     }
 
 
-def _for_gfx942(kernel: Any, types: dict[str, str], constants: dict[str, Any], warps: int) -> bytes:
-    """It needs no GPU."""
-    aligned = {(i,): [["tt.divisibility", 16]] for i in range(len(types))}
-    source = triton.compiler.ASTSource(
-        kernel, types | dict.fromkeys(constants, "constexpr"), constants, aligned
+class Gpu(NamedTuple):
+    backend: str
+    architecture: str | int
+    warp_size: int
+    fp8: str
+    largest_fp8: float
+
+
+GPUS = {
+    "gfx942": Gpu("hip", "gfx942", 64, "*fp8e4b8", 240.0),
+    "sm_90": Gpu("cuda", 90, 32, "*fp8e4nv", 448.0),
+}
+# Of a kernel that is compiled with no GPU.
+THREADS = 256
+
+
+def _compile(kernel: Any, gpu: Gpu, types: dict[str, str], constants: dict[str, Any]) -> bytes:
+    """It needs no GPU. A parameter with no type or value is a pointer to bf16."""
+    signature = {
+        name: "constexpr" if name in constants else types.get(name, "*bf16")
+        for name in kernel.arg_names
+    }
+    aligned = {(i,): [["tt.divisibility", 16]] for i in range(len(signature) - len(constants))}
+    compiled = triton.compile(
+        triton.compiler.ASTSource(kernel, signature, constants, aligned),
+        target=triton.backends.compiler.GPUTarget(gpu.backend, gpu.architecture, gpu.warp_size),
+        options={"num_warps": THREADS // gpu.warp_size, "enable_fp_fusion": True},
     )
-    target = triton.backends.compiler.GPUTarget("hip", "gfx942", 64)
-    options = {"num_warps": warps, "enable_fp_fusion": True}
-    return bytes(triton.compile(source, target=target, options=options).asm["hsaco"])
+    return bytes(compiled.asm["hsaco" if gpu.backend == "hip" else "cubin"])
 
 
-def compile_quantize_for_gfx942(width: int, normalises: bool) -> bytes:
-    types = {"x": "*bf16", "weight": "*bf16", "y": "*fp8e4b8", "scales": "*fp32", "width": "i32"}
-    constants = {"block": width, "normalises": normalises, "largest": 240.0}
-    return _for_gfx942(quantize, types, constants, 8)
+# By the names of `launchers`.
+ROW_KERNELS: dict[str, tuple[Any, dict[str, bool]]] = {
+    "token fp8": (quantize_tokens, {"normalises": False, "adds": False}),
+    "rmsnorm, token fp8": (quantize_tokens, {"normalises": True, "adds": False}),
+    "residual rmsnorm, token fp8": (quantize_tokens, {"normalises": True, "adds": True}),
+    "group fp8": (quantize_groups, {"gates": False}),
+    "silu_mul, group fp8": (quantize_groups, {"gates": True}),
+    "MXFP4": (quantize_mxfp4, {}),
+    "softmax": (softmax, {}),
+}
 
 
-def compile_softmax_for_gfx942(width: int) -> bytes:
-    return _for_gfx942(softmax, {"x": "*bf16", "y": "*bf16", "width": "i32"}, {"block": width}, 8)
+def compile_row_kernel(name: str, target: str, width: int) -> bytes:
+    gpu, (kernel, flags) = GPUS[target], ROW_KERNELS[name]
+    types, constants = {"width": "i32"}, {"block": width, **flags}
+    if kernel is quantize_mxfp4:
+        return _compile(kernel, gpu, types | {"y": "*u8", "scales": "*u8"}, constants)
+    if kernel is softmax:
+        return _compile(kernel, gpu, types, constants)
+    types |= {"y": gpu.fp8, "scales": "*fp32"}
+    return _compile(kernel, gpu, types, {"largest": gpu.largest_fp8, **constants})
 
 
 def compile_cast_for_gfx942(source: str, result: str, lanes: int) -> bytes:
-    names = {"f32": "*fp32", "f16": "*fp16", "bf16": "*bf16", "fp8": "*fp8e4b8"}
-    return _for_gfx942(
-        cast, {"x": names[source], "y": names[result], "count": "i32"}, {"block": 256 * lanes}, 4
-    )
+    gpu = GPUS["gfx942"]
+    names = {"f32": "*fp32", "f16": "*fp16", "bf16": "*bf16", "fp8": gpu.fp8}
+    types = {"x": names[source], "y": names[result], "count": "i32"}
+    return _compile(cast, gpu, types, {"block": THREADS * lanes})
