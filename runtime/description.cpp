@@ -1,5 +1,7 @@
 #include "runtime/description.h"
 
+#include "cache/fork.h"
+
 namespace wavecast::runtime {
 namespace {
 
@@ -25,6 +27,13 @@ int32_t c_key_type(KeyType type) {
   }
   return 0;
 }
+
+struct OpDescriptions {
+  OpDescriptions() {
+    for (const Op* op : all_ops()) all.emplace_back(*op);
+  }
+  std::deque<Description> all;
+};
 
 }  // namespace
 
@@ -110,12 +119,8 @@ void Description::finish(const Op& op) {
 
 const wavecast_op_info* describe_op(size_t index) {
   // Never destroyed, since a caller may hold these pointers while the process exits.
-  static const auto* const kDescriptions = [] {
-    auto* all = new std::deque<Description>;
-    for (const Op* op : all_ops()) all->emplace_back(*op);
-    return all;
-  }();
-  return index < kDescriptions->size() ? &(*kDescriptions)[index].info() : nullptr;
+  const std::deque<Description>& all = cache::immortal<OpDescriptions>().all;
+  return index < all.size() ? &all[index].info() : nullptr;
 }
 
 }  // namespace wavecast::runtime

@@ -31,11 +31,10 @@ void check_devices(const wavecast_tensor* tensors, std::span<const Port> ports,
 
 void check_scalar(const wavecast_scalar& scalar, const Signature& signature) {
   const std::string_view name = scalar.name == nullptr ? "" : scalar.name;
-  const bool is_real = std::ranges::count(signature.reals, name) > 0 ||
-                       std::ranges::count(signature.optional_reals, name) > 0;
+  const std::vector<std::string>& reals = signature.interface.scalars;
+  const bool is_real = std::ranges::count(reals, name) > 0;
   if (!is_real && std::ranges::find(Op::kCounters, name) == Op::kCounters.end()) {
-    std::vector<std::string> names = signature.reals;
-    names.insert(names.end(), signature.optional_reals.begin(), signature.optional_reals.end());
+    std::vector<std::string> names = reals;
     names.insert(names.end(), Op::kCounters.begin(), Op::kCounters.end());
     reject("unknown scalar '{}': choose {}", name, list_choices(names));
   }
