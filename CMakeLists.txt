@@ -44,12 +44,14 @@ if(WAVECAST_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/ListFiles.cmake)
 
 add_library(wavecast_headers INTERFACE)
 target_include_directories(wavecast_headers INTERFACE . include kernels_src)
 target_link_libraries(wavecast_headers INTERFACE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(kernels_src)
+add_subdirectory(base)
 add_subdirectory(cache)
 add_subdirectory(jit)
 add_subdirectory(runtime)

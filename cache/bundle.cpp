@@ -5,17 +5,17 @@
 
 #include <memory>
 
-#include "cache/fields.h"
-#include "cache/seal.h"
-#include "cache/size.h"
+#include "base/fields.h"
+#include "base/size.h"
+#include "cache/hmac.h"
 
 namespace wavecast::cache {
 namespace {
 
 constexpr std::string_view kBundleMagic = "WAVEBNDL";
 constexpr uint32_t kBundleVersion = 1;
-constexpr int kLevel = 9;
-constexpr size_t kTrailerSize = sizeof(Digest) + kSealSize;
+constexpr int kZstdLevel = 9;
+constexpr size_t kTrailerSize = sizeof(Digest) + kHmacSize;
 
 void check_limits(uint64_t count, uint64_t unpacked_size, uint64_t packed_size) {
   if (count > kMaxBundleEntries || unpacked_size > kMaxUnpackedSize ||
@@ -28,10 +28,11 @@ void check_limits(uint64_t count, uint64_t unpacked_size, uint64_t packed_size) 
 
 [[noreturn]] void malformed() { throw BadBundle("its contents are malformed"); }
 
-// Takes memory only as bytes really come out, whatever sizes the stream claims.
-class Unpacker {
+// Reads a zstd frame piece by piece. Memory grows only as bytes are really decompressed, whatever
+// sizes the bundle claims.
+class Decompressor {
  public:
-  Unpacker(std::string_view packed, uint64_t size)
+  Decompressor(std::string_view packed, uint64_t size)
       : input_{.src = packed.data(), .size = packed.size(), .pos = 0}, left_(size) {
     if (!stream_) throw std::bad_alloc();
   }
@@ -81,12 +82,12 @@ std::string make_bundle(const std::map<Digest, Entry>& entries, std::string_view
   append_number<uint64_t>(bytes, unpacked.size());
   const size_t start = bytes.size();
   bytes.resize(start + ZSTD_compressBound(unpacked.size()));
-  const size_t size =
-      ZSTD_compress(&bytes[start], bytes.size() - start, unpacked.data(), unpacked.size(), kLevel);
+  const size_t size = ZSTD_compress(&bytes[start], bytes.size() - start, unpacked.data(),
+                                    unpacked.size(), kZstdLevel);
   if (ZSTD_isError(size) != 0) throw BadBundle(ZSTD_getErrorName(size));
   bytes.resize(start + size);
   bytes.append(Digest::of(bytes).view());
-  bytes.append(make_seal(secret, bytes));
+  bytes.append(make_hmac(secret, bytes));
   check_limits(entries.size(), unpacked.size(), bytes.size());
   return bytes;
 }
@@ -110,28 +111,28 @@ Bundle::Bundle(std::string_view bytes, std::string_view secret) {
     throw BadBundle("it is damaged or cut short");
   }
   packed_ = rest.substr(0, rest.size() - kTrailerSize);
-  const std::string_view seal = bytes.substr(bytes.size() - kSealSize);
-  is_signed_ = !is_blank_seal(seal);
+  const std::string_view hmac = bytes.substr(bytes.size() - kHmacSize);
+  is_signed_ = !is_blank_hmac(hmac);
   const std::string_view refusal =
-      check_seal(secret, bytes.substr(0, bytes.size() - kSealSize), seal);
+      check_hmac(secret, bytes.substr(0, bytes.size() - kHmacSize), hmac);
   if (!refusal.empty()) throw BadBundle(std::string(refusal));
   for_each([](const Entry&) {});
 }
 
 void Bundle::for_each(const std::function<void(const Entry&)>& use) const {
-  Unpacker unpacker(packed_, unpacked_size_);
+  Decompressor decompressor(packed_, unpacked_size_);
   for (uint64_t index = 0; index < count_; ++index) {
-    const std::string length = unpacker.take(sizeof(uint64_t));
-    std::string_view digits = length;
-    const uint64_t size = take_number<uint64_t>(digits).value_or(0);
+    const std::string length = decompressor.take(sizeof(uint64_t));
+    std::string_view length_bytes = length;
+    const uint64_t size = take_number<uint64_t>(length_bytes).value_or(0);
     if (size > kMaxEntrySize) {
       throw BadBundle("it has an entry past the limit of " + size_text(kMaxEntrySize));
     }
-    const std::optional<Entry> entry = deserialize(unpacker.take(size));
+    const std::optional<Entry> entry = deserialize(decompressor.take(size));
     if (!entry) malformed();
     use(*entry);
   }
-  unpacker.finish();
+  decompressor.finish();
 }
 
 }  // namespace wavecast::cache

@@ -1,4 +1,5 @@
-// Many entries in one file. docs/cache.md gives the layout. It holds no path, time or owner.
+// A bundle is many cache entries in one file, with no path, time or owner. docs/cache.md gives the
+// layout.
 #pragma once
 
 #include <functional>
@@ -19,17 +20,17 @@ struct BadBundle : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The same entries and secret give the same bytes. An empty secret leaves it unsigned.
+// The same entries and secret give the same bytes. An empty secret leaves the bundle unsigned.
 std::string make_bundle(const std::map<Digest, Entry>& entries, std::string_view secret);
 
 // A bundle that has been checked from end to end. It points into `bytes`.
 class Bundle {
  public:
-  // With a secret, it must be signed with that one. Throws BadBundle.
+  // If `secret` is not empty, the bundle must be signed with it. Throws BadBundle.
   Bundle(std::string_view bytes, std::string_view secret);
 
   [[nodiscard]] bool is_signed() const { return is_signed_; }
-  // What its entries come to as files.
+  // The bytes that the entries will take as files in a cache.
   [[nodiscard]] uint64_t stored_size() const { return unpacked_size_ - count_ * sizeof(uint64_t); }
 
   void for_each(const std::function<void(const Entry&)>& use) const;

@@ -1,6 +1,6 @@
 #include "cache/entry.h"
 
-#include "cache/fields.h"
+#include "base/fields.h"
 
 namespace wavecast::cache {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view kMagic = "WAVECAST";
 constexpr uint32_t kVersion = 1;
 
-// 0 if it is no entry.
+// Removes the magic and the version from `stored`. Returns 0 if they are not there.
 uint32_t take_version(std::string_view& stored) {
   if (!stored.starts_with(kMagic)) return 0;
   stored.remove_prefix(kMagic.size());

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "cache/digest.h"
+#include "base/digest.h"
 
 namespace wavecast::cache {
 
@@ -14,8 +14,8 @@ constexpr uint64_t kMaxEntrySize = uint64_t{256} << 20;
 
 struct Entry {
   Digest key;
-  std::string label;     // what the bytes are, for people
-  std::string producer;  // what made them
+  std::string label;     // the kernel and target, for people to read
+  std::string producer;  // the identity of the compiler that made `bytes`
   std::string bytes;
 
   bool operator==(const Entry&) const = default;
@@ -26,7 +26,7 @@ std::string serialize(const Entry& entry);
 // Nothing if `stored` is damaged or of another format version.
 std::optional<Entry> deserialize(std::string_view stored);
 
-// Whether it claims a later format version than this code reads.
+// Whether `stored` claims a later format version than this code reads.
 bool is_newer_entry(std::string_view stored);
 
 }  // namespace wavecast::cache

@@ -11,70 +11,73 @@ constexpr std::string_view kReadOnlyTopic = "read-only cache";
 
 }  // namespace
 
-Tiers::Tiers(const Settings& settings, Warn warn, const std::stop_token& stop)
+Tiers::Tiers(const CacheSettings& settings, Warn warn, const std::stop_token& stop)
     : warn_(std::move(warn)),
       own_(settings.folder, settings.trust, settings.max_size),
       read_only_paths_(settings.read_only) {
   for (const Folder& folder : own_.folders()) {
-    places_.push_back({&folder, places_.empty() ? Tier::own : Tier::read_only, kOwnCacheTopic});
+    folders_.push_back({&folder, folders_.empty() ? Tier::own : Tier::read_only, kOwnCacheTopic});
   }
   for (const std::filesystem::path& path : settings.read_only) {
     for (const Folder& folder : read_only_.emplace_back(path, settings.trust).folders()) {
-      places_.push_back({&folder, Tier::read_only, kReadOnlyTopic});
+      folders_.push_back({&folder, Tier::read_only, kReadOnlyTopic});
     }
   }
   if (!settings.remote) return;
   const auto note = [this](std::string_view topic, const std::string& message) {
-    refuse(topic, message);
+    report_problem(topic, message);
   };
   remote_.emplace(*settings.remote, settings.secret, note, stop);
 }
 
-void Tiers::refuse(std::string_view topic, const std::string& message) {
+void Tiers::report_problem(std::string_view topic, const std::string& message) {
   warn_(topic, message);
   const std::scoped_lock lock(mutex_);
-  refusal_ = fmt::format(" ({})", message);
+  last_problem_ = fmt::format(" ({})", message);
 }
 
-std::string Tiers::refusal() {
+std::string Tiers::last_problem() {
   const std::scoped_lock lock(mutex_);
-  return refusal_;
+  return last_problem_;
 }
 
-std::optional<Entry> Tiers::load(const Place& place, const Digest& key) {
-  const bool is_own = place.tier == Tier::own;
-  Loaded loaded = place.folder->load(key, is_own ? Use::serve : Use::look);
+std::optional<Entry> Tiers::load(const TierFolder& where, const Digest& key) {
+  const bool is_own = where.tier == Tier::own;
+  LoadResult loaded = is_own ? own_.serve(key) : where.folder->load(key);
   if (loaded.health == Health::good) return std::move(loaded.entry);
-  const bool heals = is_own && (loaded.health == Health::damaged || loaded.health == Health::newer);
-  if (loaded.health == Health::absent || heals) return std::nullopt;
+  const bool will_be_replaced =
+      is_own && (loaded.health == Health::damaged || loaded.health == Health::newer);
+  if (loaded.health == Health::absent || will_be_replaced) return std::nullopt;
   const char* const advice =
       "; if that is safe, set WAVECAST_CACHE_TRUST to the user's id, or to 'all'";
-  refuse(place.topic, fmt::format("not loading from {}{}", loaded.problem,
-                                  loaded.health == Health::untrusted ? advice : ""));
+  report_problem(where.topic, fmt::format("not loading from {}{}", loaded.problem,
+                                          loaded.health == Health::untrusted ? advice : ""));
   return std::nullopt;
 }
 
-void Tiers::hold(const Entry& entry) {
+void Tiers::add_to_memory(const Entry& entry) {
   const std::scoped_lock lock(mutex_);
-  held_.insert_or_assign(entry.key, entry);
-  holds_any_ = true;
+  in_memory_.insert_or_assign(entry.key, entry);
+  has_entries_in_memory_ = true;
 }
 
-std::optional<Entry> Tiers::load_held(const Digest& key) {
+std::optional<Entry> Tiers::load_from_memory(const Digest& key) {
   const std::scoped_lock lock(mutex_);
-  const auto found = held_.find(key);
-  return found == held_.end() ? std::nullopt : std::optional(found->second);
+  const auto found = in_memory_.find(key);
+  return found == in_memory_.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool Tiers::has_on_disk(const Digest& key) const {
-  return std::ranges::any_of(
-      places_, [&](const Place& place) { return place.folder->load(key).health == Health::good; });
+  return std::ranges::any_of(folders_, [&](const TierFolder& where) {
+    return where.folder->load(key).health == Health::good;
+  });
 }
 
 void Tiers::check_read_only_folders() {
   for (const std::filesystem::path& path : read_only_paths_) {
     if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) continue;
-    refuse(kReadOnlyTopic, fmt::format("'{}' in WAVECAST_CACHE_PATH is no folder", path.string()));
+    report_problem(kReadOnlyTopic,
+                   fmt::format("'{}' in WAVECAST_CACHE_PATH is no folder", path.string()));
   }
 }
 

@@ -4,74 +4,75 @@
 #include <map>
 #include <optional>
 
-#include "cache/disk_cache.h"
-#include "cache/remote.h"
+#include "cache/disk/disk_cache.h"
+#include "cache/remote/remote.h"
 
 namespace wavecast::cache {
 
-struct Settings {
+struct CacheSettings {
   std::filesystem::path folder;
   std::vector<std::filesystem::path> read_only;
   uint64_t max_size = kDefaultMaxSize;
   Trust trust;
   std::optional<RedisUrl> remote;
   std::string secret;
-  Seconds wait{30};  // for another process that is making the same entry
+  Seconds wait{30};  // for another process that is compiling the same entry
 };
 
 enum class Tier : uint8_t { own, read_only, remote };
 
-// The places where entries are kept. Thread-safe.
+// Everywhere that entries are kept: memory, the writable folder, read-only folders and Redis.
+// Thread-safe.
 class Tiers {
  public:
-  Tiers(const Settings& settings, Warn warn, const std::stop_token& stop = {});
+  Tiers(const CacheSettings& settings, Warn warn, const std::stop_token& stop = {});
 
   DiskCache& own() { return own_; }
-  // Null if there is none.
+  // Null if no server is configured.
   Remote* remote() { return remote_ ? &*remote_ : nullptr; }
 
-  // A folder that is read.
-  struct Place {
+  struct TierFolder {
     const Folder* folder;
     Tier tier;
-    std::string_view topic;  // of warnings
+    std::string_view topic;  // for Warn
   };
-  // In order of preference.
-  [[nodiscard]] std::span<const Place> places() const { return places_; }
+  // The folders to search, in order.
+  [[nodiscard]] std::span<const TierFolder> folders() const { return folders_; }
 
-  // Counts as a use. An entry that is there but cannot be loaded is a warning.
-  std::optional<Entry> load(const Place& place, const Digest& key);
+  // Marks an entry of the writable folder as recently used. Warns of an entry that is there but
+  // cannot be loaded.
+  std::optional<Entry> load(const TierFolder& where, const Digest& key);
 
-  // Entries that are kept in memory, and count as read-only.
-  void hold(const Entry& entry);
-  [[nodiscard]] bool holds_any() const { return holds_any_; }
-  std::optional<Entry> load_held(const Digest& key);
+  // Keeps an entry in memory, where it counts as part of the read-only tier.
+  void add_to_memory(const Entry& entry);
+  [[nodiscard]] bool has_entries_in_memory() const { return has_entries_in_memory_; }
+  std::optional<Entry> load_from_memory(const Digest& key);
 
-  // This does not count as a use.
+  // Does not mark the entry as recently used.
   [[nodiscard]] bool has_on_disk(const Digest& key) const;
 
-  // After a miss: a read-only folder that is not there may be why.
+  // Warns of a read-only folder that does not exist, which may explain a miss.
   void check_read_only_folders();
 
-  // For the end of an error message: the last trouble with a tier, if any.
-  [[nodiscard]] std::string refusal();
+  // The last warning about any tier, as " (...)" for the end of an error message, or empty.
+  [[nodiscard]] std::string last_problem();
 
  private:
-  void refuse(std::string_view topic, const std::string& message);
+  void report_problem(std::string_view topic, const std::string& message);
 
   Warn warn_;
   ForkSafe<> mutex_;
-  std::string refusal_;
-  std::map<Digest, Entry> held_;
-  std::atomic<bool> holds_any_ = false;
+  std::string last_problem_;
+  std::map<Digest, Entry> in_memory_;
+  std::atomic<bool> has_entries_in_memory_ = false;
   DiskCache own_;
   std::list<DiskCache> read_only_;
   std::vector<std::filesystem::path> read_only_paths_;
-  std::vector<Place> places_;
+  std::vector<TierFolder> folders_;
   std::optional<Remote> remote_;
 };
 
-// All trouble with the writable folder has one cause, as a rule.
+// Problems with the writable folder usually have one cause, so they share one warning topic.
 constexpr std::string_view kOwnCacheTopic = "cache";
 
 }  // namespace wavecast::cache

@@ -11,7 +11,7 @@ pkg_check_modules(wavecast_sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(wavecast_zstd REQUIRED IMPORTED_TARGET libzstd)
 
 # The symbols of spdlog and hiredis carry no version, so a host program's own copy would take the
-# place of a shared one. Ours are built in, and hidden.
+# place of a shared one. So both are linked statically, with hidden symbols.
 find_library(WAVECAST_HIREDIS_ARCHIVE libhiredis.a HINTS ${wavecast_hiredis_LIBRARY_DIRS})
 if(WAVECAST_HIREDIS_ARCHIVE)
   set_property(TARGET PkgConfig::wavecast_hiredis
@@ -51,7 +51,7 @@ if(WAVECAST_WITH_LLVM)
   endif()
 endif()
 
-# The licences of the libraries that are built in or carried along, where Debian's packages gave them.
+# Installs the licences of the libraries that are linked in or shipped, as Debian's packages have them.
 function(install_notices destination)
   foreach(name boost1.74 boost1.83 cli11 fmt hiredis sodium spdlog xxhash zstd nlohmann-json3)
     foreach(folder /usr/share/doc/lib${name}-dev /usr/share/doc/${name}-dev)

@@ -1,4 +1,4 @@
-"""Embeds sentences with ONNX Runtime's CPU provider, and then with wavecast's before it.
+"""Embeds sentences in ONNX Runtime with and without wavecast's provider, and compares the two.
 
 pip install onnxruntime huggingface_hub tokenizers
 python examples/minilm.py
@@ -20,7 +20,7 @@ SENTENCE = "Low precision makes inference faster, and exact rounding makes it re
 
 
 def embed(session: Any, feeds: dict[str, Any]) -> Any:
-    """The mean of the tokens' states, at length 1."""
+    """Mean-pools the tokens' hidden states, and normalises the result to length 1."""
     sums = (session.run(None, feeds)[0] * feeds["attention_mask"][..., None]).sum(1)
     return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 

@@ -1,4 +1,4 @@
-// Compiles row_sum.cu for two formats and runs it, here on the CPU. Its argument is that file.
+// Compiles row_sum.cu for two formats and runs it on the CPU. Pass the path of row_sum.cu.
 #include <fstream>
 #include <iostream>
 #include <sstream>

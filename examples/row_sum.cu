@@ -1,4 +1,4 @@
-// One warp sums each row, in f32, and rounds once. It is right for warps of 32 and of 64.
+// One warp sums each row, in f32, and rounds once. The code works for warps of 32 and of 64.
 #include "wavecast/reduce.h"
 
 template <class T>

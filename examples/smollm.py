@@ -3,8 +3,9 @@
 pip install torch transformers triton
 python examples/smollm.py ["a prompt"]
 
-The two texts can part ways. PyTorch adds a row in another order, which now and then changes a
-norm's last bit, and the layers after it spread that. So each layer is compared on the same input.
+The two generated texts can differ. PyTorch sums a row in another order, which sometimes changes the
+last bit of a norm's result, and later layers amplify that. So the script compares each layer's
+output on the same input.
 """
 
 import sys
@@ -25,7 +26,7 @@ class RMSNorm(torch.nn.Module):
         self.weight, self.eps = original.weight, original.variance_epsilon
 
     def forward(self, x: torch.Tensor) -> Any:
-        # stepwise rounds where Transformers does.
+        # stepwise=True rounds after each step, as Transformers does.
         return wavecast.rmsnorm(x, self.weight, eps=self.eps, stepwise=True)
 
 

@@ -3,21 +3,20 @@
 #include <exception>
 #include <system_error>
 
-#include "jit/error.h"
+#include "base/error.h"
 
 namespace wavecast::jit {
 namespace {
 
-using cache::Deadline;
 using cache::Tier;
 
-// Adds its lifetime to a total.
+// Adds the seconds that a scope takes to a total.
 class Stopwatch {
  public:
   explicit Stopwatch(std::atomic<double>& total) : total_(total) {}
   Stopwatch(const Stopwatch&) = delete;
   Stopwatch& operator=(const Stopwatch&) = delete;
-  ~Stopwatch() { total_ += cache::Seconds(std::chrono::steady_clock::now() - start_).count(); }
+  ~Stopwatch() { total_ += Seconds(std::chrono::steady_clock::now() - start_).count(); }
 
  private:
   std::atomic<double>& total_;
@@ -30,8 +29,9 @@ std::string describe(const Program& program, const Target& target) {
   return fmt::format("{} for {}", program.label, target.description());
 }
 
-// One request. Of the processes that share a folder, one goes on past its lock; and of those that
-// share a server, one goes on past its lease. The others wait, and then look again.
+// One call of Builder::build. After a miss, a file lock picks one compiling process among those
+// that share the folder, and a Redis lease picks one among the nodes that share the server. The
+// others wait, and then search again.
 class Builder::Build {
  public:
   Build(Builder& builder, const Program& program, const Destination& destination, Purpose purpose)
@@ -44,22 +44,24 @@ class Builder::Build {
         lookup_(program, destination, builder.toolchain_, builder.no_compile_) {}
 
   Binary run() {
-    if (lookup_.search_held(tiers_) || lookup_.search_disk(tiers_, builder_.trail_)) return hit();
+    if (lookup_.search_memory(tiers_) || lookup_.search_disk(tiers_, builder_.last_hit_)) {
+      return hit();
+    }
     cache::Remote* const remote = tiers_.remote();
     if (!lookup_.can_compile()) {
       return remote != nullptr && lookup_.search_remote(*remote) ? hit() : miss();
     }
-    const cache::Digest name = Keys(program_, destination_.target).of_any_version();
+    const Digest name = CacheKeys(program_, destination_.target).of_any_version();
     const Deadline deadline(builder_.wait_, builder_.stop_.get_token());
-    const cache::DiskCache::Claim claim = wait_for_folder(name, deadline);
-    if (lookup_.search_disk(tiers_, builder_.trail_)) return hit();
+    const cache::DiskCache::CompileLock compile_lock = lock_on_disk(name, deadline);
+    if (lookup_.search_disk(tiers_, builder_.last_hit_)) return hit();
     if (remote == nullptr) return miss();
     cache::Remote::Lease lease(*remote, name);
-    return wait_for_server(*remote, lease, deadline) ? hit() : miss();
+    return fetch_or_take_lease(*remote, lease, deadline) ? hit() : miss();
   }
 
  private:
-  void warn_of_wait(const Deadline& deadline) const {
+  void warn_of_timeout(const Deadline& deadline) const {
     if (deadline.is_stopped() || deadline.limit().count() == 0) return;
     builder_.log_.warn_once(
         "wait",
@@ -67,22 +69,22 @@ class Builder::Build {
                     describe(program_, destination_.target), deadline.limit().count()));
   }
 
-  cache::DiskCache::Claim wait_for_folder(const cache::Digest& name, const Deadline& deadline) {
+  cache::DiskCache::CompileLock lock_on_disk(const Digest& name, const Deadline& deadline) {
     const Stopwatch stopwatch(counters_.wait_seconds);
-    cache::DiskCache::Claim claim = tiers_.own().claim(name, deadline);
-    if (claim.result == cache::LockResult::busy) warn_of_wait(deadline);
-    return claim;
+    cache::DiskCache::CompileLock compile_lock = tiers_.own().lock_key(name, deadline);
+    if (compile_lock.result == LockResult::busy) warn_of_timeout(deadline);
+    return compile_lock;
   }
 
-  // Whether the server has it.
-  bool wait_for_server(cache::Remote& remote, cache::Remote::Lease& lease,
-                       const Deadline& deadline) {
+  // Waits until the server has the entry, and returns true, or until this node should compile it.
+  bool fetch_or_take_lease(cache::Remote& remote, cache::Remote::Lease& lease,
+                           const Deadline& deadline) {
     const Stopwatch stopwatch(counters_.wait_seconds);
     while (!lookup_.search_remote(remote)) {
-      // The last holder may have published it in between.
+      // The lease's last holder may have published the entry since the search above.
       if (lease.try_acquire()) return lookup_.search_remote(remote);
       if (!deadline.pause()) {
-        warn_of_wait(deadline);
+        warn_of_timeout(deadline);
         return false;
       }
     }
@@ -90,7 +92,7 @@ class Builder::Build {
   }
 
   Binary hit() {
-    auto [entry, tier] = *std::move(lookup_.found());  // NOLINT(bugprone-unchecked-optional-access)
+    auto [entry, tier] = *std::move(lookup_.best());  // NOLINT(bugprone-unchecked-optional-access)
     ++(tier == Tier::own         ? counters_.disk_hits
        : tier == Tier::read_only ? counters_.read_only_hits
                                  : counters_.remote_hits);
@@ -112,20 +114,20 @@ class Builder::Build {
   }
 
   Binary miss() {
-    if (lookup_.found()) return replace_if_possible();
+    if (lookup_.best()) return recompile_or_use_fallback();
     ++counters_.misses;
     tiers_.check_read_only_folders();
     if (!builder_.no_compile_) return compile_closest();
     fail(WAVECAST_NOT_CACHED,
          "{} is not in the cache, and WAVECAST_NO_COMPILE forbids compiling: run 'wavecast warm' "
          "first{}",
-         describe(program_, destination_.target), tiers_.refusal());
+         describe(program_, destination_.target), tiers_.last_problem());
   }
 
-  Binary replace_if_possible() {
+  Binary recompile_or_use_fallback() {
     if (!lookup_.can_compile()) return hit();
     try {
-      Binary binary = compile(destination_.target);
+      Binary binary = compile(program_, destination_.target);
       ++counters_.misses;
       return binary;
     } catch (const std::exception& error) {
@@ -137,7 +139,7 @@ class Builder::Build {
     return hit();
   }
 
-  // A device that is newer than its compiler gets code for an ancestor.
+  // If the compiler does not know a device, compiles for the closest older processor that it knows.
   Binary compile_closest() {
     std::vector targets{destination_.target};
     if (destination_.is_device) {
@@ -146,23 +148,23 @@ class Builder::Build {
     std::string first_refusal;
     for (const Target& target : targets) {
       try {
-        return compile(target);
+        if (target == destination_.target) return compile(program_, target);
+        return compile(program_.for_target(target), target);
       } catch (const Error& error) {
         if (error.status() != WAVECAST_UNAVAILABLE) throw;
         if (first_refusal.empty()) first_refusal = error.what();
       }
     }
-    fail(WAVECAST_UNAVAILABLE, "{}{}", first_refusal, tiers_.refusal());
+    fail(WAVECAST_UNAVAILABLE, "{}{}", first_refusal, tiers_.last_problem());
   }
 
-  Binary compile(const Target& target) {
-    const Program program = program_.for_target(target);
-    Compiled compiled = [&] {
+  Binary compile(const Program& program, const Target& target) {
+    CompileResult compiled = [&] {
       const Stopwatch stopwatch(counters_.compile_seconds);
       return builder_.toolchain_.compile(program, target, destination_.newest_code_object_version);
     }();
     ++counters_.compiles;
-    cache::Entry entry{.key = Keys(program, target).of_version(compiled.code_object_version),
+    cache::Entry entry{.key = CacheKeys(program, target).of_version(compiled.code_object_version),
                        .label = describe(program, target),
                        .producer = std::move(compiled.producer),
                        .bytes = std::move(compiled.bytes)};
@@ -175,7 +177,7 @@ class Builder::Build {
             .store_error = std::move(store_error)};
   }
 
-  // Why it could not be, if so.
+  // Returns why the entry could not be stored, or empty.
   std::string store(const cache::Entry& entry) {
     try {
       tiers_.own().store(entry);
@@ -195,7 +197,7 @@ class Builder::Build {
     return tiers_.remote() != nullptr && tiers_.remote()->publish(entry);
   }
 
-  // With compiling off, warming is a check that each kernel can be had.
+  // With compiling off, warming only checks that each kernel is available, and need not store it.
   [[nodiscard]] bool must_store() const {
     return purpose_ == Purpose::warm && !builder_.no_compile_;
   }

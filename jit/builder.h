@@ -6,23 +6,23 @@
 #include <string>
 
 #include "cache/tiers.h"
+#include "jit/compilers/toolchain.h"
 #include "jit/lookup.h"
-#include "jit/toolchain.h"
 
 namespace wavecast::jit {
 
 struct Binary {
   std::string bytes;
   std::string producer;
-  cache::Digest key;
+  Digest key;
   bool from_cache = false;
   bool is_shared = false;   // known to be on the remote tier
-  std::string store_error;  // why it is not on disk
+  std::string store_error;  // why the binary could not be stored on disk
 };
 
 struct BuilderSettings {
   ToolchainSettings toolchain;
-  cache::Settings cache;
+  cache::CacheSettings cache;
   bool no_compile = false;
 };
 
@@ -31,10 +31,10 @@ enum class Purpose : uint8_t {
   warm,  // a failure to store is the caller's to report, and a hit is shared with the remote tier
 };
 
-// The label of its cache entry.
+// The label of the program's cache entry.
 std::string describe(const Program& program, const Target& target);
 
-// From a program to a binary, through the cache. Thread-safe.
+// Turns a program into a binary, from the cache or else from a compiler. Thread-safe.
 class Builder {
  public:
   Builder(const BuilderSettings& settings, const Log& log);
@@ -42,7 +42,7 @@ class Builder {
   Binary build(const Program& program, const Destination& destination,
                Purpose purpose = Purpose::use);
 
-  // Makes every build that is waiting for something fail soon, and every later one.
+  // Cancels waits for locks, the server and compilers, in running builds and in all later ones.
   void stop() { stop_.request_stop(); }
 
   [[nodiscard]] wavecast_counters counters();
@@ -68,9 +68,9 @@ class Builder {
   std::stop_source stop_;
   cache::Tiers tiers_;
   Toolchain toolchain_;
-  cache::Seconds wait_;
+  Seconds wait_;
   bool no_compile_;
-  std::atomic<Trail> trail_;
+  std::atomic<EntryLocation> last_hit_;
   Counters counters_{};
 };
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "cache/fields.h"
-#include "jit/flags.h"
+#include "base/fields.h"
+#include "jit/compilers/flags.h"
 
 namespace wavecast::jit {
 namespace {
 
-// The newest and the oldest.
+// The newest and the oldest code object version that the destination can load.
 std::pair<int, int> loadable_versions(const Destination& destination) {
   const int newest = destination.newest_code_object_version;
   switch (destination.target.family()) {
@@ -24,18 +24,18 @@ std::pair<int, int> loadable_versions(const Destination& destination) {
 
 }  // namespace
 
-Keys::Keys(const Program& program, const Target& target) {
+CacheKeys::CacheKeys(const Program& program, const Target& target) {
   prefix_.reserve(256);
   prefix_ = source_digest(program, target).view();
-  cache::append_field(prefix_, target.id());
-  cache::append_number(prefix_, target.warp_size);
-  for (const std::string& flag : neutral_flags(program, target)) cache::append_field(prefix_, flag);
+  append_field(prefix_, target.id());
+  append_number(prefix_, target.warp_size);
+  for (const std::string& flag : semantic_flags(program, target)) append_field(prefix_, flag);
   prefix_ += '\0';
 }
 
-cache::Digest Keys::of_version(int code_object_version) {
+Digest CacheKeys::of_version(int code_object_version) {
   prefix_.back() = static_cast<char>(code_object_version);
-  return cache::Digest::of(prefix_);
+  return Digest::of(prefix_);
 }
 
 Lookup::Lookup(const Program& program, const Destination& destination, Toolchain& toolchain,
@@ -47,7 +47,7 @@ Lookup::Lookup(const Program& program, const Destination& destination, Toolchain
       kinds_(toolchain.candidates(destination.target)),
       targets_(destination.is_device ? destination.target.equivalents()
                                      : std::vector{destination.target}),
-      equivalents_(targets_.size()) {}
+      equivalent_count_(targets_.size()) {}
 
 bool Lookup::can_compile() const {
   return !no_compile_ && std::ranges::any_of(kinds_, [&](CompilerKind kind) {
@@ -57,58 +57,61 @@ bool Lookup::can_compile() const {
 
 template <class Visit>
 bool Lookup::for_each_key(Visit visit) {
-  if (destination_.is_device && targets_.size() == equivalents_) {
+  if (destination_.is_device && targets_.size() == equivalent_count_) {
     std::ranges::copy(destination_.target.ancestors(), std::back_inserter(targets_));
   }
   const auto [newest, oldest] = loadable_versions(destination_);
   for (size_t target = 0; target < targets_.size(); ++target) {
     const Target& each = targets_[target];
-    Keys keys =
-        target < equivalents_ ? Keys(program_, each) : Keys(program_.for_target(each), each);
+    CacheKeys keys = target < equivalent_count_ ? CacheKeys(program_, each)
+                                                : CacheKeys(program_.for_target(each), each);
     for (int version = newest; version >= oldest; --version) {
-      const Trail trail{.target = static_cast<uint8_t>(target),
-                        .version = static_cast<uint8_t>(version)};
-      if (visit(keys.of_version(version), trail)) return true;
+      const EntryLocation location{.target = static_cast<uint8_t>(target),
+                                   .version = static_cast<uint8_t>(version)};
+      if (visit(keys.of_version(version), location)) return true;
     }
   }
   return false;
 }
 
-bool Lookup::consider(cache::Entry& entry, cache::Tier tier, Trail trail) {
+bool Lookup::consider(cache::Entry& entry, cache::Tier tier, EntryLocation location) {
   const std::string_view producer = entry.producer;
   const auto kind = std::ranges::find(kinds_, producer.substr(0, producer.find(':')), name_of);
   if (kind == kinds_.end()) return false;
   const bool is_current =
-      is_for_this_processor(trail) && (tier == cache::Tier::read_only || !can_compile() ||
-                                       toolchain_.compiler(*kind).identity == producer);
-  if (is_current || !found_) found_ = {.entry = std::move(entry), .tier = tier};
+      is_for_this_processor(location) && (tier == cache::Tier::read_only || !can_compile() ||
+                                          toolchain_.compiler(*kind).identity == producer);
+  if (is_current || !best_) best_ = {.entry = std::move(entry), .tier = tier};
   return is_current;
 }
 
-bool Lookup::search_held(cache::Tiers& tiers) {
-  return tiers.holds_any() && for_each_key([&](const cache::Digest& key, Trail trail) {
-           std::optional<cache::Entry> entry = tiers.load_held(key);
-           return entry && consider(*entry, cache::Tier::read_only, trail);
+bool Lookup::search_memory(cache::Tiers& tiers) {
+  return tiers.has_entries_in_memory() &&
+         for_each_key([&](const Digest& key, EntryLocation location) {
+           std::optional<cache::Entry> entry = tiers.load_from_memory(key);
+           return entry && consider(*entry, cache::Tier::read_only, location);
          });
 }
 
-bool Lookup::search_disk(cache::Tiers& tiers, std::atomic<Trail>& last) {
-  const auto is_at = [&](const cache::Digest& key, Trail trail) {
-    const cache::Tiers::Place& place = tiers.places()[trail.place];
-    std::optional<cache::Entry> entry = tiers.load(place, key);
-    return entry && consider(*entry, place.tier, trail);
+bool Lookup::search_disk(cache::Tiers& tiers, std::atomic<EntryLocation>& last_hit) {
+  const auto is_at = [&](const Digest& key, EntryLocation location) {
+    const cache::Tiers::TierFolder& where = tiers.folders()[location.folder];
+    std::optional<cache::Entry> entry = tiers.load(where, key);
+    return entry && consider(*entry, where.tier, location);
   };
   const auto [newest, oldest] = loadable_versions(destination_);
-  if (const Trail trail = last;
-      is_for_this_processor(trail) && std::cmp_less_equal(trail.version, newest) &&
-      std::cmp_greater_equal(trail.version, oldest) && trail.place < tiers.places().size() &&
-      is_at(Keys(program_, targets_[trail.target]).of_version(trail.version), trail)) {
+  if (const EntryLocation location = last_hit;
+      is_for_this_processor(location) && std::cmp_less_equal(location.version, newest) &&
+      std::cmp_greater_equal(location.version, oldest) &&
+      location.folder < tiers.folders().size() &&
+      is_at(CacheKeys(program_, targets_[location.target]).of_version(location.version),
+            location)) {
     return true;
   }
-  return for_each_key([&](const cache::Digest& key, Trail trail) {
-    for (; trail.place < tiers.places().size(); ++trail.place) {
-      if (!is_at(key, trail)) continue;
-      last = trail;
+  return for_each_key([&](const Digest& key, EntryLocation location) {
+    for (; location.folder < tiers.folders().size(); ++location.folder) {
+      if (!is_at(key, location)) continue;
+      last_hit = location;
       return true;
     }
     return false;
@@ -116,17 +119,17 @@ bool Lookup::search_disk(cache::Tiers& tiers, std::atomic<Trail>& last) {
 }
 
 bool Lookup::search_remote(cache::Remote& remote) {
-  std::vector<cache::Digest> keys;
-  std::map<cache::Digest, Trail> trails;
-  for_each_key([&](const cache::Digest& key, Trail trail) {
+  std::vector<Digest> keys;
+  std::map<Digest, EntryLocation> locations;
+  for_each_key([&](const Digest& key, EntryLocation location) {
     keys.push_back(key);
-    trails[key] = trail;
+    locations[key] = location;
     return false;
   });
   std::vector<cache::Entry> entries = remote.fetch(
       keys, can_compile() ? cache::Remote::Need::optional : cache::Remote::Need::essential);
   return std::ranges::any_of(entries, [&](cache::Entry& entry) {
-    return consider(entry, cache::Tier::remote, trails.at(entry.key));
+    return consider(entry, cache::Tier::remote, locations.at(entry.key));
   });
 }
 

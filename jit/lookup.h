@@ -6,67 +6,72 @@
 #include <vector>
 
 #include "cache/tiers.h"
-#include "jit/toolchain.h"
+#include "jit/compilers/toolchain.h"
 
 namespace wavecast::jit {
 
 // Where a binary is to run.
 struct Destination {
   Target target;
-  // A device takes any code that runs on it. A target that the user named gets its own.
+  // A real device takes any code that runs on it. A target that the user named, as with --target,
+  // takes only code for exactly that target.
   bool is_device = false;
-  // The newest that its driver loads, where that is known.
+  // Limited by the device's driver, where that is known.
   int newest_code_object_version = kAnyVersion;
 };
 
-// The key for each code object version of a program on a target.
-class Keys {
+// The cache key for each code object version of a program on a target.
+class CacheKeys {
  public:
-  Keys(const Program& program, const Target& target);
+  CacheKeys(const Program& program, const Target& target);
 
-  cache::Digest of_version(int code_object_version);
-  // One that stands for them all, as the name of a lock.
-  cache::Digest of_any_version() { return of_version(-1); }
+  Digest of_version(int code_object_version);
+  // Identifies the program and target whatever the version. It names locks, never an entry.
+  Digest of_any_version() { return of_version(-1); }
 
  private:
   std::string prefix_;
 };
 
-// Where a search ended. A cache is warmed in one way as a rule, so the next entry is there too.
-struct alignas(4) Trail {
-  uint8_t target = 0;
-  uint8_t version = 0;
-  uint16_t place = 0;
+// Where a search looks. A cache is usually warmed for one target and version into one folder, so
+// the location of the last hit is tried first. Four bytes, to be a lock-free atomic.
+struct alignas(4) EntryLocation {
+  uint8_t target = 0;   // an index into Lookup::targets_
+  uint8_t version = 0;  // the code object version
+  uint16_t folder = 0;  // an index into Tiers::folders()
 };
 
-// Keeps the best entry that it has seen. It points into its arguments.
+// One request's search of the tiers, which remembers the best entry so far. The constructor's
+// arguments must outlive it.
 class Lookup {
  public:
   Lookup(const Program& program, const Destination& destination, Toolchain& toolchain,
          bool no_compile);
 
-  // Each says whether the entry is one that needs no compile.
-  bool search_held(cache::Tiers& tiers);
-  bool search_disk(cache::Tiers& tiers, std::atomic<Trail>& last);
+  // Each returns true if it found an entry that needs no compile, which is then best().
+  bool search_memory(cache::Tiers& tiers);
+  bool search_disk(cache::Tiers& tiers, std::atomic<EntryLocation>& last_hit);
   bool search_remote(cache::Remote& remote);
 
   [[nodiscard]] bool can_compile() const;
 
-  struct Found {
+  struct Candidate {
     cache::Entry entry;
     cache::Tier tier;
   };
-  // After a search that failed, this serves if nothing can be compiled.
-  std::optional<Found>& found() { return found_; }
+  // After searches that returned false, this may hold a fallback, from another compiler build or
+  // for an older processor, which serves if nothing can be compiled.
+  std::optional<Candidate>& best() { return best_; }
 
  private:
-  // Calls visit(key, trail), the best first, until it returns true.
+  // Calls visit(key, location) for each key, the best first, until it returns true.
   template <class Visit>
   bool for_each_key(Visit visit);
-  [[nodiscard]] bool is_for_this_processor(Trail trail) const {
-    return trail.target < equivalents_;
+  [[nodiscard]] bool is_for_this_processor(EntryLocation location) const {
+    return location.target < equivalent_count_;
   }
-  bool consider(cache::Entry& entry, cache::Tier tier, Trail trail);
+  // Keeps the entry if it is the best so far. Returns true if it needs no compile.
+  bool consider(cache::Entry& entry, cache::Tier tier, EntryLocation location);
 
   const Program& program_;
   const Destination& destination_;
@@ -74,8 +79,8 @@ class Lookup {
   bool no_compile_;
   std::vector<CompilerKind> kinds_;
   std::vector<Target> targets_;  // the equivalents, and then, once needed, the ancestors
-  size_t equivalents_;
-  std::optional<Found> found_;
+  size_t equivalent_count_;
+  std::optional<Candidate> best_;
 };
 
 }  // namespace wavecast::jit

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "cache/fields.h"
-#include "cache/fork.h"
+#include "base/fields.h"
+#include "base/fork.h"
 
 namespace wavecast::jit {
 namespace {
@@ -34,52 +34,52 @@ size_t Program::size() const {
 template <class Use>
 void HeaderSet::for_each_include(std::string_view text, Use use) const {
   constexpr std::string_view kInclude = "#include \"";
-  const auto name_of = [](const Known& known) { return known.header.name; };
+  const auto name_of = [](const IndexedHeader& indexed) { return indexed.header.name; };
   for (size_t at = 0; (at = text.find(kInclude, at)) != std::string_view::npos;) {
     at += kInclude.size();
     const std::string_view name = text.substr(at, text.find('"', at) - at);
-    const auto found = std::ranges::lower_bound(known_, name, {}, name_of);
-    if (found != known_.end() && found->header.name == name) use(*found);
+    const auto found = std::ranges::lower_bound(headers_, name, {}, name_of);
+    if (found != headers_.end() && found->header.name == name) use(*found);
   }
 }
 
 HeaderSet::HeaderSet(std::span<const Header> headers) {
-  std::map<std::string_view, cache::Digest> own_digests;
+  std::map<std::string_view, Digest> own_digests;
   for (const Header& header : headers) {
-    known_.push_back({.header = header});
-    own_digests[header.name] = cache::Digest::of(header.text);
+    headers_.push_back({.header = header});
+    own_digests[header.name] = Digest::of(header.text);
   }
-  std::ranges::sort(known_, {}, [](const Known& known) { return known.header.name; });
-  for (Known& known : known_) {
-    for_each_include(known.header.text,
-                     [&](const Known& other) { known.includes.push_back(&other); });
+  std::ranges::sort(headers_, {}, [](const IndexedHeader& indexed) { return indexed.header.name; });
+  for (IndexedHeader& indexed : headers_) {
+    for_each_include(indexed.header.text,
+                     [&](const IndexedHeader& other) { indexed.includes.push_back(&other); });
   }
-  for (Known& known : known_) {
+  for (IndexedHeader& indexed : headers_) {
     std::vector<Header> all;
-    add_with_includes(known, all);
+    add_with_includes(indexed, all);
     std::string bytes;
     for (const Header& header : all) bytes += own_digests[header.name].view();
-    known.digest = cache::Digest::of(bytes);
+    indexed.digest = Digest::of(bytes);
   }
 }
 
-const HeaderSet& HeaderSet::embedded() { return cache::immortal<HeaderSet>(embedded_headers()); }
+const HeaderSet& HeaderSet::embedded() { return never_destroyed<HeaderSet>(embedded_headers()); }
 
-void HeaderSet::add_with_includes(const Known& known, std::vector<Header>& found) {
+void HeaderSet::add_with_includes(const IndexedHeader& indexed, std::vector<Header>& found) {
   const auto is_same = [&](const Header& other) {
-    return other.name.data() == known.header.name.data();
+    return other.name.data() == indexed.header.name.data();
   };
   if (std::ranges::any_of(found, is_same)) return;
-  found.push_back(known.header);
-  for (const Known* other : known.includes) add_with_includes(*other, found);
+  found.push_back(indexed.header);
+  for (const IndexedHeader* other : indexed.includes) add_with_includes(*other, found);
 }
 
 void HeaderSet::collect(std::string_view text, std::vector<Header>& found) const {
-  for_each_include(text, [&](const Known& known) { add_with_includes(known, found); });
+  for_each_include(text, [&](const IndexedHeader& indexed) { add_with_includes(indexed, found); });
 }
 
 void HeaderSet::fingerprint(std::string_view text, std::string& bytes) const {
-  for_each_include(text, [&](const Known& known) { bytes += known.digest.view(); });
+  for_each_include(text, [&](const IndexedHeader& indexed) { bytes += indexed.digest.view(); });
 }
 
 Source::Source(const Program& program, const Target& target) : text(text_of(program, target)) {
@@ -90,18 +90,17 @@ Source::Source(const Program& program, const Target& target) : text(text_of(prog
   }
 }
 
-cache::Digest source_digest(const Program& program, const Target& target,
-                            const HeaderSet& headers) {
+Digest source_digest(const Program& program, const Target& target, const HeaderSet& headers) {
   std::string bytes;
   bytes.reserve(256);
   const auto add = [&](std::string_view name, std::string_view text) {
-    cache::append_field(bytes, name);
-    bytes += cache::Digest::of(text).view();
+    append_field(bytes, name);
+    bytes += Digest::of(text).view();
     headers.fingerprint(text, bytes);
   };
   add("", text_of(program, target));
   for (const auto& [name, text] : program.headers) add(name, text);
-  return cache::Digest::of(bytes);
+  return Digest::of(bytes);
 }
 
 }  // namespace wavecast::jit

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "cache/digest.h"
+#include "base/digest.h"
 #include "jit/target.h"
 
 namespace wavecast::jit {
@@ -24,50 +24,51 @@ std::span<const Header> embedded_headers();
 // The source of one kernel.
 struct Program {
   std::string label;  // for people: the spec and the variant
-  std::string entry;  // the kernel's symbol; empty for a user's kernel, whose binary says it
-  std::string body;   // an op's includes all that it needs, and a user's may assume a target header
-  // An op's body depends on the target, and this generates the program anew for another.
+  std::string entry;  // the kernel's symbol; empty for a user's kernel, whose binary names it
+  std::string body;   // Source prepends the warp size and, for a user's kernel, the target header
+  // Set for an op, whose body depends on the target: generates the same kernel for another target.
   std::function<Program(const Target&)> regenerate;
 
-  // The rest is for users' kernels.
+  // Only users' kernels set the fields below.
   std::vector<std::pair<std::string, std::string>> headers;  // names and texts
   std::vector<std::string> options;
-  bool hip_header = false;  // whether it needs hipRTC's built-in header
+  bool hip_header = false;  // whether the kernel needs hipRTC's built-in header
 
   [[nodiscard]] bool is_an_op() const { return !entry.empty(); }
   [[nodiscard]] Program for_target(const Target& target) const {
     return regenerate ? regenerate(target) : *this;
   }
-  // Of its texts, in bytes.
+  // The bytes of text that the program holds.
   [[nodiscard]] size_t size() const;
 };
 
-// Headers that include one another. Each is read and hashed once, so that a cache hit need not.
+// Headers that include one another. Each is scanned and hashed once, at construction, so that
+// computing a cache key need not read them again.
 class HeaderSet {
  public:
   explicit HeaderSet(std::span<const Header> headers);
   static const HeaderSet& embedded();
 
-  // Adds those that the text includes, directly or not.
+  // Adds to `found` the headers that `text` includes, directly or not.
   void collect(std::string_view text, std::vector<Header>& found) const;
 
-  // Appends bytes that change if any of those does.
+  // Appends to `bytes` a digest of the headers that `text` includes, directly or not.
   void fingerprint(std::string_view text, std::string& bytes) const;
 
  private:
-  struct Known {
+  struct IndexedHeader {
     Header header;
-    std::vector<const Known*> includes;
-    cache::Digest digest;  // of it and all that it includes
+    std::vector<const IndexedHeader*> includes;
+    Digest digest;  // of this header and all that it includes
   };
   template <class Use>
   void for_each_include(std::string_view text, Use use) const;
-  static void add_with_includes(const Known& known, std::vector<Header>& found);
+  static void add_with_includes(const IndexedHeader& indexed, std::vector<Header>& found);
 
-  std::vector<Known> known_;  // by name
+  std::vector<IndexedHeader> headers_;  // sorted by name
 };
 
-// A program as a compiler sees it. It points into the program.
+// A program as a compiler sees it. The program must outlive it.
 struct Source {
   std::string text;
   std::vector<Header> headers;  // those that the text includes, directly or not
@@ -76,7 +77,7 @@ struct Source {
 };
 
 // A hash of all that is in the program's Source.
-cache::Digest source_digest(const Program& program, const Target& target,
-                            const HeaderSet& headers = HeaderSet::embedded());
+Digest source_digest(const Program& program, const Target& target,
+                     const HeaderSet& headers = HeaderSet::embedded());
 
 }  // namespace wavecast::jit

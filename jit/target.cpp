@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "jit/error.h"
-#include "jit/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace wavecast::jit {
 namespace {
@@ -48,7 +48,7 @@ constexpr Chip nvidia(std::string_view header, int max_waves) {
           .max_waves = max_waves};
 }
 
-// Each x86-64 level includes those before it.
+// The x86-64 levels come first and in rising order, which Target::ancestors relies on.
 constexpr std::array kChips = {
     cpu("x86-64", "cpu.h"),
     cpu("x86-64-v2", "cpu.h"),
@@ -95,7 +95,7 @@ const Chip* nvidia_chip(int capability) {
   return capability >= 90 && capability < 110 ? &kSm90 : &kSm89;
 }
 
-std::vector<std::string> names_in(Family family) {
+std::vector<std::string> chip_names(Family family) {
   std::vector<std::string> names;
   for (const Chip& chip : kChips) {
     if (chip.family == family) names.emplace_back(chip.name);
@@ -142,7 +142,7 @@ Target Target::parse(std::string_view name, int warp_size) {
     target.processor = words.size() > 1 ? words[1] : std::string(host_isa());
     target.chip = find_chip(Family::cpu, target.processor);
     if (target.chip == nullptr || words.size() > 2) {
-      reject("unknown CPU level in '{}': choose {}", name, list_choices(names_in(Family::cpu)));
+      reject("unknown CPU level in '{}': choose {}", name, list_choices(chip_names(Family::cpu)));
     }
   } else {
     const int capability = compute_capability(words[0]);
@@ -183,11 +183,11 @@ std::string Target::description() const {
 
 std::vector<Target> Target::equivalents() const {
   std::vector<Target> targets;
-  for (const Feature ecc : {sramecc, Feature::any}) {
-    for (const Feature retry : {xnack, Feature::any}) {
+  for (const Feature sramecc_setting : {sramecc, Feature::any}) {
+    for (const Feature xnack_setting : {xnack, Feature::any}) {
       Target target = *this;
-      target.sramecc = ecc;
-      target.xnack = retry;
+      target.sramecc = sramecc_setting;
+      target.xnack = xnack_setting;
       if (std::ranges::find(targets, target) == targets.end()) targets.push_back(target);
     }
   }
@@ -226,6 +226,6 @@ std::string_view host_isa() {
 #endif
 }
 
-std::vector<std::string> amd_processors() { return names_in(Family::amd); }
+std::vector<std::string> amd_processors() { return chip_names(Family::amd); }
 
 }  // namespace wavecast::jit

@@ -18,12 +18,12 @@ struct Chip {
   Family family;
   std::string_view header;  // in wavecast/target/
   int warp_size = 0;
-  int other_warp_size = 0;  // one that it can run on request
-  int registers = 0;        // per lane of one SIMD, at the default warp size
-  int register_granule = 0;
-  int max_waves = 0;  // per SIMD
+  int other_warp_size = 0;   // a second warp size that it supports, or 0
+  int registers = 0;         // VGPRs per lane of one SIMD, at the default warp size
+  int register_granule = 0;  // registers are allocated in multiples of this
+  int max_waves = 0;         // per SIMD
   bool has_xnack_and_sramecc = false;
-  bool fnuz = false;   // the flavour of its fp8 instructions
+  bool fnuz = false;   // whether its fp8 instructions use the FNUZ formats, not OCP's
   int fp6_lanes = 16;  // how many elements its fp6 instructions take at once
 };
 
@@ -32,7 +32,7 @@ struct Target {
   std::string processor;  // "gfx942", "sm_90" or "x86-64-v3"
   Feature sramecc = Feature::any;
   Feature xnack = Feature::any;
-  int warp_size = 0;  // on the CPU, 0 is the vector form and any other the GPU form
+  int warp_size = 0;  // on the CPU, 0 means SIMD code, and any other emulates GPU threads
 
   // Takes "gfx942:xnack-", "sm_90", "cpu" or "cpu:x86-64-v2". A warp size of 0 is the default.
   static Target parse(std::string_view name, int warp_size = 0);
@@ -44,12 +44,13 @@ struct Target {
   [[nodiscard]] bool is_gpu_form() const { return warp_size != 0; }
   [[nodiscard]] std::string_view header() const;
 
-  // What `parse` takes. It leaves out the warp size.
+  // The canonical name, which `parse` takes. It leaves out the warp size.
   [[nodiscard]] std::string id() const;
   // The id, with the warp size unless that is the default.
   [[nodiscard]] std::string description() const;
 
-  // Targets whose code serves this device as well as its own: itself, then with fewer features.
+  // The targets whose code is equally good for this device: this one, and then the same processor
+  // with xnack or sramecc left as `any`.
   [[nodiscard]] std::vector<Target> equivalents() const;
   // Earlier processors whose code runs here too, if more slowly. The closest is first.
   [[nodiscard]] std::vector<Target> ancestors() const;

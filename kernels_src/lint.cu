@@ -1,5 +1,5 @@
-// For clang-tidy: includes each device header that suits the target, and uses the library's
-// templates once. A target header is included first.
+// For clang-tidy: includes each device header that suits the target, and instantiates the library's
+// templates once. The command line includes a target header first.
 #define WAVECAST_LANES (WAVECAST_WARP_SIZE == 0 ? 32 : 8)
 #include "wavecast/evaluate.h"
 #include "wavecast/math/divider.h"
@@ -50,7 +50,7 @@ template <Dtype From, Dtype To, Round R = Round::nearest_even, bool Saturate = t
 WAVECAST_FN void cast(Row x, Row y, u64 at, u32 count) {
   constexpr int kIn = Traits<From>::kBits;
   constexpr int kOut = Traits<To>::kBits;
-  const Codes<kIn> in = has_packs<kIn>(x) ? load<kIn>(x, at) : gather<kIn>(x, at, count);
+  const Codes<kIn> in = can_move_packs<kIn>(x) ? load<kIn>(x, at) : gather<kIn>(x, at, count);
   const auto out = convert_lanes<From, To, R, Saturate, Path::native>(to_pack<kIn>(in), {});
   if constexpr (kOut < 8) {
     scatter_packed<kOut>(y, at, count, from_pack<Codes<kOut>>(out), true, StoreWholeBytes{});

@@ -10,29 +10,29 @@
 
 namespace wavecast::runtime {
 
-struct Background::State {
+struct Background::WorkQueue {
   struct Task {
-    const void* subject;
+    const void* key;
     std::function<void()> work;
   };
-  struct Helper {
+  struct Worker {
     bool is_done = false;
     std::jthread thread;
   };
 
-  State() = default;
-  State(const State&) = delete;
-  State& operator=(const State&) = delete;
-  ~State() {
+  WorkQueue() = default;
+  WorkQueue(const WorkQueue&) = delete;
+  WorkQueue& operator=(const WorkQueue&) = delete;
+  ~WorkQueue() {
     const std::scoped_lock lock(mutex);
-    queue.clear();
+    tasks.clear();
   }
 
-  void serve(Helper& self) {
+  void serve(Worker& self) {
     std::unique_lock lock(mutex);
-    while (!queue.empty()) {
-      const Task task = std::move(queue.front());
-      queue.pop_front();
+    while (!tasks.empty()) {
+      const Task task = std::move(tasks.front());
+      tasks.pop_front();
       lock.unlock();
       std::exception_ptr failure;
       try {
@@ -42,49 +42,49 @@ struct Background::State {
       }
       lock.lock();
       if (failure) {
-        open[task.subject] = std::move(failure);
+        pending[task.key] = std::move(failure);
       } else {
-        open.erase(task.subject);
+        pending.erase(task.key);
       }
     }
     self.is_done = true;
   }
 
-  // With the mutex held.
-  void hire(int most) {
-    std::erase_if(helpers, [](const Helper& helper) { return helper.is_done; });
-    if (std::ssize(helpers) >= most) return;
-    Helper& helper = helpers.emplace_back();
+  // The caller holds the mutex.
+  void add_worker(int limit) {
+    std::erase_if(workers, [](const Worker& worker) { return worker.is_done; });
+    if (std::ssize(workers) >= limit) return;
+    Worker& worker = workers.emplace_back();
     try {
-      helper.thread = std::jthread([this, &helper] { serve(helper); });
+      worker.thread = std::jthread([this, &worker] { serve(worker); });
     } catch (const std::system_error&) {
-      helpers.pop_back();
-      if (helpers.empty()) throw;
+      workers.pop_back();
+      if (workers.empty()) throw;
     }
   }
 
   std::mutex mutex;
-  std::deque<Task> queue;
-  // The subjects that are under way, and those that have a failure to report.
-  std::map<const void*, std::exception_ptr> open;
-  // Last, so that they are joined before the rest is destroyed.
-  std::list<Helper> helpers;
+  std::deque<Task> tasks;
+  // Each key that is queued or running maps to null, and each that failed to its exception.
+  std::map<const void*, std::exception_ptr> pending;
+  // Declared last, so that the threads are joined before the other members are destroyed.
+  std::list<Worker> workers;
 };
 
 Background::Background(int threads) : threads_(threads) {}
 
 Background::~Background() = default;
 
-void Background::pursue(const void* subject, std::function<void()> work) {
-  State& state = state_.get();
-  const std::scoped_lock lock(state.mutex);
-  if (const auto found = state.open.find(subject); found != state.open.end()) {
-    if (found->second) std::rethrow_exception(state.open.extract(found).mapped());
+void Background::start_once(const void* key, std::function<void()> work) {
+  WorkQueue& queue = queue_.get();
+  const std::scoped_lock lock(queue.mutex);
+  if (const auto found = queue.pending.find(key); found != queue.pending.end()) {
+    if (found->second) std::rethrow_exception(queue.pending.extract(found).mapped());
     return;
   }
-  state.hire(threads_);
-  state.queue.push_back({.subject = subject, .work = std::move(work)});
-  state.open.emplace(subject, nullptr);
+  queue.add_worker(threads_);
+  queue.tasks.push_back({.key = key, .work = std::move(work)});
+  queue.pending.emplace(key, nullptr);
 }
 
 }  // namespace wavecast::runtime

@@ -2,12 +2,12 @@
 
 #include <functional>
 
-#include "cache/fork.h"
+#include "base/fork.h"
 
 namespace wavecast::runtime {
 
-// Work that callers ask after and do not wait for. Its threads live only while there is some.
-// Thread-safe. Destruction drops what has not started, and waits for the rest.
+// Runs the compiles and loads that callers poll for rather than wait for. Threads exist only while
+// there is work. Thread-safe. The destructor drops queued work, and waits for running work.
 class Background {
  public:
   explicit Background(int threads);
@@ -15,15 +15,15 @@ class Background {
   Background& operator=(const Background&) = delete;
   ~Background();
 
-  // Starts `work`, unless it is under way for `subject` already. If the last try threw, this throws
-  // that instead, once.
-  void pursue(const void* subject, std::function<void()> work);
+  // Queues `work`, unless work with the same `key` is queued or running. If the last work with that
+  // key threw, rethrows its exception instead, and the next call queues the work again.
+  void start_once(const void* key, std::function<void()> work);
 
  private:
-  struct State;
+  struct WorkQueue;
 
   int threads_;
-  cache::PerProcess<State> state_;
+  PerProcess<WorkQueue> queue_;
 };
 
 }  // namespace wavecast::runtime

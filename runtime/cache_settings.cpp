@@ -2,10 +2,10 @@
 
 #include <system_error>
 
-#include "cache/seal.h"
-#include "cache/size.h"
-#include "jit/error.h"
-#include "jit/text.h"
+#include "base/error.h"
+#include "base/size.h"
+#include "base/text.h"
+#include "cache/hmac.h"
 
 namespace wavecast::runtime {
 namespace {
@@ -45,13 +45,13 @@ std::optional<cache::RedisUrl> parse_remote(std::string_view text) {
   }
 }
 
-// A key that was asked for and cannot be had is an error, since going on would trust anyone.
+// An unreadable key is an error, since going on without one would accept unsigned entries.
 std::string read_secret(const wavecast_context_options& options) {
   std::string secret = text_setting(options.cache_key, "WAVECAST_CACHE_KEY");
   const fs::path file = path_setting(nullptr, "WAVECAST_CACHE_KEY_FILE");
   if (secret.empty() && file.empty()) return {};
   try {
-    if (secret.empty()) secret = cache::read_stream(file, 1 << 16);
+    if (secret.empty()) secret = read_stream(file, 1 << 16);
   } catch (const std::system_error& error) {
     fail(WAVECAST_IO_ERROR, "WAVECAST_CACHE_KEY_FILE: {}", error.what());
   }
@@ -75,7 +75,7 @@ fs::path path_setting(const char* option, const char* variable) {
   return value.empty() ? fs::path() : fs::absolute(value);
 }
 
-cache::Seconds seconds_setting(const char* option, const char* variable, cache::Seconds fallback) {
+Seconds seconds_setting(const char* option, const char* variable, Seconds fallback) {
   const std::string given = text_setting(option, variable);
   std::string_view text = trim(given);
   if (text.empty()) return fallback;
@@ -83,20 +83,19 @@ cache::Seconds seconds_setting(const char* option, const char* variable, cache::
   double seconds = -1;
   if (std::from_chars(text.begin(), text.end(), seconds).ptr == text.end() && seconds >= 0 &&
       seconds <= 3600) {
-    return cache::Seconds(seconds);
+    return Seconds(seconds);
   }
   reject("{} is '{}': give a number of seconds, up to 3600", variable, given);
 }
 
 uint64_t parse_size_limit(std::string_view name, std::string_view text) {
-  const std::optional<uint64_t> size =
-      lowercase(trim(text)) == "none" ? 0 : cache::parse_size(text);
+  const std::optional<uint64_t> size = lowercase(trim(text)) == "none" ? 0 : parse_size(text);
   if (!size) reject("{} is '{}': give a size such as 500MB or 2GiB, or 'none'", name, text);
   return *size == 0 ? cache::kNoLimit : *size;
 }
 
-cache::Settings resolve_cache_settings(const wavecast_context_options& options) {
-  cache::Settings settings;
+cache::CacheSettings resolve_cache_settings(const wavecast_context_options& options) {
+  cache::CacheSettings settings;
   settings.folder = path_setting(options.cache_dir, "WAVECAST_CACHE_DIR");
   if (settings.folder.empty()) settings.folder = default_cache_dir();
   for (const std::string& folder :

@@ -1,4 +1,4 @@
-// The settings that say where entries are kept and whose are trusted, and the ways to read one.
+// Reads the cache's settings from a context's options and the environment.
 #pragma once
 
 #include "cache/tiers.h"
@@ -6,17 +6,18 @@
 
 namespace wavecast::runtime {
 
-// The option if it is not null or empty, and otherwise the variable.
+// Returns `option` unless it is null or empty, and otherwise the environment variable's value.
 std::string text_setting(const char* option, const char* variable);
 
-// Absolute, since the program may change folder later, and a worker runs in another one.
+// The path is made absolute, since the program may change its working directory later, and compiler
+// workers have their own.
 std::filesystem::path path_setting(const char* option, const char* variable);
 
-cache::Seconds seconds_setting(const char* option, const char* variable, cache::Seconds fallback);
+Seconds seconds_setting(const char* option, const char* variable, Seconds fallback);
 
-// `name` is for the error. "0" and "none" are no limit.
+// `name` is the setting's name in errors. "0" and "none" mean no limit.
 uint64_t parse_size_limit(std::string_view name, std::string_view text);
 
-cache::Settings resolve_cache_settings(const wavecast_context_options& options);
+cache::CacheSettings resolve_cache_settings(const wavecast_context_options& options);
 
 }  // namespace wavecast::runtime

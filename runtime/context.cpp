@@ -1,11 +1,11 @@
 #include "runtime/context.h"
 
-#include "runtime/parameters.h"
+#include "runtime/spec/parameters.h"
 
 namespace wavecast::runtime {
 
 Context::Context(const wavecast_context_options& options)
-    : settings_(Settings::resolve(options)),
+    : settings_(ContextSettings::resolve(options)),
       builder_(settings_.builder, settings_.log),
       recorder_(settings_.record, settings_.log),
       devices_(settings_),
@@ -25,34 +25,35 @@ Kernel& Context::kernel(const Spec& spec, wavecast_device device, const Words& g
 }
 
 Function& Context::function(const jit::UserSource& source, const Words& parameters,
-                            wavecast_device device, Patience patience) {
+                            wavecast_device device, WaitPolicy policy) {
   Device& opened = devices_.get(device);
   const jit::Destination destination = in_gpu_form(opened.destination());
-  const jit::UserCode code = jit::gather(source);
+  const jit::UserCode code = jit::resolve_includes(source);
   const jit::Program program = user_program(code, parameters, destination.target);
   const std::tuple key(device.type, device.index,
-                       jit::Keys(program, destination.target).of_any_version());
+                       jit::CacheKeys(program, destination.target).of_any_version());
   FunctionSlot& slot = [&]() -> FunctionSlot& {
     const std::scoped_lock lock(mutex_);
     return functions_[key];
   }();
   if (slot.ready == nullptr) {
     const auto load = [=, this, &slot, &opened] {
-      const std::scoped_lock turn(slot.loading);
+      const std::scoped_lock lock(slot.loading);
       if (slot.ready != nullptr) return;
       slot.owned =
           std::make_unique<Function>(program, builder_.build(program, destination).bytes, opened);
       slot.ready = slot.owned.get();
     };
     try {
-      if (patience == Patience::wait) {
+      if (policy == WaitPolicy::wait) {
         load();
       } else {
-        background_.pursue(&slot, load);
+        background_.start_once(&slot, load);
         not_ready(program.label);
       }
     } catch (const Error& error) {
-      // A kernel that is only not at hand is one that warm can supply.
+      // Record a kernel that failed only for want of a cache entry or a compiler: warm can supply
+      // it.
       if (error.status() == WAVECAST_NOT_CACHED || error.status() == WAVECAST_UNAVAILABLE) {
         recorder_.add(code, parameters);
       }

@@ -4,18 +4,19 @@
 #include <shared_mutex>
 #include <tuple>
 
-#include "jit/user_source.h"
+#include "jit/user/user_source.h"
 #include "runtime/background.h"
 #include "runtime/devices.h"
 #include "runtime/function.h"
 #include "runtime/kernel.h"
-#include "runtime/recorder.h"
+#include "runtime/manifest/recorder.h"
 #include "runtime/settings.h"
-#include "runtime/spec.h"
+#include "runtime/spec/spec.h"
 
 namespace wavecast::runtime {
 
-// What a wavecast_context is. Thread-safe.
+// The object behind a wavecast_context. It owns the devices, and all kernels and functions, which
+// live as long as it does. Thread-safe.
 class Context {
  public:
   explicit Context(const wavecast_context_options& options);
@@ -23,32 +24,33 @@ class Context {
   Context& operator=(const Context&) = delete;
   ~Context() { builder_.stop(); }
 
-  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const ContextSettings& settings() const { return settings_; }
   jit::Builder& builder() { return builder_; }
   Devices& devices() { return devices_; }
 
-  // `spec` is normalised, and comes from the words `given`, if from any. Nothing is loaded yet.
+  // Finds or makes the Kernel of a normalised spec, without loading any variant. `given` is the
+  // text that the spec was parsed from, if any, for the recorded manifest.
   Kernel& kernel(const Spec& spec, wavecast_device device, const Words& given = {});
 
-  // Compiles and loads it, unless this context has done so before.
+  // Compiles and loads a user's kernel, unless this context has done so before.
   Function& function(const jit::UserSource& source, const Words& parameters, wavecast_device device,
-                     Patience patience = Patience::wait);
+                     WaitPolicy policy = WaitPolicy::wait);
 
  private:
   struct FunctionSlot {
-    cache::Turn loading;
+    ResetOnForkLock loading;
     std::atomic<Function*> ready = nullptr;
     std::unique_ptr<Function> owned;
   };
 
-  Settings settings_;
+  ContextSettings settings_;
   jit::Builder builder_;
   Recorder recorder_;
   Devices devices_;
-  cache::ForkSafe<std::shared_mutex> mutex_;
+  ForkSafe<std::shared_mutex> mutex_;
   std::map<std::tuple<int32_t, int32_t, Spec>, Kernel> kernels_;
-  std::map<std::tuple<int32_t, int32_t, cache::Digest>, FunctionSlot> functions_;
-  // Last, since its work uses all the rest.
+  std::map<std::tuple<int32_t, int32_t, Digest>, FunctionSlot> functions_;
+  // Declared last, so that background work ends before the members that it uses are destroyed.
   Background background_;
 };
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "jit/text.h"
-#include "runtime/cpu_device.h"
-#include "runtime/gpu_device.h"
+#include "base/text.h"
+#include "runtime/device/cpu_device.h"
+#include "runtime/device/gpu_device.h"
 
 namespace wavecast::runtime {
 namespace {
@@ -131,7 +131,7 @@ jit::Destination Devices::destination(std::string_view name) {
   const Device* named = find_by_name(name);
   if (named == nullptr) return {.target = parse_target(name)};
   jit::Destination of_device = named->destination();
-  // Where nothing may be compiled, the question can only be whether this device is served.
+  // With compiling switched off, warm can only be a check that the cache serves this very device.
   of_device.is_device = settings_.builder.no_compile;
   return of_device;
 }

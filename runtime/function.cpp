@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "jit/code_object.h"
-#include "jit/entry_point.h"
-#include "jit/error.h"
+#include "base/error.h"
+#include "jit/elf/code_object.h"
+#include "jit/elf/entry_point.h"
 #include "wavecast/lane.h"
 
 namespace wavecast::runtime {

@@ -2,28 +2,28 @@
 
 #include <algorithm>
 
-#include "jit/error.h"
-#include "jit/text.h"
-#include "runtime/ops/elementwise_launch.h"
-#include "runtime/ops/rows/launch.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace wavecast::runtime {
 namespace {
 
-void check_count(const wavecast_tensor* tensors, size_t count, std::span<const Port> ports,
-                 std::string_view kind) {
-  if (count == ports.size() && tensors != nullptr) return;
+void check_count(const wavecast_tensor* tensors, size_t count,
+                 std::span<const TensorParameter> signature, std::string_view kind) {
+  if (count == signature.size() && tensors != nullptr) return;
   std::string names;
-  for (const Port& port : ports) names += (names.empty() ? "s (" : ", ") + port.name;
-  reject("expected {} {} tensor{}, but got {}", ports.size(), kind,
-         ports.size() > 1 ? names + ")" : "", tensors == nullptr ? 0 : count);
+  for (const TensorParameter& parameter : signature) {
+    names += (names.empty() ? "s (" : ", ") + parameter.name;
+  }
+  reject("expected {} {} tensor{}, but got {}", signature.size(), kind,
+         signature.size() > 1 ? names + ")" : "", tensors == nullptr ? 0 : count);
 }
 
-void check_devices(const wavecast_tensor* tensors, std::span<const Port> ports,
+void check_devices(const wavecast_tensor* tensors, std::span<const TensorParameter> signature,
                    wavecast_device device) {
-  for (size_t i = 0; i < ports.size(); ++i) {
+  for (size_t i = 0; i < signature.size(); ++i) {
     if (!same_device(tensors[i].device, device)) {
-      reject("the {} is on {}, but the kernel runs on {}", ports[i].role,
+      reject("the {} is on {}, but the kernel runs on {}", signature[i].role,
              device_name(tensors[i].device), device_name(device));
     }
   }
@@ -64,37 +64,37 @@ Kernel::Kernel(const Spec& spec, Device& device, jit::Builder& builder, Backgrou
       background_(background),
       allocator_(allocator),
       variants_(variants_of(spec, device.target()).size()),
-      state_(spec.op().is_elementwise() ? nullptr : rows::make_state()) {}
+      state_(engine_.make_state != nullptr ? engine_.make_state() : nullptr) {}
 
 void Kernel::load(size_t variant) {
-  Variant& slot = variants_[variant];
-  const std::scoped_lock turn(slot.loading);
+  VariantSlot& slot = variants_[variant];
+  const std::scoped_lock lock(slot.loading);
   if (slot.function != nullptr) return;
   const jit::Program program = spec_.op().program(spec_, variant, target());
   slot.function = device_.load(builder_.build(program, device_.destination()).bytes, program.entry);
 }
 
-bool Kernel::is_loaded(size_t variant, Patience patience) {
+bool Kernel::ensure_loaded(size_t variant, WaitPolicy policy) {
   if (variants_[variant].function != nullptr) return true;
-  if (patience == Patience::wait) {
+  if (policy == WaitPolicy::wait) {
     load(variant);
     return true;
   }
-  background_.pursue(&variants_[variant], [this, variant] { load(variant); });
+  background_.start_once(&variants_[variant], [this, variant] { load(variant); });
   return false;
 }
 
-bool Kernel::load_all_variants(Patience patience) {
+bool Kernel::load_all_variants(WaitPolicy policy) {
   bool has_all = true;
   for (size_t variant = 0; variant < variants_.size(); ++variant) {
-    has_all &= is_loaded(variant, patience);
+    has_all &= ensure_loaded(variant, policy);
   }
   return has_all;
 }
 
-// A launch in several phases uses one variant, so a call that is not ready has written nothing.
+// All phases of a launch use the same variant, so NOT_READY comes before anything is written.
 void Kernel::run(size_t variant, const Launch& launch, const wavecast_launch_args& given) {
-  if (!is_loaded(variant, given.no_wait != 0 ? Patience::none : Patience::wait)) {
+  if (!ensure_loaded(variant, given.no_wait != 0 ? WaitPolicy::no_wait : WaitPolicy::wait)) {
     not_ready(spec_.text());
   }
   device_.launch(variants_[variant].function, launch);
@@ -125,34 +125,30 @@ Shape Kernel::output_shape(const wavecast_tensor* inputs, size_t count, size_t i
     if (index >= signature_.outputs.size()) {
       reject("there is no output {}: they are 0 to {}", index, signature_.outputs.size() - 1);
     }
-    return spec_.op().is_elementwise() ? elementwise::output_shape(signature_, {inputs, count})
-                                       : rows::output_shape(signature_, inputs[0], index);
+    return engine_.output_shape(signature_, {inputs, count}, index);
   });
 }
 
 size_t Kernel::workspace_size(const wavecast_tensor* inputs, size_t count) const {
   return in_context(spec_.op().name, [&] {
     check_count(inputs, count, signature_.inputs, "input");
-    return spec_.op().is_elementwise() ? 0 : rows::workspace_size(*this, inputs[0]);
+    return engine_.workspace_size != nullptr ? engine_.workspace_size(*this, inputs[0]) : 0;
   });
 }
 
 void Kernel::launch(const wavecast_launch_args& args) {
   in_context(spec_.op().name, [&] {
     check(args);
-    if (spec_.op().is_elementwise()) {
-      elementwise::launch(*this, args);
-      return;
-    }
-    if (allocator_.allocate == nullptr || args.workspace != nullptr) {
-      rows::launch(*this, args);
+    if (engine_.workspace_size == nullptr || allocator_.allocate == nullptr ||
+        args.workspace != nullptr) {
+      engine_.launch(*this, args);
       return;
     }
     wavecast_launch_args supplied = args;
-    supplied.workspace_size = rows::workspace_size(*this, args.inputs[0]);
+    supplied.workspace_size = engine_.workspace_size(*this, args.inputs[0]);
     const BorrowedMemory workspace(allocator_, supplied.workspace_size, device_.id(), args.stream);
     supplied.workspace = workspace.get();
-    rows::launch(*this, supplied);
+    engine_.launch(*this, supplied);
   });
 }
 

@@ -4,28 +4,21 @@
 #include <vector>
 
 #include "runtime/background.h"
-#include "runtime/description.h"
-#include "runtime/device.h"
-#include "runtime/embedder.h"
-#include "runtime/op.h"
+#include "runtime/device/device.h"
+#include "runtime/device/embedder.h"
+#include "runtime/spec/description.h"
+#include "runtime/spec/engine.h"
 
 namespace wavecast::runtime {
 
-// What a call does about a kernel that is not loaded.
-enum class Patience : uint8_t { wait, none };
+// Whether a call waits for a kernel that is not loaded, or loads it in the background and fails.
+enum class WaitPolicy : uint8_t { wait, no_wait };
 
-// The failure of a call that would have to wait.
+// Throws NOT_READY for the kernel named `what`.
 [[noreturn]] void not_ready(std::string_view what);
 
-// What an op keeps between the launches of one kernel.
-struct OpState {
-  OpState() = default;
-  OpState(const OpState&) = delete;
-  OpState& operator=(const OpState&) = delete;
-  virtual ~OpState() = default;
-};
-
-// A normalised spec on a device. Each variant is loaded at its first use. Thread-safe.
+// The object behind a wavecast_kernel: a normalised spec on a device. Each variant is loaded at its
+// first use. Thread-safe.
 class Kernel {
  public:
   Kernel(const Spec& spec, Device& device, jit::Builder& builder, Background& background,
@@ -37,18 +30,19 @@ class Kernel {
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const jit::Target& target() const { return device_.target(); }
 
-  // Without patience, it starts on those that are not loaded, and says whether there were none.
-  bool load_all_variants(Patience patience = Patience::wait);
+  // Returns whether all variants are loaded. With no_wait, missing ones load in the background.
+  bool load_all_variants(WaitPolicy policy = WaitPolicy::wait);
 
   [[nodiscard]] Shape output_shape(const wavecast_tensor* inputs, size_t count, size_t index) const;
 
   [[nodiscard]] size_t workspace_size(const wavecast_tensor* inputs, size_t count) const;
 
-  // Checks the call, and lets the op pick a variant.
+  // Checks the arguments, and lets the op's engine pick a variant and call `run`.
   void launch(const wavecast_launch_args& args);
 
-  // For ops.
+  // For engines: loads the variant if necessary, and launches it.
   void run(size_t variant, const Launch& launch, const wavecast_launch_args& given);
+  // For engines: the object that Engine::make_state made.
   template <class State>
   State& state() {
     return static_cast<State&>(*state_);
@@ -57,22 +51,23 @@ class Kernel {
  private:
   void check(const wavecast_launch_args& args) const;
   void load(size_t variant);
-  bool is_loaded(size_t variant, Patience patience);
+  bool ensure_loaded(size_t variant, WaitPolicy policy);
 
-  struct Variant {
+  struct VariantSlot {
     std::atomic<void*> function = nullptr;
-    cache::Turn loading;
+    ResetOnForkLock loading;
   };
 
   Spec spec_;
+  const Engine& engine_ = *spec_.op().engine;
   Signature signature_;
   Description description_{spec_, signature_};
   Device& device_;
   jit::Builder& builder_;
   Background& background_;
   const Allocator& allocator_;
-  std::vector<Variant> variants_;
-  std::unique_ptr<OpState> state_;
+  std::vector<VariantSlot> variants_;
+  std::unique_ptr<EngineState> state_;
 };
 
 }  // namespace wavecast::runtime

@@ -1,10 +1,10 @@
 #include "runtime/settings.h"
 
-#include "jit/error.h"
-#include "jit/libraries.h"
-#include "jit/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "jit/compilers/libraries.h"
 #include "runtime/cache_settings.h"
-#include "runtime/cpus.h"
+#include "runtime/device/cpus.h"
 
 namespace wavecast::runtime {
 namespace {
@@ -35,8 +35,8 @@ int log_level(const wavecast_context_options& options) {
 
 }  // namespace
 
-Settings Settings::resolve(const wavecast_context_options& options) {
-  Settings settings;
+ContextSettings ContextSettings::resolve(const wavecast_context_options& options) {
+  ContextSettings settings;
   jit::ToolchainSettings& toolchain = settings.builder.toolchain;
   toolchain.only = jit::parse_compiler(options.compiler != nullptr ? options.compiler : "auto");
   toolchain.workers.jobs = thread_count(options.compile_jobs, "compile_jobs");
@@ -49,7 +49,7 @@ Settings Settings::resolve(const wavecast_context_options& options) {
   if (toolchain.paths.worker_dir.empty()) toolchain.paths.worker_dir = jit::default_worker_dir();
 
   settings.builder.cache = resolve_cache_settings(options);
-  toolchain.spare_scratch = settings.builder.cache.folder;
+  toolchain.fallback_scratch = settings.builder.cache.folder;
   settings.record = path_setting(options.record, "WAVECAST_RECORD");
   const std::string no_compile = environment("WAVECAST_NO_COMPILE");
   settings.builder.no_compile =
@@ -68,7 +68,7 @@ Settings Settings::resolve(const wavecast_context_options& options) {
     reject("an allocator needs both allocate and release");
   }
   settings.allocator = {options.allocate, options.release, options.allocator_user_data};
-  settings.log = jit::Log(log_level(options), options.log_sink, options.log_user_data);
+  settings.log = Log(log_level(options), options.log_sink, options.log_user_data);
   return settings;
 }
 

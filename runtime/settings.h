@@ -4,24 +4,24 @@
 #include <string>
 
 #include "jit/builder.h"
-#include "runtime/embedder.h"
+#include "runtime/device/embedder.h"
 #include "wavecast/wavecast.h"
 
 namespace wavecast::runtime {
 
 // A context's options, with the environment and the defaults filled in.
-struct Settings {
+struct ContextSettings {
   jit::BuilderSettings builder;
   std::filesystem::path record;
   std::filesystem::path hip_runtime;
   std::filesystem::path cuda_driver;
   jit::Target cpu;
   int warp_size = 0;
-  Threads cpu_threads;
+  CpuThreads cpu_threads;
   Allocator allocator;
-  jit::Log log;
+  Log log;
 
-  static Settings resolve(const wavecast_context_options& options);
+  static ContextSettings resolve(const wavecast_context_options& options);
 };
 
 }  // namespace wavecast::runtime

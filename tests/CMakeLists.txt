@@ -8,12 +8,12 @@ find_path(HIP5_INCLUDE_DIR hip/hip_runtime_api.h PATHS /usr/include NO_DEFAULT_P
 find_path(CUDA_INCLUDE_DIR cuda.h PATHS /usr/local/cuda/include ${WAVECAST_WORKER_DIR}/cuda/include)
 
 set(standins ${CMAKE_CURRENT_BINARY_DIR}/standins)
-add_library(standin_rules OBJECT runtime/standin/standin.cpp)
+add_library(standin_rules OBJECT runtime/device/standin/standin.cpp)
 target_include_directories(standin_rules PUBLIC ${PROJECT_SOURCE_DIR})
 set_target_properties(standin_rules PROPERTIES CXX_VISIBILITY_PRESET default)
 
 function(add_standin name source include_dir)
-  add_library(standin_${name} MODULE runtime/standin/${source})
+  add_library(standin_${name} MODULE runtime/device/standin/${source})
   target_include_directories(standin_${name} SYSTEM PRIVATE ${include_dir})
   target_compile_definitions(standin_${name} PRIVATE ${ARGN})
   target_link_libraries(standin_${name} PRIVATE standin_rules)
@@ -47,33 +47,28 @@ set_target_properties(faults PROPERTIES
 target_compile_options(faults PRIVATE -U_FORTIFY_SOURCE)
 
 # Those of the host's own code, which the sanitizers run too.
-add_executable(wavecast-host-tests
-  cache/disk_cache_test.cpp cache/formats_test.cpp jit/builder_test.cpp jit/worker_test.cpp
-  runtime/concurrency_test.cpp runtime/embedder_test.cpp runtime/manifest_test.cpp
-  runtime/recent_calls_test.cpp runtime/rows_test.cpp)
+file(GLOB_RECURSE host_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+     base/*_test.cpp cache/*_test.cpp jit/workers/*_test.cpp runtime/manifest/*_test.cpp
+     runtime/rows/*_test.cpp)
+list(APPEND host_tests jit/builder_test.cpp runtime/api/embedder_test.cpp runtime/concurrency_test.cpp)
+add_executable(wavecast-host-tests ${host_tests})
 target_compile_options(wavecast-host-tests PRIVATE -O0)
 target_link_libraries(wavecast-host-tests PRIVATE wavecast_test_support)
 
 add_library(wavecast_fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/targets.cpp)
-target_link_libraries(wavecast_fuzz_targets PUBLIC wavecast_files)
+target_link_libraries(wavecast_fuzz_targets PUBLIC wavecast_checkpoint)
 if(WAVECAST_SANITIZE MATCHES "fuzzer")
   add_executable(wavecast-fuzz)
   target_link_libraries(wavecast-fuzz PRIVATE wavecast_fuzz_targets)
   target_link_options(wavecast-fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
-add_executable(wavecast-tests
-  jit/code_object_test.cpp jit/target_test.cpp jit/toolchain_test.cpp
-  kernels_src/convert_test.cpp kernels_src/divider_test.cpp kernels_src/known_cases_test.cpp
-  kernels_src/library_test.cpp
-  kernels_src/math_test.cpp kernels_src/row_cases_test.cpp kernels_src/row_order_test.cpp
-  kernels_src/row_properties_test.cpp kernels_src/stochastic_test.cpp
-  runtime/api_test.cpp runtime/elementwise_test.cpp runtime/function_test.cpp runtime/gpu_test.cpp
-  runtime/layout_test.cpp
-  tools/reference_test.cpp)
+file(GLOB_RECURSE other_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.cpp)
+list(REMOVE_ITEM other_tests ${host_tests} kernels_src/number_test.cpp)
+add_executable(wavecast-tests ${other_tests})
 # The tests wait for compilers, and optimising them would take longer than it saves.
 target_compile_options(wavecast-tests PRIVATE -Og)
-target_link_libraries(wavecast-tests PRIVATE wavecast_test_support wavecast_tools wavecast_oracles)
+target_link_libraries(wavecast-tests PRIVATE wavecast_test_support wavecast_verify wavecast_oracles)
 
 # The host's number types, under the most careless flags.
 add_executable(wavecast-number-tests kernels_src/number_test.cpp)

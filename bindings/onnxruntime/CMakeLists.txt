@@ -1,6 +1,6 @@
 add_custom_target(wavecast_bindings)
 
-# The provider links nothing of ONNX Runtime's, and asks it for version 23 of its API.
+# The provider needs only ONNX Runtime's headers: at run time it is handed version 23 of the C API.
 find_path(WAVECAST_ONNXRUNTIME_HEADERS onnxruntime_ep_c_api.h
           HINTS ${PROJECT_SOURCE_DIR}/build/onnxruntime/include
           PATH_SUFFIXES onnxruntime onnxruntime/core/session
@@ -11,18 +11,18 @@ if(NOT WAVECAST_ONNXRUNTIME_HEADERS)
 endif()
 
 add_library(wavecast_onnxruntime MODULE
-  context_node.cpp device.cpp factory.cpp gpu_services.cpp lower_elementwise.cpp lower_quantize.cpp
-  lower_rows.cpp lowering.cpp part.cpp partition.cpp provider.cpp run.cpp)
+  compute_context.cpp context_node.cpp device.cpp factory.cpp gpu_services.cpp lower_elementwise.cpp
+  lower_quantize.cpp lower_rows.cpp lowering.cpp partition.cpp provider.cpp subgraph.cpp)
 add_dependencies(wavecast_bindings wavecast_onnxruntime)
 target_include_directories(wavecast_onnxruntime SYSTEM PRIVATE ${WAVECAST_ONNXRUNTIME_HEADERS})
 target_link_libraries(wavecast_onnxruntime
   PRIVATE wavecast::wavecast fmt::fmt nlohmann_json::nlohmann_json)
-# Sessions may outlive the library's registration, so it is never unloaded.
+# Sessions may outlive the library's registration, so the library is never unloaded.
 target_link_options(wavecast_onnxruntime PRIVATE LINKER:-z,nodelete LINKER:--no-undefined
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(wavecast_onnxruntime PROPERTIES INSTALL_RPATH $ORIGIN)
 
-# For the linter. A test links it with ONNX Runtime.
+# Puts the example in compile_commands.json for clang-tidy. A Python test builds and runs it.
 if(WAVECAST_BUILD_TESTS)
   add_library(onnx_session OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/onnx_session.cpp)
   target_include_directories(onnx_session SYSTEM PRIVATE ${WAVECAST_ONNXRUNTIME_HEADERS})

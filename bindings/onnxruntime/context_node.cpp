@@ -6,8 +6,9 @@
 
 namespace wavecast::ort {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Value, name, format, shape, is_constant, elements)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Node, op, version, inputs, outputs, integers, reals, texts)
+// These fields' names are keys of the stored format.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueInfo, name, format, shape, is_constant, elements)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeInfo, op, version, inputs, outputs, integers, reals, texts)
 
 namespace {
 
@@ -30,14 +31,14 @@ bool is_context_node(const Ort::ConstNode& node) {
   return node.GetOperatorType() == "EPContext" && text_attribute(node, "source") == kProviderName;
 }
 
-SavedPart read_context_node(const Ort::ConstNode& node) {
+SavedSubgraph read_context_node(const Ort::ConstNode& node) {
   try {
     const Json stored = Json::from_cbor(text_attribute(node, "ep_cache_context"));
     if (stored.at("version") != kStoredVersion) {
       refuse(fmt::format("the EPContext node '{}' is from a later wavecast: upgrade this one",
                          node.GetName()));
     }
-    SavedPart saved{stored.at("nodes"), stored.at("inputs"), stored.at("outputs")};
+    SavedSubgraph saved{stored.at("nodes"), stored.at("inputs"), stored.at("outputs")};
     for (const Json& bundle : stored.at("bundles")) {
       saved.bundles.emplace_back(bundle.get_binary().begin(), bundle.get_binary().end());
     }
@@ -47,9 +48,9 @@ SavedPart read_context_node(const Ort::ConstNode& node) {
   }
 }
 
-Ort::Node make_context_node(const Ort::ConstNode& fused, const SavedPart& saved) {
+Ort::Node make_context_node(const Ort::ConstNode& fused, const SavedSubgraph& saved) {
   Json stored{{"version", kStoredVersion},
-              {"nodes", saved.part},
+              {"nodes", saved.subgraph},
               {"inputs", saved.inputs},
               {"outputs", saved.outputs},
               {"bundles", Json::array()}};

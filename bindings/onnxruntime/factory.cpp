@@ -1,4 +1,4 @@
-// The plugin's entry points.
+// The plugin's entry points, and the factory that lists devices and makes each session's provider.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,21 +11,22 @@
 namespace wavecast::ort {
 namespace {
 
-// The key, in a device's metadata, of its name.
+// The key of an OrtEpDevice's metadata that holds the device's name, such as "hip:0".
 constexpr const char* kDeviceKey = "device";
 
-class Factory : public OrtEpFactory {
+class EpFactory : public OrtEpFactory {
  public:
-  Factory() : OrtEpFactory{.ort_version_supported = kApiVersion} {
+  EpFactory() : OrtEpFactory{.ort_version_supported = kApiVersion} {
     find_devices();
     GetName = [](const OrtEpFactory*) noexcept { return kProviderName; };
     GetVendor = [](const OrtEpFactory*) noexcept { return "wavecast"; };
     GetVendorId = [](const OrtEpFactory*) noexcept { return 0U; };
     GetVersion = [](const OrtEpFactory*) noexcept { return wavecast_version(); };
     GetSupportedDevices = [](OrtEpFactory* self, const OrtHardwareDevice* const* hardware,
-                             size_t count, OrtEpDevice** offered, size_t room,
+                             size_t count, OrtEpDevice** offered, size_t capacity,
                              size_t* offered_count) noexcept {
-      return guarded([&] { *offered_count = of(self).offer({hardware, count}, {offered, room}); });
+      return guarded(
+          [&] { *offered_count = of(self).offer({hardware, count}, {offered, capacity}); });
     };
     CreateEp = [](OrtEpFactory* self, const OrtHardwareDevice* const*,
                   const OrtKeyValuePairs* const* metadata, size_t count,
@@ -36,8 +37,8 @@ class Factory : public OrtEpFactory {
           refuse(fmt::format("a session takes one of this provider's devices, not {}", count));
         }
         const char* name = Ort::ConstKeyValuePairs(metadata[0]).GetValue(kDeviceKey);
-        *made = make_provider(*std::ranges::find(of(self).devices_, name, &Device::name), options,
-                              logger);
+        *made = make_provider(*std::ranges::find(of(self).devices_, name, &SharedDevice::name),
+                              options, logger);
       });
     };
     ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept { release_provider(provider); };
@@ -45,7 +46,7 @@ class Factory : public OrtEpFactory {
   }
 
  private:
-  static Factory& of(OrtEpFactory* self) { return *static_cast<Factory*>(self); }
+  static EpFactory& of(OrtEpFactory* self) { return *static_cast<EpFactory*>(self); }
 
   // GPUs come first, as the better choice.
   void find_devices() {
@@ -61,18 +62,21 @@ class Factory : public OrtEpFactory {
     devices_.emplace_back(context_, kCpu, "cpu");
   }
 
-  // ONNX Runtime does not see every GPU that a driver does, as in a container. The CPU then stands
-  // in as the hardware, and the metadata says what is meant.
+  // Each OrtEpDevice has to name hardware that ONNX Runtime found, and ONNX Runtime can miss a GPU
+  // that the driver sees, as in a container. Such a GPU is offered with the CPU as its hardware,
+  // and only its metadata identifies it.
   size_t offer(std::span<const OrtHardwareDevice* const> hardware,
                std::span<OrtEpDevice*> offered) {
     size_t count = 0;
-    for (const Device& device : devices_) {
+    for (const SharedDevice& device : devices_) {
       const OrtHardwareDevice* match = nullptr;
       for (const OrtHardwareDevice* each : hardware) {
         const Ort::ConstHardwareDevice known(each);
-        const bool is_own = known.Type() == OrtHardwareDeviceType_GPU && device.is_gpu() &&
-                            known.VendorId() == device.vendor();
-        if (is_own || (match == nullptr && known.Type() == OrtHardwareDeviceType_CPU)) match = each;
+        const bool is_same_vendor = known.Type() == OrtHardwareDeviceType_GPU && device.is_gpu() &&
+                                    known.VendorId() == device.vendor();
+        if (is_same_vendor || (match == nullptr && known.Type() == OrtHardwareDeviceType_CPU)) {
+          match = each;
+        }
       }
       if (match == nullptr || count == offered.size()) continue;
       Ort::KeyValuePairs metadata;
@@ -81,21 +85,22 @@ class Factory : public OrtEpFactory {
           Ort::GetEpApi().CreateEpDevice(this, match, metadata, nullptr, &offered[count]));
       if (device.is_gpu()) {
         Ort::ThrowOnError(Ort::GetEpApi().EpDevice_AddAllocatorInfo(
-            offered[count], memories_.emplace_back(memory_info_of(device))));
+            offered[count], memory_infos_.emplace_back(memory_info_of(device))));
       }
       ++count;
     }
     return count;
   }
 
-  // ONNX Runtime calls each of these, GPU or not.
+  // ONNX Runtime calls these functions even if there is no GPU.
   void offer_gpu_services() {
     CreateAllocator = [](OrtEpFactory* self, const OrtMemoryInfo* info, const OrtKeyValuePairs*,
                          OrtAllocator** made) noexcept {
       return guarded([&] {
-        Device* gpu = info != nullptr ? owner_of(Ort::GetEpApi().MemoryInfo_GetMemoryDevice(info),
-                                                 of(self).devices_)
-                                      : nullptr;
+        SharedDevice* gpu =
+            info != nullptr
+                ? owner_of(Ort::GetEpApi().MemoryInfo_GetMemoryDevice(info), of(self).devices_)
+                : nullptr;
         *made = gpu != nullptr ? make_allocator(*gpu) : nullptr;
       });
     };
@@ -108,23 +113,23 @@ class Factory : public OrtEpFactory {
       });
     };
     IsStreamAware = [](const OrtEpFactory* self) noexcept {
-      return static_cast<const Factory*>(self)->devices_.front().is_gpu();
+      return static_cast<const EpFactory*>(self)->devices_.front().is_gpu();
     };
     CreateSyncStreamForDevice = [](OrtEpFactory* self, const OrtMemoryDevice* memory,
                                    const OrtKeyValuePairs*, OrtSyncStreamImpl** made) noexcept {
       return guarded([&] {
-        Device* gpu = owner_of(memory, of(self).devices_);
+        SharedDevice* gpu = owner_of(memory, of(self).devices_);
         *made = gpu != nullptr ? make_stream(*gpu) : nullptr;
       });
     };
   }
 
-  // ONNX Runtime takes eight devices of a factory.
+  // ONNX Runtime takes at most eight devices from a factory.
   static constexpr int kMaxGpus = 8;
 
   Context context_;
-  std::list<Device> devices_;
-  std::list<Ort::MemoryInfo> memories_;
+  std::list<SharedDevice> devices_;
+  std::list<Ort::MemoryInfo> memory_infos_;
 };
 
 }  // namespace
@@ -133,7 +138,7 @@ class Factory : public OrtEpFactory {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" WAVECAST_API OrtStatus* CreateEpFactories(const char* /*name*/, const OrtApiBase* base,
                                                      const OrtLogger* /*logger*/,
-                                                     OrtEpFactory** factories, size_t /*room*/,
+                                                     OrtEpFactory** factories, size_t /*capacity*/,
                                                      size_t* count) {
   using wavecast::ort::kApiVersion;
   const OrtApi* api = base->GetApi(kApiVersion);
@@ -142,8 +147,8 @@ extern "C" WAVECAST_API OrtStatus* CreateEpFactories(const char* /*name*/, const
   }
   Ort::InitApi(api);
   return wavecast::ort::guarded([&] {
-    // It lives on, since sessions and tensors may outlive the registration.
-    static auto* const kFactory = new wavecast::ort::Factory;
+    // Never destroyed, since sessions and tensors may outlive the registration.
+    static auto* const kFactory = new wavecast::ort::EpFactory;
     factories[0] = kFactory;
     *count = 1;
   });

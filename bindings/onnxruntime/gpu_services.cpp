@@ -9,12 +9,12 @@ void destroy(Base* self) noexcept {
 }
 
 struct GpuAllocator : OrtAllocator {
-  explicit GpuAllocator(Device& gpu)
+  explicit GpuAllocator(SharedDevice& gpu)
       : OrtAllocator{.version = kApiVersion}, gpu(gpu), info(memory_info_of(gpu)) {
     // ONNX Runtime reports a null pointer as a lack of memory.
     Alloc = [](OrtAllocator* self, size_t bytes) {
       void* memory = nullptr;
-      const Ort::Status dropped(
+      const Ort::Status ignored(
           guarded([&] { memory = static_cast<GpuAllocator*>(self)->gpu.allocate(bytes); }));
       return memory;
     };
@@ -27,42 +27,45 @@ struct GpuAllocator : OrtAllocator {
     };
   }
 
-  Device& gpu;
+  SharedDevice& gpu;
   Ort::MemoryInfo info;
 };
 
-struct Transfer : OrtDataTransferImpl {
-  explicit Transfer(std::list<Device>& devices)
+struct DataTransfer : OrtDataTransferImpl {
+  explicit DataTransfer(std::list<SharedDevice>& devices)
       : OrtDataTransferImpl{.ort_version_supported = kApiVersion}, devices(devices) {
-    Release = destroy<Transfer>;
+    Release = destroy<DataTransfer>;
     CanCopy = [](const OrtDataTransferImpl* self, const OrtMemoryDevice* from,
                  const OrtMemoryDevice* to) noexcept {
-      bool can = false;
-      const Ort::Status dropped(guarded(
-          [&] { can = static_cast<const Transfer*>(self)->gpu_between(from, to) != nullptr; }));
-      return can;
+      bool can_copy = false;
+      const Ort::Status ignored(guarded([&] {
+        can_copy = static_cast<const DataTransfer*>(self)->gpu_for_copy(from, to) != nullptr;
+      }));
+      return can_copy;
     };
     CopyTensors = [](OrtDataTransferImpl* self, const OrtValue** from, OrtValue** to,
                      OrtSyncStream** streams, size_t count) noexcept {
       return guarded([&] {
         for (size_t i = 0; i < count; ++i) {
-          static_cast<Transfer*>(self)->copy(from[i], to[i],
-                                             streams != nullptr ? streams[i] : nullptr);
+          static_cast<DataTransfer*>(self)->copy(from[i], to[i],
+                                                 streams != nullptr ? streams[i] : nullptr);
         }
       });
     };
   }
 
-  [[nodiscard]] Device* gpu_between(const OrtMemoryDevice* from, const OrtMemoryDevice* to) const {
+  // The GPU that does the copy, or null if a side is neither the host nor that one GPU.
+  [[nodiscard]] SharedDevice* gpu_for_copy(const OrtMemoryDevice* from,
+                                           const OrtMemoryDevice* to) const {
     if (is_on_host(from)) return owner_of(to, devices);
-    Device* source = owner_of(from, devices);
+    SharedDevice* source = owner_of(from, devices);
     return is_on_host(to) || owner_of(to, devices) == source ? source : nullptr;
   }
 
   void copy(const OrtValue* from, OrtValue* to, OrtSyncStream* given) const {
     const OrtMemoryDevice* source = Ort::GetEpApi().Value_GetMemoryDevice(from);
     const OrtMemoryDevice* target = Ort::GetEpApi().Value_GetMemoryDevice(to);
-    Device* gpu = gpu_between(source, target);
+    SharedDevice* gpu = gpu_for_copy(source, target);
     if (gpu == nullptr) refuse("cannot copy between these devices");
     void* stream = given != nullptr ? Ort::GetApi().SyncStream_GetHandle(given) : nullptr;
     gpu->copy(Ort::UnownedValue(to).GetTensorMutableRawData(),
@@ -71,53 +74,55 @@ struct Transfer : OrtDataTransferImpl {
               stream != nullptr ? stream : gpu->stream());
   }
 
-  std::list<Device>& devices;
+  std::list<SharedDevice>& devices;
 };
 
-OrtStatus* wait_for(Device& gpu) noexcept {
+OrtStatus* wait_for(SharedDevice& gpu) noexcept {
   return guarded([&] { gpu.synchronize(gpu.stream()); });
 }
 
-// Whoever waits, the host does it for them.
-struct Notification : OrtSyncNotificationImpl {
-  explicit Notification(Device& gpu)
+// Records no event: a wait, even by another stream, blocks the host until the GPU's stream is idle.
+struct SyncNotification : OrtSyncNotificationImpl {
+  explicit SyncNotification(SharedDevice& gpu)
       : OrtSyncNotificationImpl{.ort_version_supported = kApiVersion}, gpu(gpu) {
-    Release = destroy<Notification>;
+    Release = destroy<SyncNotification>;
     Activate = [](OrtSyncNotificationImpl*) noexcept -> OrtStatus* { return nullptr; };
     WaitOnHost = [](OrtSyncNotificationImpl* self) noexcept {
-      return wait_for(static_cast<Notification*>(self)->gpu);
+      return wait_for(static_cast<SyncNotification*>(self)->gpu);
     };
     WaitOnDevice = [](OrtSyncNotificationImpl* self, OrtSyncStream*) noexcept {
       return self->WaitOnHost(self);
     };
   }
 
-  Device& gpu;
+  SharedDevice& gpu;
 };
 
-OrtSyncNotificationImpl* make_notification(Device& gpu) { return new Notification(gpu); }
+OrtSyncNotificationImpl* make_notification(SharedDevice& gpu) { return new SyncNotification(gpu); }
 
-struct Stream : OrtSyncStreamImpl {
-  explicit Stream(Device& gpu)
+struct SyncStream : OrtSyncStreamImpl {
+  explicit SyncStream(SharedDevice& gpu)
       : OrtSyncStreamImpl{.ort_version_supported = kApiVersion}, gpu(gpu), handle(gpu.stream()) {
-    Release = destroy<Stream>;
-    GetHandle = [](OrtSyncStreamImpl* self) noexcept { return static_cast<Stream*>(self)->handle; };
+    Release = destroy<SyncStream>;
+    GetHandle = [](OrtSyncStreamImpl* self) noexcept {
+      return static_cast<SyncStream*>(self)->handle;
+    };
     CreateNotification = [](OrtSyncStreamImpl* self, OrtSyncNotificationImpl** made) noexcept {
-      return guarded([&] { *made = make_notification(static_cast<Stream*>(self)->gpu); });
+      return guarded([&] { *made = make_notification(static_cast<SyncStream*>(self)->gpu); });
     };
     Flush = [](OrtSyncStreamImpl* self) noexcept {
-      return wait_for(static_cast<Stream*>(self)->gpu);
+      return wait_for(static_cast<SyncStream*>(self)->gpu);
     };
     OnSessionRunEnd = [](OrtSyncStreamImpl*) noexcept -> OrtStatus* { return nullptr; };
   }
 
-  Device& gpu;
+  SharedDevice& gpu;
   void* handle;
 };
 
 }  // namespace
 
-Ort::MemoryInfo memory_info_of(const Device& gpu) {
+Ort::MemoryInfo memory_info_of(const SharedDevice& gpu) {
   return {"wavecast",
           OrtMemoryInfoDeviceType_GPU,
           gpu.vendor(),
@@ -127,10 +132,10 @@ Ort::MemoryInfo memory_info_of(const Device& gpu) {
           OrtDeviceAllocator};
 }
 
-Device* owner_of(const OrtMemoryDevice* memory, std::list<Device>& devices) {
+SharedDevice* owner_of(const OrtMemoryDevice* memory, std::list<SharedDevice>& devices) {
   const OrtEpApi& api = Ort::GetEpApi();
   if (api.MemoryDevice_GetDeviceType(memory) != OrtMemoryInfoDeviceType_GPU) return nullptr;
-  for (Device& device : devices) {
+  for (SharedDevice& device : devices) {
     if (device.is_gpu() && device.vendor() == api.MemoryDevice_GetVendorId(memory) &&
         std::cmp_equal(device.id().index, api.MemoryDevice_GetDeviceId(memory))) {
       return &device;
@@ -139,9 +144,11 @@ Device* owner_of(const OrtMemoryDevice* memory, std::list<Device>& devices) {
   return nullptr;
 }
 
-OrtAllocator* make_allocator(Device& gpu) { return new GpuAllocator(gpu); }
+OrtAllocator* make_allocator(SharedDevice& gpu) { return new GpuAllocator(gpu); }
 void release_allocator(OrtAllocator* allocator) { destroy<GpuAllocator>(allocator); }
-OrtDataTransferImpl* make_transfer(std::list<Device>& devices) { return new Transfer(devices); }
-OrtSyncStreamImpl* make_stream(Device& gpu) { return new Stream(gpu); }
+OrtDataTransferImpl* make_transfer(std::list<SharedDevice>& devices) {
+  return new DataTransfer(devices);
+}
+OrtSyncStreamImpl* make_stream(SharedDevice& gpu) { return new SyncStream(gpu); }
 
 }  // namespace wavecast::ort

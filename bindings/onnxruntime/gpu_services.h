@@ -1,4 +1,5 @@
-// What ONNX Runtime needs of a provider whose memory is not the host's. It releases each.
+// The allocator, data transfer and stream that ONNX Runtime needs from a provider on a GPU.
+// ONNX Runtime owns and releases each object that is made here.
 #pragma once
 
 #include <list>
@@ -8,13 +9,13 @@
 
 namespace wavecast::ort {
 
-Ort::MemoryInfo memory_info_of(const Device& gpu);
-// Null if the memory is none of theirs.
-Device* owner_of(const OrtMemoryDevice* memory, std::list<Device>& devices);
+Ort::MemoryInfo memory_info_of(const SharedDevice& gpu);
+// The GPU among `devices` that `memory` is on, or null.
+SharedDevice* owner_of(const OrtMemoryDevice* memory, std::list<SharedDevice>& devices);
 
-OrtAllocator* make_allocator(Device& gpu);
+OrtAllocator* make_allocator(SharedDevice& gpu);
 void release_allocator(OrtAllocator* allocator);
-OrtDataTransferImpl* make_transfer(std::list<Device>& devices);
-OrtSyncStreamImpl* make_stream(Device& gpu);
+OrtDataTransferImpl* make_transfer(std::list<SharedDevice>& devices);
+OrtSyncStreamImpl* make_stream(SharedDevice& gpu);
 
 }  // namespace wavecast::ort

@@ -1,31 +1,41 @@
 #include "lowering.h"
 
 #include <algorithm>
+#include <array>
 
 namespace wavecast::ort {
 namespace {
 
-// A later version of an operator may have other rules.
+// A later opset may change an operator's semantics.
 constexpr int kNewestOpset = 25;
 
-const std::map<std::string, Lowering (*)(const Node&)>& lone_operators() {
-  static const std::map<std::string, Lowering (*)(const Node&)> kTable{
-      {"QuantizeLinear", lower_quantization},
-      {"DequantizeLinear", lower_quantization},
-      {"DynamicQuantizeLinear", lower_dynamic_quantization},
-      {"Softmax", lower_softmax},
-      {"LogSoftmax", lower_softmax},
-      {"LayerNormalization", lower_norm},
-      {"RMSNormalization", lower_norm},
-      {"ReduceSum", lower_reduction},
-      {"ReduceMean", lower_reduction},
-      {"ReduceMin", lower_reduction},
-      {"ReduceMax", lower_reduction}};
-  return kTable;
+// An operator with a lowering of its own, for a subgraph of that one node.
+struct StandaloneOperator {
+  std::string_view op;
+  Lowering (*lower)(const NodeInfo&);
+};
+
+constexpr auto kStandaloneOperators = std::to_array<StandaloneOperator>({
+    {"QuantizeLinear", lower_quantization},
+    {"DequantizeLinear", lower_quantization},
+    {"DynamicQuantizeLinear", lower_dynamic_quantization},
+    {"Softmax", lower_softmax},
+    {"LogSoftmax", lower_softmax},
+    {"LayerNormalization", lower_norm},
+    {"RMSNormalization", lower_norm},
+    {"ReduceSum", lower_reduction},
+    {"ReduceMean", lower_reduction},
+    {"ReduceMin", lower_reduction},
+    {"ReduceMax", lower_reduction},
+});
+
+const StandaloneOperator* find_standalone(std::string_view op) {
+  const auto* found = std::ranges::find(kStandaloneOperators, op, &StandaloneOperator::op);
+  return found != kStandaloneOperators.end() ? found : nullptr;
 }
 
-bool is_within_reach(const Node& node) {
-  const auto has_format = [](const Value& value) {
+bool has_known_opset_and_formats(const NodeInfo& node) {
+  const auto has_format = [](const ValueInfo& value) {
     return !value.exists() || wavecast_format_bits(value.format) != 0;
   };
   return node.version <= kNewestOpset && node.has_input(0) && node.has_output(0) &&
@@ -35,13 +45,17 @@ bool is_within_reach(const Node& node) {
 
 }  // namespace
 
-bool is_known(const std::string& op) { return is_elementwise(op) || lone_operators().contains(op); }
+bool is_known_operator(const std::string& op) {
+  return is_elementwise(op) || find_standalone(op) != nullptr;
+}
 
-Lowering lower(const Part& part) {
-  if (part.empty() || !std::ranges::all_of(part, is_within_reach)) return {};
-  Lowering result = lower_elementwise(part);
-  if (result || part.size() > 1 || !lone_operators().contains(part[0].op)) return result;
-  return lone_operators().at(part[0].op)(part[0]);
+Lowering lower(const Subgraph& subgraph) {
+  if (subgraph.empty() || !std::ranges::all_of(subgraph, has_known_opset_and_formats)) return {};
+  Lowering result = lower_elementwise(subgraph);
+  const StandaloneOperator* standalone =
+      subgraph.size() == 1 ? find_standalone(subgraph[0].op) : nullptr;
+  if (result || standalone == nullptr) return result;
+  return standalone->lower(subgraph[0]);
 }
 
 }  // namespace wavecast::ort

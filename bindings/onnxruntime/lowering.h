@@ -1,64 +1,68 @@
-// From ONNX's nodes to wavecast's kernels. No size enters a spec.
+// Lowers ONNX nodes to wavecast's kernels. No spec depends on a size, so a model's kernels serve
+// inputs of any shape.
 #pragma once
 
 #include <functional>
 #include <optional>
 
-#include "run.h"
+#include "compute_context.h"
 
 namespace wavecast::ort {
 
+// A subgraph as the specs of its kernels, and a function that launches them by their indices.
 struct Lowered {
   std::vector<std::string> specs;
-  std::function<void(Run&)> run;
+  std::function<void(ComputeContext&)> compute;
 
-  // Returns the kernel's number.
+  // Returns the kernel's index.
   size_t add(std::string spec) {
     specs.push_back(std::move(spec));
     return specs.size() - 1;
   }
 };
 
-// Nothing for what wavecast cannot do exactly.
+// Empty if wavecast cannot compute the nodes exactly as ONNX defines them.
 using Lowering = std::optional<Lowered>;
 
-Lowering lower(const Part& part);
+Lowering lower(const Subgraph& subgraph);
 
-// Whether `lower` may take a node of that type.
-bool is_known(const std::string& op);
+// Whether `lower` accepts some nodes of the operator `op`.
+bool is_known_operator(const std::string& op);
 
-// The rest is for `lower`. Every value has a format.
+// What follows is for `lower`, which has checked that every input and output has a format.
 
 // f32, f16 or bf16
-inline bool is_plain_float(const Value& value) {
+inline bool is_plain_float(const ValueInfo& value) {
   return value.format == WAVECAST_F32 || value.format == WAVECAST_F16 ||
          value.format == WAVECAST_BF16;
 }
-inline bool is_integer(const Value& value) {
+inline bool is_integer(const ValueInfo& value) {
   return value.format >= WAVECAST_I2 && value.format <= WAVECAST_U64;
 }
-inline int bits_of(const Value& value) { return wavecast_format_bits(value.format); }
-inline bool fits_f32(const Value& value) {
+inline int bits_of(const ValueInfo& value) { return wavecast_format_bits(value.format); }
+// Whether f32 holds every value of the format exactly.
+inline bool fits_f32(const ValueInfo& value) {
   return value.format == WAVECAST_F32 || bits_of(value) <= 16;
 }
 
-// How a node's result, in f32, becomes its output.
-struct Term {
-  std::string text;  // in map's grammar
+// A node as an expression of `map`, which computes in f32, and the conversion to its output format.
+struct MapTerm {
+  std::string text;
   std::string round = "nearest_even";
   bool saturate = false;
 };
 
 bool is_elementwise(const std::string& op);
-Lowering lower_elementwise(const Part& part);
+Lowering lower_elementwise(const Subgraph& subgraph);
 
-// Of QuantizeLinear or DequantizeLinear, given the texts of its inputs.
-std::optional<Term> quantization_term(const Node& node, const std::vector<std::string>& inputs);
-Lowering lower_quantization(const Node& node);
-Lowering lower_dynamic_quantization(const Node& node);
+// The term of a QuantizeLinear or DequantizeLinear node, given an expression for each input.
+std::optional<MapTerm> quantization_term(const NodeInfo& node,
+                                         const std::vector<std::string>& inputs);
+Lowering lower_quantization(const NodeInfo& node);
+Lowering lower_dynamic_quantization(const NodeInfo& node);
 
-Lowering lower_softmax(const Node& node);
-Lowering lower_norm(const Node& node);
-Lowering lower_reduction(const Node& node);
+Lowering lower_softmax(const NodeInfo& node);
+Lowering lower_norm(const NodeInfo& node);
+Lowering lower_reduction(const NodeInfo& node);
 
 }  // namespace wavecast::ort

@@ -1,4 +1,4 @@
-// ONNX Runtime's API, of which only what version 1.23 has may be called.
+// Includes ONNX Runtime's API. Call only what version 1.23 has, even if the headers are newer.
 #pragma once
 
 #define ORT_API_MANUAL_INIT
@@ -11,7 +11,7 @@ namespace wavecast::ort {
 constexpr uint32_t kApiVersion = 23;
 constexpr const char* kProviderName = "WavecastExecutionProvider";
 
-// Turns an exception into a status.
+// Runs `body`, and returns any exception as a status, since none may cross the C API.
 template <class Body>
 OrtStatus* guarded(Body body) noexcept {
   try {

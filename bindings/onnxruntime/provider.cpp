@@ -13,10 +13,10 @@
 namespace wavecast::ort {
 namespace {
 
-// docs/onnxruntime.md lists them.
-class Options {
+// The provider's options, from the session's config entries. docs/onnxruntime.md lists them.
+class ProviderOptions {
  public:
-  explicit Options(const OrtSessionOptions* session) {
+  explicit ProviderOptions(const OrtSessionOptions* session) {
     OrtKeyValuePairs* entries = nullptr;
     Ort::ThrowOnError(Ort::GetApi().GetSessionOptionsConfigEntries(session, &entries));
     const std::string prefix = "ep.wavecastexecutionprovider.";
@@ -56,9 +56,9 @@ class Options {
   bool saves_context_ = false;
 };
 
-// A part, as ONNX Runtime calls it.
-struct Compiled : OrtNodeComputeInfo {
-  Compiled(Device& device, Lowered lowered)
+// A compiled subgraph, behind the callbacks through which ONNX Runtime runs its fused node.
+struct NodeComputeInfo : OrtNodeComputeInfo {
+  NodeComputeInfo(SharedDevice& device, Lowered lowered)
       : OrtNodeComputeInfo{.ort_version_supported = kApiVersion},
         device(device),
         lowered(std::move(lowered)) {
@@ -69,80 +69,84 @@ struct Compiled : OrtNodeComputeInfo {
     ReleaseState = [](OrtNodeComputeInfo*, void*) {};
     Compute = [](OrtNodeComputeInfo* info, void*, OrtKernelContext* context) {
       return guarded([&] {
-        const auto& self = *static_cast<Compiled*>(info);
-        Run run(self.device, self.binding, context);
-        self.lowered.run(run);
+        const auto& self = *static_cast<NodeComputeInfo*>(info);
+        ComputeContext compute(self.device, self.binding, context);
+        self.lowered.compute(compute);
       });
     };
   }
 
-  Device& device;
+  SharedDevice& device;
   Lowered lowered;
-  Binding binding;
+  FusedNodeBinding binding;
 };
 
-// The part's own name for each value, and its place in the fused node. A loaded model may have
-// renamed the values of an EPContext node, but not moved them.
-std::map<std::string, size_t> places(const std::vector<std::string>& own,
-                                     const std::vector<std::string>& current,
-                                     const std::vector<std::string>& fused) {
-  if (own.size() != current.size()) refuse("an EPContext node has gained or lost a value");
+// Maps the subgraph's name for each input (or output) to its index in the fused node. A model may
+// have renamed an EPContext node's values since it was saved, but not reordered them, so `saved[i]`
+// is the value that is called `current[i]` in this graph.
+std::map<std::string, size_t> fused_indices(const std::vector<std::string>& saved,
+                                            const std::vector<std::string>& current,
+                                            const std::vector<std::string>& fused) {
+  if (saved.size() != current.size()) refuse("an EPContext node has gained or lost a value");
   std::map<std::string, size_t> result;
-  for (size_t i = 0; i < own.size(); ++i) {
+  for (size_t i = 0; i < saved.size(); ++i) {
     const auto found = std::ranges::find(fused, current[i]);
-    if (found != fused.end()) result[own[i]] = found - fused.begin();
+    if (found != fused.end()) result[saved[i]] = found - fused.begin();
   }
   return result;
 }
 
-class Provider : public OrtEp {
+class ExecutionProvider : public OrtEp {
  public:
-  Provider(Device& device, const OrtSessionOptions* options, const OrtLogger* logger)
+  ExecutionProvider(SharedDevice& device, const OrtSessionOptions* options, const OrtLogger* logger)
       : OrtEp{.ort_version_supported = kApiVersion},
         device_(device),
         options_(options),
         logger_(logger),
         context_({.cache_dir = options_.text("cache_dir"),
                   .no_compile = options_.flag("no_compile") ? 1 : 0,
-                  .log_sink = log,
+                  .log_sink = forward_log,
                   .log_user_data = this,
                   .record = options_.text("record"),
-                  .parallel_for = Run::parallel_for}) {
+                  .parallel_for = ComputeContext::parallel_for}) {
     for (const std::string& op : options_.list("skip")) {
-      if (!is_known(op)) {
+      if (!is_known_operator(op)) {
         refuse(
             fmt::format("the option skip names '{}', which is no operator of this provider", op));
       }
     }
     GetName = [](const OrtEp*) noexcept { return kProviderName; };
     GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* info) noexcept {
-      return guarded([&] { static_cast<Provider*>(self)->claim(Ort::ConstGraph(graph), info); });
+      return guarded([&] {
+        static_cast<ExecutionProvider*>(self)->get_capability(Ort::ConstGraph(graph), info);
+      });
     };
     Compile = [](OrtEp* self, const OrtGraph** graphs, const OrtNode** fused, size_t count,
                  OrtNodeComputeInfo** infos, OrtNode** saved) noexcept {
-      return guarded(
-          [&] { static_cast<Provider*>(self)->compile({graphs, count}, fused, infos, saved); });
+      return guarded([&] {
+        static_cast<ExecutionProvider*>(self)->compile({graphs, count}, fused, infos, saved);
+      });
     };
-    // The provider keeps them.
+    // The provider owns the infos, and frees them when it is destroyed.
     ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo**, size_t) noexcept {};
   }
-  Provider(const Provider&) = delete;
-  Provider& operator=(const Provider&) = delete;
-  // This also waits for the kernels that are about to be unloaded.
-  ~Provider() { device_.trim(); }
+  ExecutionProvider(const ExecutionProvider&) = delete;
+  ExecutionProvider& operator=(const ExecutionProvider&) = delete;
+  // trim() also waits for queued launches, whose kernels are unloaded with context_.
+  ~ExecutionProvider() { device_.trim(); }
 
  private:
-  static void log(void* self, int32_t level, const char* message) {
-    static_cast<Provider*>(self)->say(
+  static void forward_log(void* self, int32_t level, const char* message) {
+    static_cast<ExecutionProvider*>(self)->log_message(
         level >= WAVECAST_LOG_WARNING ? ORT_LOGGING_LEVEL_WARNING : ORT_LOGGING_LEVEL_INFO,
         message);
   }
 
-  void say(OrtLoggingLevel level, const std::string& message) const {
-    const Ort::Status dropped = logger_.LogMessage(level, "wavecast", 0, "", message.c_str());
+  void log_message(OrtLoggingLevel level, const std::string& message) const {
+    const Ort::Status ignored = logger_.LogMessage(level, "wavecast", 0, "", message.c_str());
   }
 
-  void claim(const Ort::ConstGraph& graph, OrtEpGraphSupportInfo* info) const {
+  void get_capability(const Ort::ConstGraph& graph, OrtEpGraphSupportInfo* info) const {
     const auto groups = partition(graph, options_.list("skip"), options_.saves_context());
     size_t taken = 0;
     for (const std::vector<const OrtNode*>& nodes : groups) {
@@ -150,31 +154,32 @@ class Provider : public OrtEp {
                                                                           nodes.size(), nullptr));
       taken += nodes.size();
     }
-    say(ORT_LOGGING_LEVEL_INFO,
-        fmt::format("wavecast takes {} of {} nodes, in {} parts, on {}", taken,
-                    graph.GetNodes().size(), groups.size(), device_.name()));
+    log_message(ORT_LOGGING_LEVEL_INFO,
+                fmt::format("wavecast takes {} of {} nodes, in {} parts, on {}", taken,
+                            graph.GetNodes().size(), groups.size(), device_.name()));
   }
 
-  Compiled& add_part(const Ort::ConstGraph& graph, const Ort::ConstNode& fused, SavedPart& saved) {
+  NodeComputeInfo& add_subgraph(const Ort::ConstGraph& graph, const Ort::ConstNode& fused,
+                                SavedSubgraph& saved) {
     const std::vector<Ort::ConstNode> nodes = graph.GetNodes();
-    const Ort::ConstNode outline = is_context_node(nodes.at(0)) ? nodes[0] : fused;
+    const Ort::ConstNode named_node = is_context_node(nodes.at(0)) ? nodes[0] : fused;
     if (is_context_node(nodes[0])) {
       saved = read_context_node(nodes[0]);
       for (const std::string& bundle : std::exchange(saved.bundles, {})) {
         throw_if_failed(wavecast_use_bundle(context_.get(), bundle.data(), bundle.size()));
       }
     } else {
-      std::ranges::transform(nodes, std::back_inserter(saved.part), read_node);
+      std::ranges::transform(nodes, std::back_inserter(saved.subgraph), read_node);
       saved.inputs = names_of(fused.GetInputs());
       saved.outputs = names_of(fused.GetOutputs());
     }
-    Lowering lowered = lower(saved.part);
+    Lowering lowered = lower(saved.subgraph);
     if (!lowered) refuse(fmt::format("cannot compile the node '{}'", fused.GetName()));
-    Compiled& compiled = parts_.emplace_back(device_, *std::move(lowered));
+    NodeComputeInfo& compiled = compute_infos_.emplace_back(device_, *std::move(lowered));
     compiled.binding.inputs =
-        places(saved.inputs, names_of(outline.GetInputs()), names_of(fused.GetInputs()));
-    compiled.binding.outputs =
-        places(saved.outputs, names_of(outline.GetOutputs()), names_of(fused.GetOutputs()));
+        fused_indices(saved.inputs, names_of(named_node.GetInputs()), names_of(fused.GetInputs()));
+    compiled.binding.outputs = fused_indices(saved.outputs, names_of(named_node.GetOutputs()),
+                                             names_of(fused.GetOutputs()));
     return compiled;
   }
 
@@ -195,18 +200,18 @@ class Provider : public OrtEp {
 
   void compile(std::span<const OrtGraph*> graphs, const OrtNode** fused, OrtNodeComputeInfo** infos,
                OrtNode** context_nodes) {
-    std::vector<SavedPart> saved(graphs.size());
+    std::vector<SavedSubgraph> saved(graphs.size());
     for (size_t i = 0; i < graphs.size(); ++i) {
-      infos[i] = &add_part(Ort::ConstGraph(graphs[i]), Ort::ConstNode(fused[i]), saved[i]);
+      infos[i] = &add_subgraph(Ort::ConstGraph(graphs[i]), Ort::ConstNode(fused[i]), saved[i]);
     }
-    // All are started before any is waited for.
+    // Every compile is started before any is waited for, so that they run in parallel.
     const bool is_lazy = options_.flag("lazy");
     std::vector<const char*> specs;
     for (OrtNodeComputeInfo* info : std::span(infos, graphs.size())) {
-      auto& part = *static_cast<Compiled*>(info);
-      for (const std::string& spec : part.lowered.specs) {
-        part.binding.kernels.push_back(is_lazy ? context_.prepare_lazy(spec, device_.id())
-                                               : context_.prepare_async(spec, device_.id()));
+      auto& compiled = *static_cast<NodeComputeInfo*>(info);
+      for (const std::string& spec : compiled.lowered.specs) {
+        compiled.binding.kernels.push_back(is_lazy ? context_.prepare_lazy(spec, device_.id())
+                                                   : context_.prepare_async(spec, device_.id()));
         specs.push_back(spec.c_str());
       }
     }
@@ -220,19 +225,20 @@ class Provider : public OrtEp {
     }
   }
 
-  Device& device_;
-  Options options_;
+  SharedDevice& device_;
+  ProviderOptions options_;
   Ort::Logger logger_;
   Context context_;
-  std::list<Compiled> parts_;
+  std::list<NodeComputeInfo> compute_infos_;
 };
 
 }  // namespace
 
-OrtEp* make_provider(Device& device, const OrtSessionOptions* options, const OrtLogger* logger) {
-  return new Provider(device, options, logger);
+OrtEp* make_provider(SharedDevice& device, const OrtSessionOptions* options,
+                     const OrtLogger* logger) {
+  return new ExecutionProvider(device, options, logger);
 }
 
-void release_provider(OrtEp* provider) { delete static_cast<Provider*>(provider); }
+void release_provider(OrtEp* provider) { delete static_cast<ExecutionProvider*>(provider); }
 
 }  // namespace wavecast::ort

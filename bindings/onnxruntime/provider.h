@@ -5,8 +5,10 @@
 
 namespace wavecast::ort {
 
-// One session's provider. It has a context of its own, so a model's binaries serve no other model.
-OrtEp* make_provider(Device& device, const OrtSessionOptions* options, const OrtLogger* logger);
+// Makes one session's provider. Each has a wavecast context of its own, so that the binaries in one
+// model are never run for another.
+OrtEp* make_provider(SharedDevice& device, const OrtSessionOptions* options,
+                     const OrtLogger* logger);
 void release_provider(OrtEp* provider);
 
 }  // namespace wavecast::ort

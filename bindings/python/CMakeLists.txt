@@ -6,19 +6,21 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(wavecast_python NB_SUPPRESS_WARNINGS native.cpp)
 target_link_libraries(wavecast_python PRIVATE wavecast::wavecast)
 set_target_properties(wavecast_python PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} INSTALL_RPATH $ORIGIN/lib)
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+  INSTALL_RPATH $ORIGIN/lib)
 
-# The package is an installation of its own, in which the library and the CLI find their workers.
-set(part COMPONENT python EXCLUDE_FROM_ALL)
-install(DIRECTORY wavecast DESTINATION . ${part} PATTERN __pycache__ EXCLUDE)
-install(TARGETS wavecast_python DESTINATION wavecast ${part})
-install(TARGETS wavecast_cli DESTINATION wavecast/bin ${part})
-install(TARGETS ${WAVECAST_WORKERS} DESTINATION wavecast/libexec/wavecast ${part})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/manifests DESTINATION wavecast ${part})
+# The package is laid out as an install prefix (bin, lib, libexec), so that the library and the CLI
+# find their workers inside it.
+set(in_package COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY wavecast DESTINATION . ${in_package} PATTERN __pycache__ EXCLUDE)
+install(TARGETS wavecast_python DESTINATION wavecast ${in_package})
+install(TARGETS wavecast_cli DESTINATION wavecast/bin ${in_package})
+install(TARGETS ${WAVECAST_WORKERS} DESTINATION wavecast/libexec/wavecast ${in_package})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/manifests DESTINATION wavecast ${in_package})
 if(TARGET wavecast_onnxruntime)
-  install(TARGETS wavecast_onnxruntime DESTINATION wavecast/lib ${part})
+  install(TARGETS wavecast_onnxruntime DESTINATION wavecast/lib ${in_package})
 endif()
-install_notices(wavecast/licenses ${part})
-# A wheel cannot hold links.
+install_notices(wavecast/licenses ${in_package})
+# A wheel cannot hold symbolic links, so the library is installed under its SONAME.
 install(PROGRAMS $<TARGET_FILE:wavecast> DESTINATION wavecast/lib
-        RENAME libwavecast.so.${PROJECT_VERSION_MAJOR} ${part})
+        RENAME libwavecast.so.${PROJECT_VERSION_MAJOR} ${in_package})

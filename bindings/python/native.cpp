@@ -1,5 +1,5 @@
 // wavecast._native: the C API, with the GIL released around each call that can take time.
-// _native.pyi describes it.
+// wavecast/_native.pyi has the module's types.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
@@ -24,9 +24,10 @@ namespace nb = nanobind;
 
 using Sizes = std::vector<int64_t>;
 using Device = std::pair<int32_t, int32_t>;
-// The device, format, shape, strides if it has any, and whether narrow elements take a byte each.
+// A tensor without its address: the device, format, shape, strides (empty if contiguous), and
+// whether elements of under 8 bits take a byte each.
 using View = std::tuple<Device, wavecast_format, Sizes, Sizes, bool>;
-// The name, a value, and an address.
+// A scalar's name, its value, and an address to read it from instead (or 0).
 template <class Value>
 using Scalar = std::tuple<std::string, Value, uintptr_t>;
 
@@ -52,30 +53,31 @@ std::vector<wavecast_tensor> tensors_of(const std::vector<View>& views) {
   return tensors;
 }
 
-// Messages wait here for the end of a call, since a sink that took the GIL could deadlock.
-class Messages {
+// Holds log messages until a call ends, and then hands them to Python's `logging`. A log sink that
+// took the GIL itself could deadlock.
+class LogQueue {
  public:
   static void add(void* self, int32_t level, const char* message) {
-    auto& messages = *static_cast<Messages*>(self);
-    const std::scoped_lock lock(messages.mutex_);
-    messages.waiting_.emplace_back(level, message);
-    messages.has_any_ = true;
+    auto& queue = *static_cast<LogQueue*>(self);
+    const std::scoped_lock lock(queue.mutex_);
+    queue.waiting_.emplace_back(level, message);
+    queue.has_any_ = true;
   }
 
-  void pass_on() {
+  void flush() {
     if (!has_any_.exchange(false)) return;
     std::unique_lock lock(mutex_);
     const auto taken = std::exchange(waiting_, {});
     lock.unlock();
     const nb::object logger = nb::module_::import_("logging").attr("getLogger")("wavecast");
-    for (const auto& [level, message] : taken) logger.attr("log")(10 * level, text_of(message));
+    for (const auto& [level, message] : taken) logger.attr("log")(10 * level, decode_utf8(message));
   }
 
-  static nb::object text_of(const std::string& bytes) {
+  static nb::object decode_utf8(const std::string& bytes) {
     return nb::bytes(bytes.data(), bytes.size()).attr("decode")("utf-8", "replace");
   }
 
-  // So that a forked child does not find the mutex taken.
+  // For pthread_atfork, so that a forked child does not find the mutex taken.
   void lock() { mutex_.lock(); }
   void unlock() { mutex_.unlock(); }
 
@@ -85,11 +87,11 @@ class Messages {
   std::vector<std::pair<int32_t, std::string>> waiting_;
 };
 
-// It outlives the exit, as a daemon thread may.
-Messages& messages = *new Messages;  // NOLINT(bugprone-throwing-static-initialization)
+// Never destroyed, since a daemon thread may log while the process exits.
+LogQueue& log_queue = *new LogQueue;  // NOLINT(bugprone-throwing-static-initialization)
 
-// An interpreter that is exiting ends a thread that asks for the GIL by unwinding it, which would
-// abort the process. Such a thread waits for the end here.
+// While the interpreter exits, a thread that asks for the GIL is ended by a forced unwind, which
+// would abort the process in a noexcept frame. Such a thread sleeps here until the process is gone.
 void take_gil(PyThreadState* state) {
   try {
     PyEval_RestoreThread(state);
@@ -109,12 +111,12 @@ auto without_gil(Body body) {
     failure = std::current_exception();
   }
   take_gil(state);
-  messages.pass_on();
+  log_queue.flush();
   if (!result) std::rethrow_exception(failure);
   return *std::move(result);
 }
 
-// It is never destroyed: a captured graph or queued work may need its kernels until the very end.
+// A context is never destroyed: a captured graph or queued work may need its kernels until exit.
 Context* make_context(const std::map<std::string, std::string>& texts,
                       const std::map<std::string, int32_t>& numbers) {
   const auto text = [&](const char* name) {
@@ -135,8 +137,8 @@ Context* make_context(const std::map<std::string, std::string>& texts,
                       .cpu_threads = number("cpu_threads"),
                       .compile_jobs = number("compile_jobs"),
                       .no_compile = number("no_compile"),
-                      .log_sink = Messages::add,
-                      .log_user_data = &messages,
+                      .log_sink = LogQueue::add,
+                      .log_user_data = &log_queue,
                       .cache_path = text("cache_path"),
                       .cache_max_size = text("cache_max_size"),
                       .cache_remote = text("cache_remote"),
@@ -202,6 +204,13 @@ void define_context(nb::module_& module) {
            });
 }
 
+std::vector<int32_t> output_shape_rules(const Kernel& kernel) {
+  const wavecast_op_info& info = kernel.describe();
+  std::vector<int32_t> rules(info.output_count);
+  for (size_t i = 0; i < rules.size(); ++i) rules[i] = info.outputs[i].shape;
+  return rules;
+}
+
 std::vector<Sizes> output_shapes(const Kernel& kernel, const std::vector<View>& views) {
   const std::vector<wavecast_tensor> inputs = tensors_of(views);
   std::vector<Sizes> shapes;
@@ -215,21 +224,21 @@ std::vector<Sizes> output_shapes(const Kernel& kernel, const std::vector<View>& 
   return shapes;
 }
 
-// A kernel, and its inputs and then its outputs but for their addresses.
-struct Bound {
+// A kernel and the views of its tensors, inputs first. A launch only has to add their addresses.
+struct BoundKernel {
   Kernel kernel;
   std::vector<View> views;
   size_t input_count;
 };
 
-size_t workspace_size(const Bound& bound) {
+size_t workspace_size(const BoundKernel& bound) {
   size_t size = 0;
   throw_if_failed(wavecast_workspace_size(bound.kernel.get(), tensors_of(bound.views).data(),
                                           bound.input_count, &size));
   return size;
 }
 
-void launch(const Bound& bound, const std::vector<uintptr_t>& addresses,
+void launch(const BoundKernel& bound, const std::vector<uintptr_t>& addresses,
             const std::vector<Scalar<double>>& reals, const std::vector<Scalar<uint64_t>>& counters,
             uintptr_t stream, std::pair<uintptr_t, size_t> workspace) {
   std::vector<wavecast_tensor> tensors = tensors_of(bound.views);
@@ -275,12 +284,18 @@ void launch_function(const Function& function, std::array<uint32_t, 3> blocks,
 }
 
 void define_kernels(nb::module_& module) {
+  module.attr("SHAPE_SCALES") = int32_t{WAVECAST_SHAPE_SCALES};
+  module.attr("SHAPE_ONE") = int32_t{WAVECAST_SHAPE_ONE};
   nb::class_<Kernel>(module, "Kernel")
+      .def("spec", [](const Kernel& kernel) { return kernel.describe().spec; })
+      .def("spec_names_inputs",
+           [](const Kernel& kernel) { return kernel.describe().spec_names_inputs != 0; })
+      .def("output_shape_rules", output_shape_rules)
       .def("input_names", &Kernel::input_names)
       .def("output_names", &Kernel::output_names)
       .def("output_format", &Kernel::output_format)
       .def("output_shapes", output_shapes);
-  nb::class_<Bound>(module, "Bound")
+  nb::class_<BoundKernel>(module, "BoundKernel")
       .def(nb::init<Kernel, std::vector<View>, size_t>())
       .def("workspace_size", workspace_size)
       .def("launch", launch);
@@ -294,12 +309,12 @@ void define_kernels(nb::module_& module) {
       .def("launch", launch_function);
 }
 
-// Keeps another library's memory alive.
-struct Borrowed {
+// An array that was imported through DLPack. Its memory stays valid while this object lives.
+struct DLPackImport {
   nb::ndarray<nb::ro> array;
 };
 
-// Not asking for the format lets NumPy's extension dtypes through.
+// The request leaves out PyBUF_FORMAT, which NumPy refuses for extension dtypes such as bfloat16.
 uintptr_t address_of(nb::handle array) {
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) nb::raise_python_error();
@@ -310,14 +325,14 @@ uintptr_t address_of(nb::handle array) {
 
 void define_arrays(nb::module_& module) {
   module.def("address_of", address_of);
-  nb::class_<Borrowed>(module, "Borrowed")
+  nb::class_<DLPackImport>(module, "DLPackImport")
       .def("__init__",
-           [](Borrowed* self, nb::handle source, bool for_writing) {
-             new (self)
-                 Borrowed{for_writing ? nb::ndarray<nb::ro>(nb::cast<nb::ndarray<>>(source, false))
-                                      : nb::cast<nb::ndarray<nb::ro>>(source, false)};
+           [](DLPackImport* self, nb::handle source, bool for_writing) {
+             new (self) DLPackImport{
+                 for_writing ? nb::ndarray<nb::ro>(nb::cast<nb::ndarray<>>(source, false))
+                             : nb::cast<nb::ndarray<nb::ro>>(source, false)};
            })
-      .def("describe", [](const Borrowed& self) {
+      .def("describe", [](const DLPackImport& self) {
         const auto& array = self.array;
         wavecast_format format = 0;
         throw_if_failed(
@@ -328,8 +343,8 @@ void define_arrays(nb::module_& module) {
                           Sizes(array.shape_ptr(), array.shape_ptr() + array.ndim()),
                           Sizes(array.stride_ptr(), array.stride_ptr() + array.ndim()));
       });
-  module.def("lend", [](nb::handle owner, uintptr_t address, const std::vector<size_t>& shape,
-                        uint8_t code, uint8_t bits) {
+  module.def("export_dlpack", [](nb::handle owner, uintptr_t address,
+                                 const std::vector<size_t>& shape, uint8_t code, uint8_t bits) {
     return nb::ndarray<nb::array_api>(pointer<void>(address), shape.size(), shape.data(), owner,
                                       nullptr, {.code = code, .bits = bits, .lanes = 1},
                                       nb::device::cpu::value);
@@ -342,7 +357,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const Error& error) {
     const nb::object type =
         nb::module_::import_("wavecast.errors").attr("for_status")(error.status());
-    PyErr_SetObject(type.ptr(), Messages::text_of(error.what()).ptr());
+    PyErr_SetObject(type.ptr(), LogQueue::decode_utf8(error.what()).ptr());
   }
 }
 
@@ -352,7 +367,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 NB_MODULE(_native, module) {
   using namespace wavecast::python;  // NOLINT(google-build-using-namespace)
   nb::set_leak_warnings(false);
-  pthread_atfork([] { messages.lock(); }, [] { messages.unlock(); }, [] { messages.unlock(); });
+  pthread_atfork([] { log_queue.lock(); }, [] { log_queue.unlock(); }, [] { log_queue.unlock(); });
   nb::register_exception_translator(raise_in_python);
   module.def("version", wavecast_version);
   module.def("format_from_name",

@@ -1,5 +1,6 @@
 // wavecast's number types in host code: f16, bf16, e4m3fn and the rest. Header-only, C++17.
-// Results are those of kernels, whatever the compiler's flags and the thread's rounding mode.
+// Results have the same bits as a kernel's, whatever the compiler's flags and the thread's rounding
+// mode. Nothing here has state, so all of it is thread-safe.
 #ifndef WAVECAST_NUMBER_HPP
 #define WAVECAST_NUMBER_HPP
 
@@ -20,9 +21,9 @@
 
 namespace wavecast {
 
-// Converts `count` elements, each in a byte of its own or more. The arrays may have any alignment,
-// and may really hold another type of the same layout, such as ONNX Runtime's MLFloat16. They must
-// not overlap, unless they are the same and so is the elements' size.
+// Converts `count` elements. Elements under 8 bits take a byte each. The arrays may have any
+// alignment, and may really hold another type of the same layout, such as ONNX Runtime's MLFloat16.
+// They must not overlap, except that `from` may equal `to` if both types have one size.
 template <Round R, bool Saturate, class From, class To>
 void convert_array(const From* from, To* to, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
@@ -51,7 +52,7 @@ std::basic_ostream<Char, CharTraits>& operator<<(std::basic_ostream<Char, CharTr
   return stream << convert<If<Traits<D>::kIsFloat, double, int>>(x);
 }
 
-// A double that rounds to any Number as the literal does.
+// Rounds x to odd as a double, so that rounding the result to a Number avoids double rounding.
 constexpr double odd_double(long double x) {
   if (x > 0x1p200L) return 0x1p200;
   if (x < 0x1p-200L) return x == 0 ? 0 : 0x1p-200;
@@ -61,7 +62,7 @@ constexpr double odd_double(long double x) {
 
 inline namespace literals {
 
-// NOLINTBEGIN(bugprone-macro-parentheses): it is a type.
+// NOLINTBEGIN(bugprone-macro-parentheses): the macro's argument is a type.
 #define WAVECAST_LITERAL(format)                                                        \
   constexpr format operator""_##format(long double x) { return format(odd_double(x)); } \
   constexpr format operator""_##format(unsigned long long x) { return format(x); }
@@ -137,7 +138,7 @@ struct IntegerLimits : std::numeric_limits<If<TraitsOf<T>::kHasSign, i8, u8>> {
 
 }  // namespace wavecast
 
-// NOLINTBEGIN(bugprone-std-namespace-modification): these two are meant to be specialised.
+// NOLINTBEGIN(bugprone-std-namespace-modification): the standard allows these specialisations.
 template <wavecast::Dtype D>
 struct std::numeric_limits<wavecast::Number<D>>
     : wavecast::If<wavecast::Traits<D>::kIsFloat, wavecast::FloatLimits<wavecast::Number<D>>,

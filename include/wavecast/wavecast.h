@@ -1,17 +1,22 @@
 /* wavecast's C API. docs/api.md has examples.
  *
  * Errors: a function that can fail returns a status and leaves a message for wavecast_last_error.
- * Nothing aborts, throws or prints. A call that is refused has written to no tensor.
+ * No function aborts, throws or prints. A call whose arguments are rejected writes to no tensor.
  *
- * Threads: every function may be called from any thread at any time, except that nothing else may
- * be using a context when it is destroyed. A forked child may go on using its parent's contexts,
- * though not the GPUs that the parent had opened, whose drivers forbid that.
+ * Threads: every function may be called from any thread at any time, and a context, kernel or
+ * function may be shared between threads. The one exception is wavecast_context_destroy, which
+ * needs all other use of that context to have ended. A forked child may go on using its parent's
+ * contexts on the CPU, but not on a GPU that the parent had opened, since the drivers forbid that.
+ * A thread that runs CPU kernels needs 256 KiB of stack.
  *
- * Ownership: the caller owns all tensors, streams and strings. None is used after the call returns,
- * apart from device memory by work that is still queued on the stream.
+ * Ownership: the caller owns every tensor, stream, struct and string that it passes in. wavecast
+ * does not use them after the call returns, except that work queued on a stream uses device memory
+ * until it has run. A context keeps the callbacks in its options, and their user data, until it is
+ * destroyed. A context owns its kernels and functions, which are valid until it is destroyed.
  *
- * Options: zero such a struct, set struct_size to its sizeof, then set what you need. Zero is
- * always the default. New fields go at the end, so old programs keep working. */
+ * Structs with a struct_size: zero the struct, set struct_size to its sizeof, then set the fields
+ * that you need. Zero is always the default. New fields go at the end, so old programs keep
+ * working. */
 #ifndef WAVECAST_WAVECAST_H
 #define WAVECAST_WAVECAST_H
 
@@ -31,18 +36,18 @@ enum {
   WAVECAST_INVALID_ARGUMENT = 1, /* a bad spec, name, option or tensor */
   WAVECAST_UNAVAILABLE = 2,      /* no such device, or no compiler for the target */
   WAVECAST_COMPILE_FAILED = 3,
-  WAVECAST_NOT_CACHED = 4, /* a miss while compiling is switched off */
+  WAVECAST_NOT_CACHED = 4, /* the kernel is in no cache, and compiling is switched off */
   WAVECAST_DEVICE_ERROR = 5,
   WAVECAST_IO_ERROR = 6,
   WAVECAST_OUT_OF_MEMORY = 7,
   WAVECAST_INTERNAL_ERROR = 8,
-  WAVECAST_NOT_READY = 9, /* the call would have to wait for a kernel, and was told not to */
+  WAVECAST_NOT_READY = 9, /* the kernel is still being compiled or loaded, and no_wait is set */
 };
 
 /* The message of this thread's last failed call. It is valid until the thread's next failure. */
 WAVECAST_API const char* wavecast_last_error(void);
 
-/* "major.minor.patch" */
+/* "major.minor.patch", in static storage. */
 WAVECAST_API const char* wavecast_version(void);
 
 /* Formats. docs/numerics.md describes them. */
@@ -77,16 +82,16 @@ enum {
   WAVECAST_BOOL = 26,
 };
 
-/* Takes any letter case and the usual spellings, such as "torch.float8_e4m3fn". `target`, such as
- * "gfx942", decides what "fp8" and "bf8" mean; NULL gives the OCP formats. */
+/* `name` may have any letter case and any usual spelling, such as "torch.float8_e4m3fn". `target`,
+ * such as "gfx942", decides what "fp8" and "bf8" mean; NULL gives the OCP formats. */
 WAVECAST_API wavecast_status wavecast_format_from_name(const char* name, const char* target,
                                                        wavecast_format* format);
 
-/* From the fields of a DLDataType with one lane. */
+/* Takes the fields of a DLDataType with one lane. */
 WAVECAST_API wavecast_status wavecast_format_from_dlpack(uint8_t code, uint8_t bits,
                                                          wavecast_format* format);
 
-/* NULL and 0 for a value that is no format. */
+/* A format's name, in static storage, and its width. NULL and 0 if `format` is not valid. */
 WAVECAST_API const char* wavecast_format_name(wavecast_format format);
 WAVECAST_API int32_t wavecast_format_bits(wavecast_format format);
 
@@ -100,9 +105,10 @@ typedef struct wavecast_device {
   int32_t index; /* as in hipSetDevice or cudaSetDevice; 0 for the CPU */
 } wavecast_device;
 
-/* Elements under 8 bits are held one per byte, in the low bits, and not packed. */
+/* A flag for wavecast_tensor: elements under 8 bits take a byte each, in its low bits. */
 enum { WAVECAST_TENSOR_UNPACKED = 1 };
 
+/* A view of the caller's memory. */
 typedef struct wavecast_tensor {
   void* data; /* any alignment */
   wavecast_device device;
@@ -126,27 +132,29 @@ enum {
   WAVECAST_LOG_OFF = 5,
 };
 
-/* Called on any thread, one call at a time per context. It must not call wavecast. */
+/* Called on any thread, one call at a time per context. `message` is valid only during the call.
+ * The sink must not call wavecast. */
 typedef void (*wavecast_log_sink)(void* user_data, int32_t level, const char* message);
 
-/* The embedder's CPU threads: calls task(task_data, i) once for each i below `count`, on any
- * threads and in any order, and returns when all are done. A task does not throw, or wait for
- * another. */
+/* Lets CPU kernels run on the host program's threads. A wavecast_parallel_for must call
+ * task(task_data, i) once for each i below `count`, on any threads and in any order, and return
+ * when all are done. Tasks never throw, and never wait for each other. */
 typedef void (*wavecast_task)(void* task_data, size_t index);
 typedef void (*wavecast_parallel_for)(void* user_data, size_t count, wavecast_task task,
                                       void* task_data);
 
-/* The embedder's allocator, for a launch that can use a workspace and was given none. wavecast
- * needs no other memory on a GPU. The memory is aligned to 8 bytes; with NULL the launch does
- * without. It is released before the launch returns, and stays in use by the work that is queued on
- * `stream`, as with hipFreeAsync. Both are called on the launching thread. */
+/* The host program's allocator, which supplies a workspace to a launch that can use one and was
+ * given none. wavecast needs no other memory on a GPU. `allocate` must return memory aligned to 8
+ * bytes, or NULL, in which case the launch runs without a workspace. `release` is called before the
+ * launch returns, while the work queued on `stream` still uses the memory, so it must be
+ * stream-ordered, like hipFreeAsync. Both are called on the launching thread. */
 typedef void* (*wavecast_allocate)(void* user_data, size_t bytes, wavecast_device device,
                                    void* stream);
 typedef void (*wavecast_release)(void* user_data, void* memory, size_t bytes,
                                  wavecast_device device, void* stream);
 
-/* A field left at zero takes the environment variable named beside it, and then the default.
- * docs/configuration.md lists the defaults. */
+/* A field left at zero takes its value from the environment variable named beside it, or else has
+ * its default. docs/configuration.md lists the defaults. Strings are copied. */
 typedef struct wavecast_context_options {
   size_t struct_size;
   const char* cache_dir;   /* WAVECAST_CACHE_DIR */
@@ -157,53 +165,54 @@ typedef struct wavecast_context_options {
   const char* cuda_driver; /* WAVECAST_CUDA_DRIVER */
   const char* worker_dir;  /* WAVECAST_WORKER_DIR */
   const char* cpu_isa;     /* such as "x86-64-v2"; default: the best that this CPU runs */
-  int32_t warp_size;       /* 32 or 64; on the CPU, runs the GPU form of kernels lane by lane */
+  int32_t warp_size;       /* 32 or 64; on the CPU, emulates a GPU with warps of that size */
   int32_t cpu_threads;     /* default: the CPUs that the process may use */
-  int32_t compile_jobs;    /* compiles at a time; the same default */
+  int32_t compile_jobs;    /* concurrent compiles; default: as for cpu_threads */
   int32_t no_compile;      /* WAVECAST_NO_COMPILE: if not 0, a miss is WAVECAST_NOT_CACHED */
   int64_t log_level;       /* WAVECAST_LOG */
   wavecast_log_sink log_sink;
   void* log_user_data;
-  /* Each of these is text, as in its variable. */
+  /* The next eight fields are text, in the syntax of their environment variables. */
   const char* cache_path;      /* WAVECAST_CACHE_PATH: read-only folders, separated by colons */
   const char* cache_max_size;  /* WAVECAST_CACHE_MAX_SIZE: such as "2GiB", or "none" */
   const char* cache_remote;    /* WAVECAST_CACHE_REMOTE: a redis:// URL, or "none" */
   const char* cache_key;       /* WAVECAST_CACHE_KEY: the secret that signs remote entries */
   const char* cache_trust;     /* WAVECAST_CACHE_TRUST: other users' ids, "all" or "none" */
-  const char* cache_wait;      /* WAVECAST_CACHE_WAIT: seconds, for another process's compile */
+  const char* cache_wait;      /* WAVECAST_CACHE_WAIT: seconds to wait for another's compile */
   const char* compile_timeout; /* WAVECAST_COMPILE_TIMEOUT: seconds */
-  const char* record;          /* WAVECAST_RECORD: a manifest that gets each kernel used */
-  wavecast_parallel_for parallel_for; /* takes the place of cpu_threads */
+  const char* record;          /* WAVECAST_RECORD: a manifest to append each kernel used to */
+  wavecast_parallel_for parallel_for; /* if set, the context starts no threads for CPU kernels */
   void* parallel_for_user_data;
-  wavecast_allocate allocate; /* give both or neither */
+  wavecast_allocate allocate; /* set both allocate and release, or neither */
   wavecast_release release;
   void* allocator_user_data;
 } wavecast_context_options;
 
-/* `options` may be NULL. This opens no device and starts no process. */
+/* `options` may be NULL. Creating a context opens no device and starts no process. The caller owns
+ * the context, and frees it with wavecast_context_destroy. */
 WAVECAST_API wavecast_status wavecast_context_create(const wavecast_context_options* options,
                                                      wavecast_context** context);
 
-/* Unloads its kernels: their queued work must be done, and graphs that captured them are invalid
- * afterwards. Compiles in the background are stopped. NULL is ignored. */
+/* Stops the context's background compiles, and unloads its kernels and functions. Their queued work
+ * must have finished, and graphs that captured them become invalid. NULL is ignored. */
 WAVECAST_API void wavecast_context_destroy(wavecast_context* context);
 
-/* Since the context was created. The counts are of code objects: each is looked for once, and then
- * stays loaded. Times are summed over threads. */
+/* Totals since the context was created. The counts are of code objects, each of which is looked up
+ * once and then stays loaded. Times are summed over threads. */
 typedef struct wavecast_counters {
   size_t struct_size;
   uint64_t disk_hits; /* in the writable cache */
   uint64_t read_only_hits;
   uint64_t remote_hits;
   uint64_t misses;
-  uint64_t compiles; /* that succeeded */
+  uint64_t compiles; /* successful ones only */
   uint64_t store_failures;
   uint64_t evictions;
   double compile_seconds;
   double wait_seconds; /* for the remote tier, and for other processes' compiles */
 } wavecast_counters;
 
-/* Set struct_size first. */
+/* The caller sets counters->struct_size first. */
 WAVECAST_API wavecast_status wavecast_get_counters(wavecast_context* context,
                                                    wavecast_counters* counters);
 
@@ -212,7 +221,7 @@ WAVECAST_API wavecast_status wavecast_get_counters(wavecast_context* context,
 WAVECAST_API wavecast_status wavecast_find_device(wavecast_context* context, const char* name,
                                                   wavecast_device* device);
 
-/* As wavecast_format_from_name, for that device's target. */
+/* Like wavecast_format_from_name, with `device` deciding what "fp8" and "bf8" mean. */
 WAVECAST_API wavecast_status wavecast_format_on_device(wavecast_context* context,
                                                        wavecast_device device, const char* name,
                                                        wavecast_format* format);
@@ -238,8 +247,9 @@ enum {
   WAVECAST_SATURATE_OFF = 2,
 };
 
-/* A seed or offset: `value`, plus what `pointer` holds when the kernel runs, if it is not NULL.
- * The pointer is to the device's memory, and lets each replay of a graph see a new number. */
+/* The seed or offset of stochastic rounding: `value`, plus `*pointer` if `pointer` is not NULL. The
+ * kernel reads `pointer`, in device memory, when it runs, so each replay of a graph can see a new
+ * number. */
 typedef struct wavecast_counter {
   uint64_t value;
   const uint64_t* pointer;
@@ -271,33 +281,36 @@ WAVECAST_API wavecast_status wavecast_cast(wavecast_context* context, const wave
 
 typedef struct wavecast_kernel wavecast_kernel;
 
-/* Loads every variant of `spec` on `device`. The context owns the kernel. */
+/* Compiles or loads every variant of `spec` on `device`, and waits until all are ready. The context
+ * owns the kernel. Equivalent specs on one device give the same kernel. */
 WAVECAST_API wavecast_status wavecast_prepare(wavecast_context* context, const char* spec,
                                               wavecast_device device, wavecast_kernel** kernel);
 
-/* The same without waiting: threads of the context's own do the loading. The kernel can be used at
- * once, and a launch waits for the variant that it needs, unless it has `no_wait`. */
+/* Like wavecast_prepare, but returns at once and loads the variants on the context's background
+ * threads. A launch of the kernel waits for the variant that it needs, unless it sets `no_wait`. */
 WAVECAST_API wavecast_status wavecast_prepare_async(wavecast_context* context, const char* spec,
                                                     wavecast_device device,
                                                     wavecast_kernel** kernel);
 
-/* The same, but loads nothing yet: each variant is loaded by the first launch that needs it. */
+/* Like wavecast_prepare, but each variant is loaded by the first launch that needs it. */
 WAVECAST_API wavecast_status wavecast_prepare_lazy(wavecast_context* context, const char* spec,
                                                    wavecast_device device,
                                                    wavecast_kernel** kernel);
 
-/* WAVECAST_OK if every variant is loaded, and WAVECAST_NOT_READY until then. A failure in the
- * background is returned once, here or by a launch with `no_wait`; the next call tries again. */
+/* Returns WAVECAST_OK if every variant is loaded. Otherwise starts loading the rest in the
+ * background, and returns WAVECAST_NOT_READY. A background failure is returned once, by this
+ * function or by a launch with `no_wait`; the next call tries again. */
 WAVECAST_API wavecast_status wavecast_poll(wavecast_kernel* kernel);
 
-/* The name of the kernel's input tensor number `index`, or NULL past the last. */
+/* The name of the kernel's input tensor number `index`, or NULL past the last. The name is valid
+ * while the context lives. */
 WAVECAST_API const char* wavecast_input_name(const wavecast_kernel* kernel, size_t index);
 
-/* The same for outputs, and their formats, which are 0 past the last. */
+/* Like wavecast_input_name, for outputs. The format is 0 past the last output. */
 WAVECAST_API const char* wavecast_output_name(const wavecast_kernel* kernel, size_t index);
 WAVECAST_API wavecast_format wavecast_output_format(const wavecast_kernel* kernel, size_t index);
 
-/* What an op declares, for bindings and tools that should restate nothing. */
+/* Descriptions of ops and kernels, from which bindings and tools can derive their interfaces. */
 
 enum {
   WAVECAST_KEY_FORMAT = 1,
@@ -307,7 +320,7 @@ enum {
   WAVECAST_KEY_TEXT = 5,
   WAVECAST_KEY_INTEGER = 6,
   WAVECAST_KEY_REAL = 7,
-  WAVECAST_KEY_OPERAND = 8, /* brings in the tensor or scalar of its name: a format, or a word */
+  WAVECAST_KEY_OPERAND = 8, /* an optional input: its format, "true", "none" or "scalar" */
 };
 
 typedef struct wavecast_key_info {
@@ -319,21 +332,22 @@ typedef struct wavecast_key_info {
   size_t choice_count;
 } wavecast_key_info;
 
-/* How a tensor's shape follows from the call's. wavecast_output_shape gives the sizes. */
+/* The shape that an op requires of a tensor. wavecast_output_shape gives the actual sizes. */
 enum {
-  WAVECAST_SHAPE_X = 1,         /* any: the other shapes follow from it */
-  WAVECAST_SHAPE_RESULT = 2,    /* that of the op's values */
-  WAVECAST_SHAPE_BROADCAST = 3, /* any that broadcasts to that */
+  WAVECAST_SHAPE_X = 1,         /* any shape: the other tensors' shapes follow from this one */
+  WAVECAST_SHAPE_RESULT = 2,    /* the shape of the op's result */
+  WAVECAST_SHAPE_BROADCAST = 3, /* any shape that broadcasts to the result's */
   WAVECAST_SHAPE_SCALES = 4,    /* one element for each scale */
   WAVECAST_SHAPE_ONE = 5,       /* one element */
   WAVECAST_SHAPE_COUNTS = 6,    /* one element, or one for each equal part of the first axis */
 };
 
+/* "For an op" means from wavecast_describe_op, and "for a kernel" from wavecast_describe_kernel. */
 typedef struct wavecast_tensor_info {
   const char* name;
   const char* help;
-  int32_t shape;
-  int32_t is_optional;    /* if a spec may leave it out; 0 for a kernel */
+  int32_t shape;          /* a WAVECAST_SHAPE_ value */
+  int32_t is_optional;    /* 1 if a spec may leave the tensor out; always 0 for a kernel */
   wavecast_format format; /* 0 for an op */
   int32_t bits;           /* of an element in memory; 0 for an op */
 } wavecast_tensor_info;
@@ -342,16 +356,16 @@ typedef struct wavecast_scalar_info {
   const char* name;
   const char* help;
   int32_t type;        /* as in wavecast_scalar */
-  int32_t is_optional; /* if a launch, or for an op a spec, may leave it out */
+  int32_t is_optional; /* 1 if a launch (for an op: a spec) may leave the scalar out */
 } wavecast_scalar_info;
 
 /* Tensors are in the order in which a launch passes them. Later versions may add fields at the end
  * of this struct. */
 typedef struct wavecast_op_info {
-  size_t struct_size; /* as this version of the library has it */
+  size_t struct_size; /* sizeof(wavecast_op_info) in the library that is loaded */
   const char* name;
   const char* help;
-  const char* spec; /* a kernel's, with its defaults filled in; NULL for an op */
+  const char* spec; /* a kernel's normalised spec; NULL for an op */
   const wavecast_key_info* keys;
   size_t key_count;
   const wavecast_tensor_info* inputs;
@@ -360,36 +374,36 @@ typedef struct wavecast_op_info {
   size_t output_count;
   const wavecast_scalar_info* scalars;
   size_t scalar_count;
-  /* 1 for "math" and "map", whose spec says which inputs there are. Each is like the op's first
-   * input, which "map" calls "*". */
+  /* 1 for "math" and "map", where the spec decides which inputs there are. inputs[0] of the op then
+   * describes each of them; its name in "map" is "*". */
   int64_t spec_names_inputs;
 } wavecast_op_info;
 
-/* Op number `index`, or NULL past the last. It stays valid until the process ends. */
+/* Op number `index`, or NULL past the last. The result is valid until the process ends. */
 WAVECAST_API const wavecast_op_info* wavecast_describe_op(size_t index);
 
-/* The kernel's op, with only the tensors and scalars that its launches take. It is valid while the
- * context lives. NULL for NULL. */
+/* Describes the kernel's op, with only the tensors and scalars that this kernel's launches take.
+ * The result is valid while the context lives. Returns NULL if `kernel` is NULL. */
 WAVECAST_API const wavecast_op_info* wavecast_describe_kernel(const wavecast_kernel* kernel);
 
 enum { WAVECAST_MAX_NDIM = 64 };
 
-/* The shape of output number `index` for these inputs, whose `data` is not looked at. `shape` has
- * room for WAVECAST_MAX_NDIM sizes. */
+/* Gives the shape of output number `index` for these inputs, whose `data` is ignored. `shape` must
+ * have room for WAVECAST_MAX_NDIM sizes. */
 WAVECAST_API wavecast_status wavecast_output_shape(const wavecast_kernel* kernel,
                                                    const wavecast_tensor* inputs,
                                                    size_t input_count, size_t index, int64_t* shape,
                                                    int32_t* ndim);
 
-/* The bytes of workspace that a launch on these inputs can use. It is 0 unless there are few rows
- * and they are long, or few columns to reduce and they are deep. The inputs' `data` is not looked
- * at. */
+/* Gives the bytes of workspace that a launch on these inputs can use; their `data` is ignored. The
+ * size is 0 except for reductions over a few long rows or columns, which a workspace lets several
+ * workgroups or CPU threads share. */
 WAVECAST_API wavecast_status wavecast_workspace_size(const wavecast_kernel* kernel,
                                                      const wavecast_tensor* inputs,
                                                      size_t input_count, size_t* bytes);
 
-/* A scalar such as "eps": what `pointer` holds when the kernel runs, if it is not NULL, and
- * otherwise `value`, rounded to f32. The pointer is to the device's memory. */
+/* A scalar such as "eps": `value`, rounded to f32, or else `*pointer` if `pointer` is not NULL. The
+ * kernel reads `pointer`, in device memory, when it runs. */
 typedef struct wavecast_real {
   double value;
   const float* pointer;
@@ -418,47 +432,51 @@ typedef struct wavecast_launch_args {
   const wavecast_scalar* scalars;
   size_t scalar_count;
   void* stream;
-  /* Optional: the device's memory, aligned to 8 bytes, that the launch may overwrite. What it holds
-   * does not matter. It changes a launch's speed and never its result. */
+  /* Optional scratch memory on the device, aligned to 8 bytes; see wavecast_workspace_size. It
+   * needs no initialising, and is in use until the launch's work has run. A workspace changes the
+   * speed of a launch, never its result. */
   void* workspace;
   size_t workspace_size;
-  /* If not 0, and the variant that the launch needs is not loaded, that is started in the
-   * background. The launch then does nothing, and returns WAVECAST_NOT_READY. */
+  /* If not 0, a launch whose variant is not loaded yet starts loading it in the background, writes
+   * nothing, and returns WAVECAST_NOT_READY. */
   int64_t no_wait;
 } wavecast_launch_args;
 
-/* Once the kernel is loaded, this compiles nothing, allocates nothing and takes no lock that
- * another caller could hold, except when the CPU runs lane by lane. The embedder's own allocator
- * and threads are used, if the context has them. */
+/* On a GPU, queues the work on args->stream; on the CPU, the work is done on return. Once the
+ * kernel is loaded, a launch compiles nothing, allocates nothing and waits for no other caller,
+ * except when the CPU emulates a GPU (see warp_size). It does call the context's `allocate` and
+ * `parallel_for`, if they are set. */
 WAVECAST_API wavecast_status wavecast_launch(wavecast_kernel* kernel,
                                              const wavecast_launch_args* args);
 
-/* Puts every variant of `specs` for `target` in the cache, with no need for such a device. A value
- * may be a comma list or "all". The counts, of code objects, may be NULL. */
+/* Puts every variant of `specs` for `target` in the cache; no such device has to be present. A
+ * key's value may be a comma list or "all". `compiled` and `cached` receive the numbers of code
+ * objects that were compiled and that were cached already. Either may be NULL. */
 WAVECAST_API wavecast_status wavecast_warm(wavecast_context* context, const char* specs,
                                            const char* target, size_t* compiled, size_t* cached);
 
-/* The same for every kernel in the manifest at `path`. */
+/* Like wavecast_warm, for every kernel in the manifest at `path`. */
 WAVECAST_API wavecast_status wavecast_warm_manifest(wavecast_context* context, const char* path,
                                                     const char* target, size_t* compiled,
                                                     size_t* cached);
 
 typedef void (*wavecast_write)(void* user_data, const void* bytes, size_t size);
 
-/* Makes a bundle of every variant of those specs for `target`, and passes it to `write`, once. It
- * is signed if the context has a cache_key. */
+/* Makes a bundle of every variant of `specs` for `target`, and passes it to `write` in one call,
+ * after which the bytes are freed. The bundle is signed if the context has a cache_key. */
 WAVECAST_API wavecast_status wavecast_make_bundle(wavecast_context* context,
                                                   const char* const* specs, size_t spec_count,
                                                   const char* target, wavecast_write write,
                                                   void* user_data);
 
 /* Copies a bundle into the context's memory, where it is searched before the cache. Nothing is
- * written to the cache. With a cache_key, the bundle must be signed with it. */
+ * written to the cache. If the context has a cache_key, the bundle must be signed with that key. */
 WAVECAST_API wavecast_status wavecast_use_bundle(wavecast_context* context, const void* bytes,
                                                  size_t size);
 
-/* Memory and streams, for a host that links no GPU runtime of its own. On the CPU a stream is NULL,
- * and all work is done on return. Release them before their context is destroyed. */
+/* Memory and streams, for a host program that links no GPU runtime of its own. The caller owns
+ * both, and must release them before it destroys their context. On the CPU a stream is NULL, and
+ * all work is done on return. */
 
 WAVECAST_API wavecast_status wavecast_device_allocate(wavecast_context* context,
                                                       wavecast_device device, size_t bytes,
@@ -473,8 +491,8 @@ WAVECAST_API wavecast_status wavecast_stream_destroy(wavecast_context* context,
 WAVECAST_API wavecast_status wavecast_stream_synchronize(wavecast_context* context,
                                                          wavecast_device device, void* stream);
 
-/* Queues a copy within one device, or between one and the CPU. Both sides have to stay valid until
- * the stream has done it. */
+/* Queues a copy within one device, or between a device and the CPU. `to` and `from` must stay valid
+ * until the copy has run. */
 WAVECAST_API wavecast_status wavecast_copy(wavecast_context* context, void* to,
                                            wavecast_device to_device, const void* from,
                                            wavecast_device from_device, size_t bytes, void* stream);
@@ -499,26 +517,26 @@ typedef struct wavecast_source {
   const char* const* options; /* for the compiler, such as "-DTILE=64" */
   size_t option_count;
   int64_t hip_header; /* if not 0, hipRTC includes HIP's built-in header */
-  /* If not 0, wavecast_compile works in the background, and returns WAVECAST_NOT_READY until a call
-   * with the same source finds it done. */
+  /* If not 0, wavecast_compile works in the background, and returns WAVECAST_NOT_READY. Call it
+   * again with the same source to get the function once it is ready. */
   int64_t no_wait;
 } wavecast_source;
 
 typedef struct wavecast_function wavecast_function;
 
-/* Finds the kernel in the cache or compiles it, and loads it on `device`. The context owns it. This
- * reads every file that the source includes, so keep the result and do not call it for each launch.
- */
+/* Finds the kernel in the cache or compiles it, and loads it on `device`. The context owns the
+ * function. Every call reads all the files that the source includes, so keep the function rather
+ * than call wavecast_compile for each launch. */
 WAVECAST_API wavecast_status wavecast_compile(wavecast_context* context,
                                               const wavecast_source* source, wavecast_device device,
                                               wavecast_function** function);
 
-/* As wavecast_warm. A parameter's value may be a comma list. */
+/* Like wavecast_warm, for your own kernel. A parameter's value may be a comma list. */
 WAVECAST_API wavecast_status wavecast_warm_source(wavecast_context* context,
                                                   const wavecast_source* source, const char* target,
                                                   size_t* compiled, size_t* cached);
 
-/* Its pointers are valid while the context lives. */
+/* The struct and all that it points to are valid while the context lives. */
 typedef struct wavecast_function_info {
   const char* symbol;
   const void* code; /* the code object, cubin or shared object */
@@ -530,12 +548,12 @@ typedef struct wavecast_function_info {
   int32_t max_threads; /* per block */
 } wavecast_function_info;
 
-/* NULL for NULL. Later versions may add fields at the end. */
+/* Returns NULL if `function` is NULL. Later versions may add fields at the end of the result. */
 WAVECAST_API const wavecast_function_info* wavecast_describe_function(
     const wavecast_function* function);
 
 typedef struct wavecast_argument {
-  const void* value; /* points to it: for a pointer argument, to the pointer */
+  const void* value; /* the argument's address: for a pointer argument, that of the pointer */
   size_t size;
 } wavecast_argument;
 
@@ -547,9 +565,9 @@ typedef struct wavecast_grid {
   void* stream;
 } wavecast_grid;
 
-/* Checks the count and sizes of the arguments. On a GPU it then queues the kernel, and allocates
- * nothing. On the CPU the work is done on return, and a barrier or shuffle that can never complete
- * is WAVECAST_DEVICE_ERROR. */
+/* Checks the number and sizes of the arguments, and launches the function. The arguments are
+ * copied. On a GPU the kernel is queued on grid->stream, and nothing is allocated. On the CPU the
+ * work is done on return, and a barrier or shuffle that deadlocks gives WAVECAST_DEVICE_ERROR. */
 WAVECAST_API wavecast_status wavecast_launch_function(wavecast_function* function,
                                                       const wavecast_grid* grid,
                                                       const wavecast_argument* arguments,

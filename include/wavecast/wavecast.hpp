@@ -1,5 +1,5 @@
 // wavecast's C++ API: a header-only layer over wavecast.h, whose rules on threads and ownership
-// hold here too. Failures are thrown as wavecast::Error.
+// apply here too. Failures are thrown as wavecast::Error.
 #ifndef WAVECAST_WAVECAST_HPP
 #define WAVECAST_WAVECAST_HPP
 
@@ -34,7 +34,7 @@ inline void throw_if_failed(wavecast_status status) {
   if (status != WAVECAST_OK) throw Error(status, wavecast_last_error());
 }
 
-// False for WAVECAST_NOT_READY.
+// Returns false for WAVECAST_NOT_READY, and throws for any other failure.
 inline bool was_ready(wavecast_status status) {
   if (status != WAVECAST_NOT_READY) throw_if_failed(status);
   return status == WAVECAST_OK;
@@ -49,7 +49,7 @@ inline wavecast_format format_from_name(const std::string& name, const char* tar
   return format;
 }
 
-// A view of the caller's memory. It owns only its shape and strides.
+// A view of the caller's memory. A Tensor owns its shape and strides, but not its data.
 class Tensor {
  public:
   Tensor(const void* data, wavecast_format format, std::vector<int64_t> shape,
@@ -59,7 +59,7 @@ class Tensor {
         format_(format),
         shape_(std::move(shape)) {}
 
-  // Both count elements.
+  // Returns a view with these strides and this offset from `data`, both in elements.
   [[nodiscard]] Tensor strided(std::vector<int64_t> strides, int64_t offset = 0) const {
     if (strides.size() != shape_.size()) {
       throw Error(WAVECAST_INVALID_ARGUMENT, "a tensor needs one stride for each of its axes");
@@ -70,14 +70,14 @@ class Tensor {
     return view;
   }
 
-  // Elements under 8 bits are held one per byte.
+  // Returns a view in which elements under 8 bits take a byte each.
   [[nodiscard]] Tensor unpacked() const {
     Tensor view = *this;
     view.flags_ |= WAVECAST_TENSOR_UNPACKED;
     return view;
   }
 
-  // The result points into this object.
+  // The result points to this Tensor's shape and strides, so must not outlive it.
   operator wavecast_tensor() const {
     return {data_,         device_,
             format_,       static_cast<int32_t>(shape_.size()),
@@ -109,12 +109,13 @@ struct CastOptions {
   bool portable = false;
 };
 
+// A launch's "seed" or "offset": see wavecast_counter. `name` is not copied.
 inline wavecast_scalar counter(const char* name, uint64_t value,
                                const uint64_t* pointer = nullptr) {
   return {name, WAVECAST_SCALAR_COUNTER, {{value, pointer}}};
 }
 
-// See wavecast_real.
+// A launch's scalar, such as "eps": see wavecast_real. `name` is not copied.
 inline wavecast_scalar scalar(const char* name, double value, const float* pointer = nullptr) {
   wavecast_scalar result{name, WAVECAST_SCALAR_REAL, {}};
   result.as.real = {value, pointer};
@@ -127,7 +128,8 @@ struct Workspace {
   size_t size = 0;
 };
 
-// A handle that is valid while its context lives.
+// A prepared op. The handle owns nothing, may be copied and shared between threads, and is valid
+// while its Context lives.
 class Kernel {
  public:
   explicit Kernel(wavecast_kernel* handle) : handle_(handle) {}
@@ -139,7 +141,7 @@ class Kernel {
     throw_if_failed(call(inputs, outputs, scalars, stream, workspace, false));
   }
 
-  // Does nothing, and returns false, if it would have to wait for the kernel.
+  // Like launch, but if the kernel is not loaded yet, starts loading it and returns false.
   [[nodiscard]] bool try_launch(std::initializer_list<wavecast_tensor> inputs,
                                 std::initializer_list<wavecast_tensor> outputs,
                                 std::initializer_list<wavecast_scalar> scalars = {},
@@ -214,7 +216,7 @@ struct KernelSource {
   std::vector<std::string> options = {};
   bool hip_header = false;
 
-  // Calls `use` with a wavecast_source that points into this.
+  // Calls `use` with a wavecast_source that is valid only during that call.
   template <class Use>
   void as_c(Use use, bool no_wait = false) const {
     std::vector<wavecast_header> named;
@@ -235,7 +237,7 @@ struct KernelSource {
   }
 };
 
-// From one, two or three integers of any type.
+// The size of a grid or a block, from one, two or three integers of any type.
 struct Extent {
   uint32_t x;
   uint32_t y;
@@ -262,12 +264,13 @@ struct Grid {
   void* stream = nullptr;
 };
 
-// Your own kernel: a handle that is valid while its context lives.
+// Your own kernel. The handle owns nothing, may be copied and shared between threads, and is valid
+// while its Context lives.
 class Function {
  public:
   explicit Function(wavecast_function* handle) : handle_(handle) {}
 
-  // Nothing is converted: each argument has the kernel's own type, or at least its size.
+  // Arguments are not converted: each must have the type of its parameter. Only sizes are checked.
   template <class... Args>
   void launch(const Grid& grid, Args... args) const {
     static_assert((std::is_trivially_copyable_v<Args> && ...), "arguments are copied as bytes");
@@ -296,9 +299,11 @@ struct WarmCounts {
   size_t cached = 0;
 };
 
+// Owns a wavecast_context, and with it every Kernel and Function made from it. A Context can be
+// moved but not copied. Its const member functions are thread-safe.
 class Context {
  public:
-  // struct_size is filled in here.
+  // The caller need not set options.struct_size.
   explicit Context(wavecast_context_options options = {}) {
     options.struct_size = sizeof(options);
     wavecast_context* handle = nullptr;
@@ -324,7 +329,7 @@ class Context {
     throw_if_failed(call_cast(input, output, options, stream, false));
   }
 
-  // Does nothing, and returns false, if it would have to wait for the kernel.
+  // Like cast, but if the kernel is not loaded yet, starts loading it and returns false.
   [[nodiscard]] bool try_cast(const wavecast_tensor& input, const wavecast_tensor& output,
                               const CastOptions& options = {}, void* stream = nullptr) const {
     return was_ready(call_cast(input, output, options, stream, true));
@@ -364,7 +369,7 @@ class Context {
     return counts;
   }
 
-  // Nothing while it is being compiled or loaded in the background.
+  // Like compile, but returns nullopt while the kernel is compiled or loaded in the background.
   [[nodiscard]] std::optional<Function> try_compile(const KernelSource& source,
                                                     wavecast_device device = kCpu) const {
     wavecast_function* function = nullptr;

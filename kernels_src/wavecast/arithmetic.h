@@ -9,11 +9,12 @@
 
 namespace wavecast {
 
-// The formats that evaluate.h takes. C++ has its own arithmetic for the others.
+// Whether V is a float of up to 32 bits, which evaluate.h takes. The others use C++'s own
+// arithmetic.
 template <class V>
 constexpr bool kIsNarrow = TraitsOf<V>::kIsFloat && TraitsOf<V>::kBits <= 32;
 
-// The function of each lane, in V's format.
+// Applies Function to each lane, and rounds the results to V's format.
 template <class Function, Round R, bool Saturate, class V, class... Rest>
 WAVECAST_FN V each_lane(V first, Rest... rest) {
   static_assert(R != Round::stochastic, "compute in float, and convert that stochastically");
@@ -38,7 +39,8 @@ WAVECAST_FN V each_lane(V first, Rest... rest) {
   }
 }
 
-// These define name<Round, Saturate>(operands...) for each function that has to round.
+// WAVECAST_ROUNDED defines name<Round, Saturate>(operands...), for a function whose result needs
+// rounding. WAVECAST_EXACT defines name(operands...), for one whose result does not.
 #define WAVECAST_ROUNDED(name, Function)                                                \
   template <Round R, bool Saturate, class V, class... Rest>                             \
   WAVECAST_FN Alike<V, Rest...> name(V first, Rest... rest) {                           \
@@ -54,7 +56,8 @@ WAVECAST_FN V each_lane(V first, Rest... rest) {
     return each_lane<Function, Round::nearest_even, false>(first, rest...); \
   }
 
-// V, if the others are the same. Mixed operands are refused, since one would be rounded first.
+// V, but only if every type in Rest is V too. Mixed operands are refused, since one of them would
+// have to be rounded first.
 template <class V, class... Rest>
 using Alike = If<true, Like<V>, typename Require<(kIsSame<V, Rest> && ...)>::Type>;
 
@@ -113,11 +116,12 @@ WAVECAST_TEST(isnan, math::IsNan)
 WAVECAST_TEST(isinf, math::IsInf)
 #undef WAVECAST_TEST
 
-// The types that have these operators. i2, i4, u2 and u4 become int, as short does.
+// V, but only if V gets the operators below. i2, i4, u2 and u4 are promoted to int, as short is.
 template <class V>
 using Operable = If<true, V, typename Require<!kIsNumber<V> || kIsNarrow<V>>::Type>;
 
-// With a float or an integer on one side, a number becomes a float, and `x += y` rounds that sum.
+// With a float or an integer as the other operand, a number is converted to float. `x += y` then
+// rounds that float result to x's format.
 #define WAVECAST_OPERATOR(symbol, name)                                                    \
   template <class V, class = Like<V>>                                                      \
   WAVECAST_FN Operable<V> operator symbol(V a, V b) {                                      \
@@ -144,7 +148,7 @@ WAVECAST_FN Operable<V> operator+(V x) {
   return x;
 }
 
-// Several lanes compare true if all of them do, except that != is the opposite of ==.
+// A comparison of pairs or Vecs is true if it holds in every lane, but != is the opposite of ==.
 #define WAVECAST_RELATION(symbol, test)        \
   template <class V, class = Like<V>>          \
   WAVECAST_FN bool operator symbol(V a, V b) { \

@@ -1,5 +1,6 @@
-// Atomic updates of numbers and pairs, in global or shared memory. Each returns the old value. They
-// are relaxed, and hold across the device. The bytes next to a narrow value keep theirs.
+// Atomic updates of numbers and pairs, in global or shared memory. Each returns the old value, and
+// has relaxed ordering and device scope. An update of a narrow value leaves the adjacent bytes
+// alone.
 #ifndef WAVECAST_ATOMIC_H
 #define WAVECAST_ATOMIC_H
 
@@ -8,7 +9,7 @@
 
 namespace wavecast {
 
-// Stores update(old), through the aligned word that holds the value.
+// Stores update(old), with a compare-and-swap loop on the aligned word that holds the value.
 template <class T, class Update>
 WAVECAST_FN T atomic_update(T* address, Update update) {
   constexpr int kBits = sizeof(T) * 8;
@@ -49,7 +50,7 @@ WAVECAST_FN T atomic_sub(T* address, Given<T> value) {
   }
 }
 
-// As min() and max(), these two ignore NaN.
+// atomic_min and atomic_max ignore NaN, as min() and max() do.
 template <class T>
 WAVECAST_FN T atomic_min(T* address, Given<T> value) {
   return atomic_update(address, [&](T old) WAVECAST_INLINE { return wavecast::min(old, value); });
@@ -65,7 +66,7 @@ WAVECAST_FN T atomic_exchange(T* address, Given<T> value) {
   return atomic_update(address, [&](T /*old*/) WAVECAST_INLINE { return value; });
 }
 
-// It compares bits, so a NaN can match and -0 is not +0.
+// The comparison is of bits, so a NaN can match and -0 is not +0.
 template <class T>
 WAVECAST_FN T atomic_cas(T* address, Given<T> expected, Given<T> desired) {
   using Bits = Storage<sizeof(T) * 8>;

@@ -6,7 +6,7 @@
 
 namespace wavecast {
 
-// T as the widest words that its alignment allows.
+// A T split into the widest integers that its alignment allows.
 template <class T>
 struct Pieces {
   using Piece = Storage<(alignof(T) < 8 ? alignof(T) : 8) * 8>;

@@ -10,7 +10,7 @@ namespace wavecast {
 // Both paths give the same bits, apart from a NaN's sign and payload.
 enum class Path : u8 {
   portable,  // integer arithmetic only
-  native,    // the target's instructions, wherever they agree
+  native,    // the FPU and the target's instructions, wherever they give the same result
 };
 
 template <Dtype From, Dtype To, bool Saturate>
@@ -32,7 +32,7 @@ WAVECAST_FN Code<To> integer_to_integer(Code<From> code) {
   }
 }
 
-// A 64-bit integer to f32 or f64, where it can neither overflow nor be subnormal.
+// Rounds a 64-bit integer to f32 or f64. The result can neither overflow nor be subnormal.
 template <Dtype From, Dtype Wide, Round R>
 WAVECAST_FN Code<Wide> long_to_float(u64 code, u32 random) {
   using W = Traits<Wide>;
@@ -46,7 +46,7 @@ WAVECAST_FN Code<Wide> long_to_float(u64 code, u32 random) {
   return magnitude == 0 ? 0 : bits | (negative ? W::kSignMask : 0);
 }
 
-// Pairs that a C++ cast converts in one instruction on every target.
+// Whether a C++ cast does this conversion, in one instruction on every target.
 template <Dtype From, Dtype To, Round R, bool Saturate>
 constexpr bool kIsPlainCast =
     (From == Dtype::f32 && To == Dtype::f64 && !Saturate) ||
@@ -73,8 +73,9 @@ WAVECAST_FN Code<To> convert_code(Code<From> code, u32 random = 0) {
     if constexpr (To == Dtype::f32 || To == Dtype::f64) {
       return long_to_float<From, To, R>(code, random);
     } else {
-      // An f64 has over 32 bits more than any other format. Rounded to odd, it keeps all that a
-      // second rounding looks at; truncated, all that stochastic rounding does.
+      // Going through f64 does not round twice. An f64 has over 32 bits more than any remaining
+      // format. Rounded to odd, it keeps a sticky bit for the second rounding. Truncated, it keeps
+      // the 32 fraction bits that stochastic rounding reads.
       constexpr Round kFirst = R == Round::stochastic ? Round::toward_zero : Round::odd;
       return encode<kWide, To, R, Saturate>(long_to_float<From, kWide, kFirst>(code, 0), random);
     }

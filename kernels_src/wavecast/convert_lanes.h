@@ -3,12 +3,12 @@
 #define WAVECAST_CONVERT_LANES_H
 
 #include "wavecast/target/math.h"
-// The pack comes with the target.
+// convert_pack.h needs the target's Pack first.
 #include "wavecast/convert_pack.h"
 
 namespace wavecast {
 
-// The first lanes, or all of them and then zeros.
+// Truncates a pack to `Lanes` lanes, or pads it with zeros.
 template <int Lanes, int Bits, int N>
 WAVECAST_FN Pack<Bits, Lanes> resize(const Pack<Bits, N>& pack) {
   if constexpr (Lanes == N) {
@@ -20,7 +20,8 @@ WAVECAST_FN Pack<Bits, Lanes> resize(const Pack<Bits, N>& pack) {
   }
 }
 
-// An instruction of up to four lanes is worth running half empty.
+// N, padded to the instruction's width if that is four lanes or fewer. Such an instruction beats
+// the portable code even with some lanes unused.
 template <class Instruction, int N>
 constexpr int kPaddedFor =
     N < Instruction::kLanes && Instruction::kLanes <= 4 ? Instruction::kLanes : N;

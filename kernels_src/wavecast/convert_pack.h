@@ -1,5 +1,5 @@
-// Conversion of packs, on the target's conversion instructions where it has them.
-// A target header comes first: it defines Pack, for_lanes and clamp_magnitude.
+// Conversion of packs, with the target's conversion instructions where it has them. Include a
+// target header first: it defines Pack, for_lanes and clamp_magnitude.
 #ifndef WAVECAST_CONVERT_PACK_H
 #define WAVECAST_CONVERT_PACK_H
 
@@ -28,6 +28,7 @@ WAVECAST_FN Pack<Bits, N> repeat(Word<Bits> code) {
   return result;
 }
 
+// Whether the target has the instruction, and a pack of N lanes fills it.
 template <class Instruction, int N>
 constexpr bool kCovers = Instruction::kLanes > 0 && N >= Instruction::kLanes;
 
@@ -48,11 +49,13 @@ template <Dtype To>
 WAVECAST_FN bool overflows(u32 source) {
   using W = Traits<Dtype::f32>;
   constexpr u32 kTie = kMaxIn<To, Dtype::f32> + (1U << (22 - Traits<To>::kMantissaBits));
+  // The tie above kMax rounds to the even code, so it overflows only if kMax is odd.
   constexpr u32 kLargestSafe = kTie - Traits<To>::kMax % 2;
   return bit_cast<float>(source & W::kMagnitudeMask) > bit_cast<float>(kLargestSafe);
 }
 
-// Replaces an f32 with one on which the instruction gives wavecast's result.
+// Clamps or replaces an f32, so that the instruction gives the result in docs/numerics.md for an
+// overflow or a NaN too.
 template <Dtype To, bool Saturate, Overflow O>
 WAVECAST_FN u32 guard_input(u32 source) {
   using T = Traits<To>;
@@ -88,7 +91,7 @@ WAVECAST_FN Pack<Traits<To>::kBits, N> narrow_natively(const Pack<Traits<From>::
   });
   const Pack<kBits, N> clamped = run_on_groups<Instruction, kBits>(guarded);
   if constexpr (!Saturate && Traits<To>::kHasInf && Instruction::kOverflow != Overflow::ieee) {
-    // Inf is the code after the largest number.
+    // An overflowing lane was clamped to the largest number, and Inf is the next code.
     Pack<kBits, N> result{};
     for_lanes<N>([&](int i) WAVECAST_INLINE {
       result.set(i, clamped.get(i) + overflows<To>(decode<From>(pack.get(i))));
@@ -108,7 +111,8 @@ WAVECAST_FN Pack<Traits<To>::kBits, N> convert_pack(const Pack<Traits<From>::kBi
     return pack;
   } else if constexpr (kNative && kCovers<Widen<From>, N> && Traits<From>::kBits <= 8 &&
                        To == Dtype::bf16 && !Saturate) {
-    // Such a number is the top half of its f32, and so is a quiet NaN.
+    // Every value of such a format, and a quiet NaN, is exact in bf16, so truncating the f32 is
+    // enough.
     const Pack<32, N> wide = run_on_groups<Widen<From>, 32>(pack);
     Pack<16, N> result{};
     for_lanes<N>([&](int i) WAVECAST_INLINE { result.set(i, wide.get(i) >> 16); });

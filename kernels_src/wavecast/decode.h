@@ -11,7 +11,8 @@ template <Dtype Wide, int Exponent>
 constexpr Code<Wide> kPowerOfTwo =
     static_cast<Code<Wide>>(Traits<Wide>::kBias + Exponent) << Traits<Wide>::kMantissaBits;
 
-// What turns D's exponent field into Wide's, once the mantissas are lined up.
+// Added to D's magnitude, once that is shifted to Wide's mantissa width, this rebiases the
+// exponent.
 template <Dtype D, Dtype Wide>
 constexpr Code<Wide> kRebias = kPowerOfTwo<Wide, -Traits<D>::kBias>;
 
@@ -50,15 +51,15 @@ WAVECAST_FN Code<Wide> decode_float(Code<From> code) {
   using W = Traits<Wide>;
   using Bits = Code<Wide>;
   const Code<From> magnitude = code & F::kMagnitudeMask;
-  const Bits lined_up = Bits{magnitude} << (W::kMantissaBits - F::kMantissaBits);
-  // A subnormal's magnitude counts units of the smallest one.
+  const Bits aligned = Bits{magnitude} << (W::kMantissaBits - F::kMantissaBits);
+  // A subnormal is its mantissa, read as an integer, times the smallest subnormal.
   const auto unit = bit_cast<Float<Wide>>(kPowerOfTwo<Wide, 1 - F::kBias - F::kMantissaBits>);
   const auto subnormal =
       bit_cast<Bits>(static_cast<Float<Wide>>(static_cast<i32>(magnitude)) * unit);
 
-  Bits bits = magnitude <= F::kMantissaMask ? subnormal : lined_up + kRebias<From, Wide>;
+  Bits bits = magnitude <= F::kMantissaMask ? subnormal : aligned + kRebias<From, Wide>;
   if constexpr (F::kHasInf) {
-    bits = magnitude >= F::kInf ? lined_up | W::kInf : bits;
+    bits = magnitude >= F::kInf ? aligned | W::kInf : bits;
   } else if constexpr (F::kHasNan) {
     bits = (F::kEncoding == Encoding::fnuz ? code : magnitude) == F::kNan ? W::kNan : bits;
   }
@@ -70,7 +71,7 @@ template <Dtype From, Dtype Wide = kCarrier<From>>
 WAVECAST_FN Code<Wide> decode(Code<From> code) {
   using F = Traits<From>;
   if constexpr (!F::kIsFloat) {
-    // Conversion from a signed integer is the one that every target has.
+    // Narrower integers go through i32, since every target has an instruction for that conversion.
     const auto value = static_cast<If<From == Dtype::u32, u32, i32>>(integer_value<From>(code));
     return bit_cast<Code<Wide>>(static_cast<Float<Wide>>(value));
   } else if constexpr (F::kEncoding == Encoding::exponent) {

@@ -7,7 +7,7 @@
 
 namespace wavecast {
 
-// Gives a magnitude the source's sign, or replaces it if the source is NaN.
+// Adds the source's sign to a magnitude code. A NaN source gives To's NaN, or -0 if To has none.
 template <Dtype Wide, Dtype To>
 WAVECAST_FN Code<To> join_sign(Code<Wide> source, Code<To> magnitude) {
   using T = Traits<To>;
@@ -24,8 +24,9 @@ WAVECAST_FN Code<To> join_sign(Code<Wide> source, Code<To> magnitude) {
   }
 }
 
-// Takes a magnitude that was rounded as if To's exponent had no upper bound. The code after kMax is
-// Inf or NaN in every format that has either, so both kinds of overflow are a minimum.
+// Handles overflow, NaN and the sign. `rounded` is the magnitude, rounded as if To's exponent had
+// no upper bound. The code after kMax is Inf or NaN in every format that has either, so saturating
+// is a minimum with kMax, and overflowing is a minimum with kMax + 1.
 template <Dtype Wide, Dtype To, Round R, bool Saturate>
 WAVECAST_FN Code<To> finish_float(Code<Wide> source, Code<Wide> rounded) {
   using T = Traits<To>;
@@ -48,9 +49,10 @@ WAVECAST_FN Code<To> encode_float(Code<Wide> source, u32 random) {
   if constexpr (kDiscarded == 0) {
     return finish_float<Wide, To, R, Saturate>(source, magnitude);
   } else {
-    // From To's first normal exponent up, the subtraction rebiases the exponent field, and a
-    // mantissa that rounds up carries into it. Below, it leaves the significand with its leading
-    // one, and the shift grows by the distance to that exponent.
+    // If the result is normal in To, the subtraction rebiases the exponent field, and a mantissa
+    // that rounds up carries into the exponent. If the result is subnormal, the subtraction leaves
+    // the significand with its leading one, and the shift grows by one for each binade below To's
+    // smallest normal number.
     const u32 exponent =
         lesser(greater(static_cast<u32>(magnitude >> W::kMantissaBits), 1U), kFirstNormal);
     const Bits rebiased = magnitude - (Bits{exponent - 1} << W::kMantissaBits);
@@ -65,16 +67,19 @@ WAVECAST_FN Code<To> encode_exponent(Code<Wide> source, u32 random) {
   using T = Traits<To>;
   using W = Traits<Wide>;
   const Code<Wide> magnitude = source & W::kMagnitudeMask;
-  // The exponent field is kept kOffset above the code. It is even, so `odd` sees the code's parity.
+  // `scaled` has an exponent field of code + kOffset. kOffset is even, so that Round::odd sees the
+  // code's own parity.
   constexpr i32 kOffset = Wide == Dtype::f32 ? 32 : W::kBias - T::kBias;
   Code<Wide> scaled = magnitude;
   if constexpr (Wide == Dtype::f32) {
-    // The smallest codes are f32 subnormals, which read as integers are 2^149 times their value.
+    // e8m0 reaches into f32's subnormals. A subnormal's bits, read as an integer, are 2^149 times
+    // its value, so converting that integer to float normalises it.
     const u32 normalised =
         bit_cast<u32>(static_cast<float>(static_cast<i32>(magnitude & W::kMantissaMask)));
     scaled = magnitude <= W::kMantissaMask ? normalised - ((149U - kOffset) << 23)
                                            : magnitude + (u32{kOffset} << 23);
   }
+  // e8m0 has no mantissa bit to make even, so both nearest modes send ties up.
   constexpr Round kMode = R == Round::nearest_even ? Round::nearest_away : R;
   const i32 code =
       static_cast<i32>(shift_and_round<kMode>(scaled, W::kMantissaBits, false, random)) - kOffset;
@@ -92,13 +97,13 @@ WAVECAST_FN Code<To> encode_integer(Code<Wide> source, u32 random) {
   using W = Traits<Wide>;
   using Result = If<T::kBits == 64, u64, Code<Wide>>;
   constexpr u32 kResultBits = sizeof(Result) * 8;
-  constexpr u32 kUnitExponent = W::kBias + W::kMantissaBits;  // where the last mantissa bit is 1
+  constexpr u32 kUnitExponent = W::kBias + W::kMantissaBits;  // the field at which an ulp is 1
   const bool negative = source > W::kMagnitudeMask;
   const Code<Wide> magnitude = source & W::kMagnitudeMask;
   const u32 exponent = greater(static_cast<u32>(magnitude >> W::kMantissaBits), 1U);
   const Code<Wide> significand = magnitude - (Code<Wide>{exponent - 1} << W::kMantissaBits);
 
-  // Inf and NaN have a huge exponent, which leaves no low bits: both give 0 when wrapping.
+  // Inf and NaN shift every bit out of the result, so without saturation they give 0.
   const u32 left = exponent - kUnitExponent;
   const Result whole = left < kResultBits ? Result{significand} << (left % kResultBits) : 0;
   const u32 right = kUnitExponent - lesser(exponent, kUnitExponent - 1);

@@ -20,11 +20,12 @@ WAVECAST_FN u32 fpu_encode_float(u32 source) {
   using W = Traits<Dtype::f32>;
   constexpr int kDiscarded = W::kMantissaBits - T::kMantissaBits;
   constexpr u32 kFirstNormal = kPowerOfTwo<Dtype::f32, 1 - T::kBias>;
-  // Clamped to the value of the code that overflow gives, the rest needs no test for it.
+  // kLimit is the value that rounds to the overflow code, so clamping to it handles overflow.
   constexpr u32 kLimit = kMaxIn<To, Dtype::f32> + (u32{!Saturate && T::kHasNan} << kDiscarded);
   const u32 magnitude = lesser(source & W::kMagnitudeMask, kLimit);
-  // Adding a number 2^kDiscarded times larger rounds at To's last place, and leaves To's
-  // significand in the low bits of the sum. Its leading one then counts toward the exponent field.
+  // `large` is 2^kDiscarded times the input's binade, so its ulp is To's ulp. Adding it rounds to
+  // nearest even at that place, and leaves To's significand in the sum's low bits. The
+  // significand's leading one then adds 1 to the exponent field, which `code` allows for.
   const u32 exponent = greater(magnitude & W::kInf, kFirstNormal);
   const u32 large = exponent + (u32{kDiscarded} << W::kMantissaBits);
   const u32 sum = bit_cast<u32>(bit_cast<float>(magnitude) + bit_cast<float>(large));
@@ -32,8 +33,8 @@ WAVECAST_FN u32 fpu_encode_float(u32 source) {
   return join_sign<Dtype::f32, To>(source, code);
 }
 
-// The top half is the result. A carry out of the mantissa steps the exponent, as far as Inf. Only
-// NaN's could reach the sign.
+// Rounds to bf16, to nearest even, in the top half of the result. A carry out of the mantissa steps
+// the exponent, up to Inf. Only a NaN could carry into the sign, so NaN is replaced.
 WAVECAST_FN u32 round_to_top_half(u32 source) {
   const auto value = bit_cast<float>(source);
   const u32 rounded = source + 0x7FFF + ((source >> 16) & 1);
@@ -50,7 +51,8 @@ WAVECAST_FN u32 fpu_encode_integer(u32 source) {
   if constexpr (R == Round::toward_zero) {
     return static_cast<u32>(static_cast<i32>(clamped)) & kLowMask<T::kBits>;
   } else {
-    // Next to 1.5 * 2^23 the last place is 1, and the low bits are the two's complement.
+    // Near 1.5 * 2^23 an f32's ulp is 1, so the sum is rounded to an integer, whose two's
+    // complement is in the low bits.
     return bit_cast<u32>(clamped + 12582912.0F) & kLowMask<T::kBits>;
   }
 }

@@ -1,5 +1,6 @@
-// What follows a user's source. WAVECAST_ENTRY instantiates the kernel, and leaves its symbol and
-// its arguments' sizes in the binary, where jit/entry_point.cpp reads them.
+// The epilogue that is appended to a user's kernel source. WAVECAST_ENTRY instantiates the kernel,
+// and leaves its symbol and its arguments' sizes in the binary, where jit/elf/entry_point.cpp reads
+// them.
 #ifndef WAVECAST_ENTRY_H
 #define WAVECAST_ENTRY_H
 
@@ -41,16 +42,16 @@ struct [[gnu::packed]] Unaligned {
 
 template <class... Args>
 WAVECAST_FN void call_with(void (*kernel)(Args...), [[maybe_unused]] void* const* arguments) {
-  // Only a braced list is evaluated in order.
-  struct Call {
-    WAVECAST_FN explicit Call(void (*kernel)(Args...), Args... values) { kernel(values...); }
+  // The arguments of a braced initialiser are evaluated in order, unlike those of a function call.
+  struct Invocation {
+    WAVECAST_FN explicit Invocation(void (*kernel)(Args...), Args... values) { kernel(values...); }
   };
-  Call{kernel, static_cast<const Unaligned<Args>*>(*arguments++)->value...};
+  Invocation{kernel, static_cast<const Unaligned<Args>*>(*arguments++)->value...};
 }
 
 }  // namespace wavecast
 
-// The linker makes every `extern __shared__` array a name for wavecast_dynamic_shared.
+// The linker aliases every `extern __shared__` array to wavecast_dynamic_shared.
 #define WAVECAST_ENTRY(...)                                                                \
   extern "C" {                                                                             \
   alignas(64) thread_local char wavecast_dynamic_shared[wavecast::kCpuDynamicSharedBytes]; \

@@ -1,5 +1,5 @@
-// A function of packs, rounded once to any format. The work is done in f32 wherever that settles
-// the result, and in f64 for the few lanes where it does not.
+// Evaluates a math function on packs, and rounds the result once to any format. The work is done in
+// f32, and is repeated in f64 for the few lanes whose f32 result is too near a rounding boundary.
 #ifndef WAVECAST_EVALUATE_H
 #define WAVECAST_EVALUATE_H
 
@@ -13,7 +13,8 @@ WAVECAST_FN float lane_of(const Pack<32, N>& pack, int lane) {
   return bit_cast<float>(pack.get(lane));
 }
 
-// For a lane that is not a constant. Indexing would move a GPU's pack from registers to memory.
+// As lane_of, for a `lane` that is not a constant. Indexing would move a GPU's pack to scratch
+// memory.
 template <int N>
 WAVECAST_FN float find_lane(const Pack<32, N>& pack, int lane) {
   u32 code = 0;
@@ -30,8 +31,8 @@ WAVECAST_FN double in_f64(Doubles... x) {
   }
 }
 
-// Whether a number less than Ulps from `estimate` may round to To in another way than it does. The
-// boundaries are f32s, so for one ulp only a boundary itself is in doubt.
+// Whether some number less than Ulps ulps from `estimate` rounds to To differently from it. Every
+// rounding boundary of To is an f32, so with Ulps = 1 that happens only on a boundary itself.
 template <Dtype To, Round R, u32 Ulps>
 WAVECAST_FN bool near_boundary(float estimate) {
   using T = Traits<To>;
@@ -39,7 +40,8 @@ WAVECAST_FN bool near_boundary(float estimate) {
   constexpr bool kNearest = R == Round::nearest_even || R == Round::nearest_away;
   constexpr u32 kBoundary = kNearest ? kFraction / 2 + 1 : 0;
   if constexpr (T::kExponentBits < 8) {
-    // Subnormals are spaced as the first normal numbers are, so they are moved there.
+    // To's subnormals have the same spacing as its first normal binade, so adding the smallest
+    // normal number lets the same bit test serve them.
     const auto first_normal = bit_cast<float>(kPowerOfTwo<Dtype::f32, 1 - T::kBias>);
     estimate = magnitude_of(estimate);
     estimate += estimate < first_normal ? first_normal : 0;
@@ -47,12 +49,14 @@ WAVECAST_FN bool near_boundary(float estimate) {
   return ((bits_of(estimate) - kBoundary + (Ulps - 1)) & kFraction) <= 2 * (Ulps - 1);
 }
 
-// Whether products and their errors stay clear of f32's limits.
+// Whether x is 0 or from 2^-50 to 2^50, so that products and their rounding errors neither overflow
+// nor underflow in f32.
 WAVECAST_FN bool is_moderate(float x) {
   const u32 magnitude = bits_of(magnitude_of(x));
   return magnitude == 0 || magnitude - kPowerOfTwo<Dtype::f32, -50> < (100U << 23);
 }
 
+// Decides at compile time how much precision a function needs, for given formats and rounding mode.
 template <class Function, Dtype From, Dtype To, Round R>
 struct Plan {
   static constexpr bool kWideInput = Traits<From>::kBits > 16;
@@ -70,9 +74,10 @@ struct Plan {
     }
   }
 
-  static constexpr bool nearest_f32_will_do() {
+  static constexpr bool nearest_f32_suffices() {
     if constexpr (Function::kKind == Kind::arithmetic) {
-      // An f32 has over twice these formats' bits, so rounding twice does no harm (Figueroa, 1995).
+      // An f32 has at least 2 p + 2 bits for these formats' p, so rounding the nearest f32 again
+      // gives the correctly rounded result (Figueroa, 1995).
       return kNearestF32 ||
              (From == To && !kWideInput && R == Round::nearest_even && !Function::kIsFused);
     } else {
@@ -81,8 +86,8 @@ struct Plan {
   }
 
   struct Estimate {
-    float value;  // rounds to To as the exact result does
-    bool is_in_doubt;
+    float value;  // rounds to To as the exact result does, unless needs_retry
+    bool needs_retry;
   };
 
   template <class... Floats>
@@ -95,7 +100,7 @@ struct Plan {
         return {value,
                 !Function::reaches(x...) || near_boundary<To, R, Rough<Function>::kUlps>(value)};
       }
-    } else if constexpr (nearest_f32_will_do()) {
+    } else if constexpr (nearest_f32_suffices()) {
       return {Function::at(x...), false};
     } else {
       return {Function::template odd<R>(x...),
@@ -103,28 +108,29 @@ struct Plan {
     }
   }
 
-  // The f32s that round to To as the exact results do.
+  // For each lane, an f32 that rounds to To as the exact result does. Lanes that need a retry are
+  // evaluated in f64 one at a time, and rounded to odd so that the second rounding is harmless.
   template <Path P, int N, class... Packs>
   static WAVECAST_FN Pack<32, N> in_f32(const Packs&... x) {
     static_assert(N <= 32);
     Pack<32, N> result{};
-    u32 doubts = 0;
+    u32 retries = 0;
     for_lanes<N>([&](int i) WAVECAST_INLINE {
       const Estimate lane = estimate(lane_of(x, i)...);
       result.set(i, bits_of(lane.value));
-      doubts |= u32{lane.is_in_doubt} << i;
+      retries |= u32{lane.needs_retry} << i;
     });
     if constexpr (Function::kKind != Kind::exact) {
-      while (__builtin_expect(doubts != 0, 0)) {
-        const int lane = N == 1 ? 0 : 63 - static_cast<int>(leading_zeros(doubts));
-        doubts = N == 1 ? 0 : doubts ^ (1U << lane);
+      while (__builtin_expect(retries != 0, 0)) {
+        const int lane = N == 1 ? 0 : 63 - static_cast<int>(leading_zeros(retries));
+        retries = N == 1 ? 0 : retries ^ (1U << lane);
         constexpr Round kFirst = To == Dtype::f32 ? R : Round::odd;
         const u32 code = convert_code<Dtype::f64, Dtype::f32, kFirst, false, P>(
             bits_of(in_f64<Function, R>(widen(find_lane(x, lane))...)));
-        Pack<32, N> settled{};
+        Pack<32, N> patched{};
         for_lanes<N>([&](int i)
-                         WAVECAST_INLINE { settled.set(i, i == lane ? code : result.get(i)); });
-        result = settled;
+                         WAVECAST_INLINE { patched.set(i, i == lane ? code : result.get(i)); });
+        result = patched;
       }
     }
     return result;
@@ -145,7 +151,7 @@ WAVECAST_FN Pack<16, N> run_on_pairs(const Packs&... x) {
 
 namespace wavecast {
 
-// From and To are floats of up to 32 bits, except that an exact function's result may be anything.
+// From and To are floats of up to 32 bits, except that a Kind::exact function may have any To.
 template <class Function, Dtype From, Dtype To, Round R, bool Saturate, Path P, int N,
           class... Packs>
 WAVECAST_FN Pack<Traits<To>::kBits, N> evaluate(RandomStream random, const Packs&... x) {

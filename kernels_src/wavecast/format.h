@@ -54,7 +54,7 @@ constexpr Format kFormats[] = {
     {"u64", Encoding::unsigned_integer, 64},    {"bool", Encoding::boolean, 8},
 };
 
-// A code is a format's bit pattern, in the low bits of a register.
+// A format's compile-time constants. A code is an element's bit pattern, in a register's low bits.
 template <Dtype D>
 struct Traits {
   static constexpr Encoding kEncoding = kFormats[static_cast<int>(D)].encoding;

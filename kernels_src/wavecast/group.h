@@ -1,4 +1,4 @@
-// Who takes part in a barrier, a shuffle or a vote.
+// The lanes that take part in a barrier, a shuffle or a vote, and the cache hints' names.
 #ifndef WAVECAST_GROUP_H
 #define WAVECAST_GROUP_H
 
@@ -24,11 +24,12 @@ struct Site {
 };
 #endif
 
-// The lanes of a warp in `mask`, apart from those that have returned or never started.
+// The lanes of a warp in `mask`, except those that have returned or never started.
 struct Group {
   u64 mask;
   Site site;
-  bool takes_whoever_comes = false;  // and apart from those on another branch
+  // Whether lanes on another branch are left out too, as __activemask() leaves them out.
+  bool active_lanes_only = false;
 };
 
 enum class LoadHint : u8 { all_levels, last_level };

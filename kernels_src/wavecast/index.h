@@ -1,4 +1,4 @@
-// Finding an element's coordinates from its index.
+// Division by a launch's constants, to turn an element's index into coordinates.
 #ifndef WAVECAST_INDEX_H
 #define WAVECAST_INDEX_H
 
@@ -6,7 +6,7 @@
 
 namespace wavecast {
 
-// Axes that can be merged count as one.
+// The most axes of a launch, after adjacent axes with compatible strides have been merged.
 constexpr int kMaxAxes = 16;
 
 // Division by multiplication, exact for dividends under 2^63 (Granlund and Montgomery, 1994):

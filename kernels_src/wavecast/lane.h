@@ -1,4 +1,5 @@
-// A GPU thread on the CPU: what its kernel shares with runtime/block_runner.cpp.
+// An emulated GPU thread on the CPU: the state that its kernel shares with the scheduler in
+// runtime/device/block_runner.cpp.
 #ifndef WAVECAST_LANE_H
 #define WAVECAST_LANE_H
 
@@ -8,11 +9,12 @@ namespace wavecast {
 
 constexpr u32 kCpuDynamicSharedBytes = 256 * 1024;
 
+// Why a thread suspends.
 enum class Wait : u8 {
-  turn,     // until the other threads have had theirs
-  barrier,  // for the block
-  shuffle,  // for the lanes in `mask`; the result is the `value` of lane `source`
-  vote,     // the same; the result has a bit for each of them whose `value` is not zero
+  turn,     // to let the block's other threads run
+  barrier,  // to wait for the whole block
+  shuffle,  // to wait for the lanes in `mask`, and get the `value` of lane `source`
+  vote,     // to wait for the lanes in `mask`, and get a bit for each whose `value` is not zero
 };
 
 struct Lane {
@@ -21,20 +23,20 @@ struct Lane {
   Dim3 block_size;
   Dim3 grid_size;
 
-  struct Request {
+  struct WaitRequest {
     Wait wait;
-    bool takes_whoever_comes;  // it does not need all the lanes in `mask`
+    bool active_lanes_only;  // lanes in `mask` that are on another branch are not waited for
     u32 line;
     const char* file;
     u64 mask;
     u32 value;
     u32 source;
   } request;
-  // Returns the request's result, once there is one.
+  // Switches to the scheduler, and returns the request's result once that is ready.
   u64 (*suspend)(Lane* lane);
 };
 
-// `arguments` points to each of the kernel's.
+// arguments[i] points to the kernel's argument number i.
 using LaneEntry = void (*)(void* const* arguments, Lane* lane);
 
 }  // namespace wavecast

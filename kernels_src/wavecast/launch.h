@@ -14,7 +14,8 @@ struct Dim3 {
   u32 z;
 };
 
-// The alignment that a GPU needs for a pack: the largest power of two in its size, up to 16.
+// The alignment that a GPU needs for a pack: the largest power of two that divides its size, up to
+// 16.
 constexpr int pack_alignment(int bytes) { return bytes % 16 == 0 ? 16 : bytes & -bytes; }
 
 // A unit is the fewest elements that fill whole bytes, so that no two threads write one byte.
@@ -27,7 +28,7 @@ struct Range {
   u64 end;
 };
 
-// A launch argument: what `pointer` holds when the kernel runs, if it is set, or else `value`.
+// A scalar argument: *pointer, read when the kernel runs, or `value` if the pointer is null.
 struct ScalarArg {
   float value;
   const float* pointer;

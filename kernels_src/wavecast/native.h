@@ -11,15 +11,15 @@ namespace wavecast {
 enum class Overflow : u8 {
   ieee,       // what IEEE 754 says
   saturates,  // gives the largest number
-  unknown,    // depends on the chip or its mode: must not be given one
+  unknown,    // depends on the chip or its mode, so the input must be clamped first
 };
 
 struct NoInstruction {
   static constexpr int kLanes = 0;
 };
 
-// A specialisation has `static Pack<bits of To, kLanes> run(Pack<32, kLanes>)`, from f32, and
-// `kOverflow`. It is exact in range, and keeps NaN if To has one.
+// A specialisation has `kLanes`, `kOverflow` and `static Pack<bits of To, kLanes> run(Pack<32,
+// kLanes>)`. `run` rounds an f32 that is in range correctly, and keeps NaN if To has one.
 template <Dtype To, Round R>
 struct Narrow : NoInstruction {};
 
@@ -27,7 +27,8 @@ struct Narrow : NoInstruction {};
 template <Dtype From>
 struct Widen : NoInstruction {};
 
-// The same pack. A target may hide from its compiler how it was made.
+// An optimisation barrier: returns `pack`. A target overloads it to hide from its compiler how the
+// pack was computed.
 template <class Pack>
 WAVECAST_FN Pack opaque(Pack pack) {
   return pack;

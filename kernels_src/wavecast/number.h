@@ -35,7 +35,8 @@ using i4 = Number<Dtype::i4>;
 using u2 = Number<Dtype::u2>;
 using u4 = Number<Dtype::u4>;
 
-// How the library sees a number, or several of one format. It has no members for other types.
+// The traits that let one template take a number, a Pair or a Vec: its format, its number of lanes,
+// and conversion to and from a Pack. For any other type the struct is empty.
 template <class V>
 struct Lanes {};
 
@@ -84,7 +85,8 @@ constexpr Dtype kDtypeOf = Lanes<V>::kDtype;
 template <class V>
 using TraitsOf = Traits<kDtypeOf<V>>;
 
-// V's shape with elements of type T. Naming it also keeps other types out of a function.
+// The number, Pair or Vec that has V's lanes and elements of type T. In a signature, it also
+// removes the overload for every other V.
 template <class V, class T = typename Lanes<V>::Element>
 using Like = typename Lanes<V>::template Of<T>;
 
@@ -145,7 +147,8 @@ struct Number {
   template <Dtype Other>
   WAVECAST_FN explicit Number(Number<Other> value) : Number(convert<Number>(value)) {}
 
-  // For volatile shared memory. As templates, they leave the type trivially copyable.
+  // Copies from and to volatile shared memory. As templates, they leave the type trivially
+  // copyable.
   template <class = void>
   WAVECAST_FN Number(const volatile Number& other) : bits(other.bits) {}
   template <class = void>
@@ -157,7 +160,7 @@ struct Number {
   static WAVECAST_FN Number from_bits(Bits code) { return bit_cast<Number>(code); }
   [[nodiscard]] WAVECAST_FN Bits to_bits() const { return bits; }
 
-  // Both are exact.
+  // The conversions to Value and to double are exact.
   using Value = If<Traits<D>::kIsFloat, float, int>;
   WAVECAST_FN operator Value() const { return convert<Value>(*this); }
   template <class T, typename Require<kIsSame<T, Value>>::Type = 0>

@@ -51,13 +51,13 @@ template <class T> WAVECAST_FN Pair<T> lows(Pair<T> a, Pair<T> b) { return {a.x,
 template <class T> WAVECAST_FN Pair<T> highs(Pair<T> a, Pair<T> b) { return {a.y, b.y}; }
 // clang-format on
 
-// N elements, packed as in a tensor. Index it with constants, or a GPU moves it to memory.
+// N elements, packed as in a tensor. A variable index makes a GPU move the Vec to scratch memory.
 template <class T, int N>
 struct Vec {
   static_assert(N >= 1 && N <= 32 && (N & (N - 1)) == 0, "a Vec has 1, 2, 4, 8, 16 or 32 lanes");
   static constexpr int kBits = Lanes<T>::kBits;
   static constexpr int kBytes = N * kBits / 8;
-  // What `load` and `store` need of an address.
+  // The alignment that `load` and `store` require.
   static constexpr int kAlignment = pack_alignment(kBytes);
   Pack<kBits, N> pack;
 
@@ -72,7 +72,7 @@ struct Vec {
     pack.store(static_cast<u8*>(address));
   }
 
-  // It is const so that `v[i] = x` is an error, and not an assignment to a copy.
+  // The result is const so that `v[i] = x` is an error, and not an assignment to a copy.
   // NOLINTNEXTLINE(readability-const-return-type)
   WAVECAST_FN If<kIsNumber<T>, const T, T> operator[](int lane) const {
     return Lanes<T>::from_code(pack.get(lane));

@@ -6,7 +6,8 @@
 
 namespace wavecast {
 
-// A launch argument: `value`, plus what `pointer` holds when the kernel runs, if it is set.
+// A seed or offset argument: `value`, plus *pointer, read when the kernel runs, if that is not
+// null.
 struct Counter {
   u64 value;
   const u64* pointer;
@@ -30,7 +31,8 @@ struct RandomStream {
 
   [[nodiscard]] WAVECAST_FN RandomStream skip(u64 count) const { return {position + count}; }
 
-  // The halves are added apart so that a vector of lanes needs 32-bit arithmetic only.
+  // The word at position + lane. The 64-bit sum is done in halves, so that vector code needs only
+  // 32-bit arithmetic.
   WAVECAST_FN u32 operator[](u32 lane) const {
     const u32 low = static_cast<u32>(position) + lane;
     const u32 high = static_cast<u32>(position >> 32) + (low < lane);

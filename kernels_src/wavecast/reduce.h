@@ -11,7 +11,7 @@ namespace wavecast {
 
 template <class Function>
 struct Reduction {
-  // What V is reduced in.
+  // The accumulator type for V.
   template <class V>
   using Wide = If<kIsNarrow<V>, Like<V, float>, If<(TraitsOf<V>::kBits < 32), Like<V, int>, V>>;
 
@@ -33,17 +33,19 @@ struct Reduction {
     };
     const u32 lane = lane_id();
     const u64 present = target::vote(true, group);
-    // Whoever came stays to the end, even if the branches below part them.
-    if (group.takes_whoever_comes) group = {present, group.site};
+    // Fix the set of active lanes now, since the branches below may make them diverge.
+    if (group.active_lanes_only) group = {present, group.site};
     if (present == group_of(width, group.site).mask) {
       for (u32 step = 1; step < width; step *= 2) x = combine(x, read_lane(x, lane ^ step, group));
       return x;
     }
-    // All the lanes of a finished part hold its result, so any one that is there will do.
+    // Some lanes are missing, so a lane's usual partner may be. After each step, every present lane
+    // of an aligned set of `step` lanes holds that set's result, so any of them can be read.
     for (u32 step = 1; step < width; step *= 2) {
       const u64 others = present & lane_mask((lane ^ step) & ~(step - 1), step);
-      const V theirs = read_lane(x, others != 0 ? 63 - leading_zeros(others | 1) : lane, group);
-      if (others != 0) x = combine(x, theirs);
+      const V partner_value =
+          read_lane(x, others != 0 ? 63 - leading_zeros(others | 1) : lane, group);
+      if (others != 0) x = combine(x, partner_value);
     }
     return x;
   }
@@ -55,20 +57,21 @@ struct Reduction {
 
   template <class V>
   static WAVECAST_FN V block(V x, Site site) {
-    // The last place is the total's, so that the next call cannot overwrite it too early.
-    constexpr u32 kTotal = 1024 / kWarpSize;
-    WAVECAST_SHARED Wide<V> parts[kTotal + 1];
+    // The result has a slot of its own after the warps' slots. A following call can then write
+    // those while slower threads still read the result, with no third barrier.
+    constexpr u32 kMaxWarps = 1024 / kWarpSize;
+    WAVECAST_SHARED Wide<V> parts[kMaxWarps + 1];
     const Wide<V> part = over_lanes(widen(x), kWarpSize, group_of(kWarpSize, site));
     const u32 warps = (threads_per_block() + kWarpSize - 1) / kWarpSize;
     if (warps == 1) return narrow<V>(part);
     if (lane_id() == 0) parts[warp_id()] = part;
     sync_block(site);
     if (thread_in_block() < warps) {
-      const Wide<V> total = over_lanes(parts[lane_id()], kTotal, {lane_mask(0, warps), site});
-      if (lane_id() == 0) parts[kTotal] = total;
+      const Wide<V> result = over_lanes(parts[lane_id()], kMaxWarps, {lane_mask(0, warps), site});
+      if (lane_id() == 0) parts[kMaxWarps] = result;
     }
     sync_block(site);
-    return narrow<V>(parts[kTotal]);
+    return narrow<V>(parts[kMaxWarps]);
   }
 };
 

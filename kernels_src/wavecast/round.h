@@ -24,16 +24,17 @@ WAVECAST_FN u32 top_discarded_bits(U magnitude, u32 shift) {
                                       : magnitude >> lesser(shift - 32, kLast));
 }
 
-// magnitude / 2^shift, rounded to an integer. The shift is above zero. The magnitude's top bit is
-// clear, so that adding less than 2^shift cannot wrap. Where the shift can pass U's width, its top
-// two bits are clear, so that a clamped shift still leaves a fraction under one half.
+// magnitude / 2^shift, rounded to an integer. `shift` is above zero. The magnitude's top bit must
+// be clear, so that adding less than 2^shift cannot wrap. If `shift` can exceed U's width, the top
+// two bits must be clear, so that the clamped shift still leaves a fraction under one half.
 template <Round R, class U>
 WAVECAST_FN U shift_and_round(U magnitude, u32 shift, bool negative, u32 random) {
   const u32 clamped = lesser<u32>(shift, sizeof(U) * 8 - 1);
   const U fraction_mask = (U{1} << clamped) - 1;
   const U kept = magnitude >> clamped;
   if constexpr (R == Round::nearest_even) {
-    // Just under a half carries all fractions above a half; the last kept bit makes it carry a tie.
+    // Adding just under one half carries for every fraction above a half. Adding the last kept bit
+    // makes a tie carry too if the result would be odd.
     return (magnitude + (fraction_mask >> 1) + (kept & 1)) >> clamped;
   } else if constexpr (R == Round::nearest_away) {
     return (magnitude + (fraction_mask >> 1) + 1) >> clamped;

@@ -1,5 +1,6 @@
-// Reading other lanes. A `width`, a power of two, cuts the warp into groups that work apart. All of
-// a group's lanes that are still running make the call. What a missing lane gives is unspecified.
+// Warp shuffles and ballots. A `width`, a power of two, cuts the warp into independent groups. All
+// of a group's lanes that are still running must make the call. Reading a lane that has returned or
+// never started gives an unspecified value.
 #ifndef WAVECAST_SHUFFLE_H
 #define WAVECAST_SHUFFLE_H
 
@@ -7,11 +8,12 @@
 
 namespace wavecast {
 
-// The `count` lanes from `first` on. There is at least one.
+// The mask of `count` lanes from lane `first` on. `count` is at least 1.
 WAVECAST_FN u64 lane_mask(u32 first, u32 count) {
   return static_cast<Word<kWarpSize>>(kLowMask<kWarpSize> >> (kWarpSize - count) << first);
 }
 
+// The caller's group of `width` lanes.
 WAVECAST_FN Group group_of(u32 width, Site site) {
   return {lane_mask(lane_id() & (kWarpSize - 1) & ~(width - 1), width), site};
 }
@@ -39,7 +41,7 @@ WAVECAST_FN u32 up(u32 delta, u32 width) {
 WAVECAST_FN u32 down(u32 delta, u32 width) {
   return lane_id() + (delta <= (~lane_id() & (width - 1)) ? delta : 0);
 }
-// It may be in an earlier group, but not in a later one.
+// The source may be in an earlier group, but not in a later one.
 WAVECAST_FN u32 butterfly(u32 mask, u32 width) {
   return (lane_id() ^ mask) <= (lane_id() | (width - 1)) ? lane_id() ^ mask : lane_id();
 }
@@ -69,7 +71,7 @@ WAVECAST_FN T shuffle_xor(T value, u32 mask, int width = kWarpSize, Site site = 
                    group_of(width, site));
 }
 
-// Bit i is set if lane i of the warp is in this group, is running, and said yes.
+// Bit i is set if lane i of the warp is in the caller's group, is running, and passed true.
 WAVECAST_FN u64 ballot(bool yes, int width = kWarpSize, Site site = Site::here()) {
   return target::vote(yes, group_of(width, site));
 }

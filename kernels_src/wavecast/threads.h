@@ -1,4 +1,5 @@
-// Indices, barriers and shared memory. thread_index() and its kin come with the target.
+// Indices, barriers and shared memory. The target's header defines thread_index(), block_index(),
+// block_size(), grid_size() and lane_id().
 #ifndef WAVECAST_THREADS_H
 #define WAVECAST_THREADS_H
 
@@ -6,14 +7,14 @@
 
 namespace wavecast {
 
-// As bit_cast, but it takes HIP's vector types too, which are not trivially copyable.
+// Copies as bit_cast does, but also takes HIP's vector types, which are not trivially copyable.
 template <class To, class From>
 WAVECAST_FN void copy_bytes(To& to, const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   target::copy(&to, &from, sizeof(To));
 }
 
-// Counted along x first, as warps are made.
+// The thread's linear index, with x fastest, which is the order in which threads form warps.
 WAVECAST_FN u32 thread_in_block() {
   const Dim3 at = thread_index();
   const Dim3 size = block_size();
@@ -32,7 +33,7 @@ WAVECAST_FN void sync_warp(Site site = Site::here()) {
 
 using target::fence;
 
-// The bytes that the launch asked for, aligned to 16.
+// The launch's dynamic shared memory, aligned to 16 bytes.
 template <class T>
 WAVECAST_FN T* dynamic_shared() {
   extern WAVECAST_SHARED __attribute__((aligned(16))) u8 dynamic_shared_bytes[];

@@ -28,7 +28,7 @@ class FormatTraits {
   static constexpr int kExponentBits = Base::kExponentBits;
   static constexpr int kMantissaBits = Base::kMantissaBits;
   static constexpr int kBias = Base::kBias;
-  // Of the normal numbers.
+  // The exponent range of the normal numbers.
   static constexpr int kMinBiasedExponent = kHasSubnormals ? 1 : 0;
   static constexpr int kMaxBiasedExponent = static_cast<int>(Base::kMax >> kMantissaBits);
   static constexpr int kMinExponent = kMinBiasedExponent - kBias;

@@ -2,8 +2,9 @@
 #ifndef WAVECAST_TYPES_H
 #define WAVECAST_TYPES_H
 
-// A WAVECAST_FN is always inlined. A WAVECAST_REUSED_FN is optimised on its own first.
-// wavecast defines WAVECAST_WARP_SIZE in all that it compiles. Without it, this is host code.
+// A WAVECAST_FN is always inlined. A WAVECAST_REUSED_FN is optimised on its own first. wavecast
+// defines WAVECAST_WARP_SIZE in every kernel that it compiles, as 0 for the CPU's own form. Where
+// that macro is undefined, the headers are being used in host code.
 #ifndef WAVECAST_WARP_SIZE
 #define WAVECAST_INLINE
 #define WAVECAST_UNROLL
@@ -13,8 +14,8 @@
 #define WAVECAST_FN constexpr
 #endif
 #elif defined(__CUDACC_RTC__)
-// NVRTC compiles every function for the device (-default-device), and has no attribute syntax for
-// lambdas, which it inlines unasked.
+// NVRTC compiles every function for the device (-default-device). It has no attribute syntax for
+// lambdas, but inlines them anyway.
 #define WAVECAST_INLINE
 #define WAVECAST_UNROLL _Pragma("unroll")
 #define WAVECAST_ROLLED _Pragma("unroll 1")
@@ -27,7 +28,8 @@
 #endif
 #define WAVECAST_UNROLL _Pragma("unroll")
 #define WAVECAST_ROLLED _Pragma("unroll 1")
-// LLVM drops an internal function once it is inlined, and goes on inlining into any other.
+// Internal linkage saves compile time: LLVM deletes such a function once it is inlined, but keeps
+// any other and goes on inlining into it.
 #ifdef __HIP__
 #define WAVECAST_FN __attribute__((device, internal_linkage)) WAVECAST_INLINE inline
 #define WAVECAST_REUSED_FN __attribute__((device, internal_linkage)) inline
@@ -74,7 +76,8 @@ inline constexpr bool kIsSame<A, A> = true;
 template <class T>
 using Given = If<true, T, void>;
 
-// The register that holds `Bits` bits, and the smallest unsigned type that does.
+// Word is the register type that holds `Bits` bits. Storage is the smallest unsigned type that
+// does.
 template <int Bits>
 using Word = If<(Bits > 32), u64, u32>;
 template <int Bits>

@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "runtime/formats.h"
+#include "runtime/tensor/formats.h"
 
 namespace wavecast::codegen {
 namespace {
 
 using runtime::format_of;
 
-// A conversion as a plain function of $0, and the header that has it.
-struct PlainConversion {
+// A conversion's fast path: an expression of $0, and the header that it needs.
+struct FastConversion {
   std::string_view header;
   std::string text;
-  bool saturates = false;  // if not, it overflows as IEEE 754 says, or must not be made to
+  bool saturates = false;  // if false, `narrow` clamps the input when saturation is wanted
 };
 
 bool has_header(const Graph& graph, std::string_view header) {
@@ -24,55 +24,49 @@ bool has_header(const Graph& graph, std::string_view header) {
 
 bool is_amd(const Graph& graph) { return graph.target.family() == jit::Family::amd; }
 
-bool is_gfx_fp8(const Graph& graph, Dtype dtype) {
-  if (!is_amd(graph) || has_header(graph, "gfx.h") || graph.interface.is_portable) return false;
-  return graph.target.chip->fnuz ? dtype == Dtype::e4m3fnuz || dtype == Dtype::e5m2fnuz
-                                 : dtype == Dtype::e4m3fn || dtype == Dtype::e5m2;
-}
-
 bool rounds_bf16_in_software(const Graph& graph) {
   return graph.target.family() != jit::Family::nvidia && !has_header(graph, "gfx950.h") &&
          !has_header(graph, "gfx1250.h") && !graph.interface.is_portable;
 }
 
-bool is_small_on_x86(const Graph& graph, Dtype dtype) {
+bool is_x86_small_float(const Graph& graph, Dtype dtype) {
   const Format& format = format_of(dtype);
   return has_header(graph, "x86_f16c.h") && !graph.interface.is_portable && format.bits <= 8 &&
          format.mantissa_bits > 0;
 }
 
-std::optional<PlainConversion> plain_widening(const Graph& graph, Dtype from) {
-  if (from == Dtype::f32) return PlainConversion{.text = "as_floats($0)"};
-  if (from == Dtype::bf16) return PlainConversion{"stages/bf16.h", "widen_bf16($0)"};
+std::optional<FastConversion> fast_widening(const Graph& graph, Dtype from) {
+  if (from == Dtype::f32) return FastConversion{.text = "as_floats($0)"};
+  if (from == Dtype::bf16) return FastConversion{"stages/bf16.h", "widen_bf16($0)"};
   if (from == Dtype::f16 && is_amd(graph) && !graph.interface.is_portable) {
-    return PlainConversion{"stages/target/gfx_halves.h", "widen_f16($0)"};
+    return FastConversion{"stages/target/gfx_halves.h", "widen_f16($0)"};
   }
   if (!is_gfx_fp8(graph, from)) return std::nullopt;
-  return PlainConversion{"stages/target/gfx_fp8.h",
-                         fmt::format("widen_fp8<{}>($0)", format_of(from).exponent_bits == 5)};
+  return FastConversion{"stages/target/gfx_fp8.h",
+                        fmt::format("widen_fp8<{}>($0)", format_of(from).exponent_bits == 5)};
 }
 
-std::optional<PlainConversion> plain_narrowing(const Graph& graph, Dtype to, Rounding rounding) {
+std::optional<FastConversion> fast_narrowing(const Graph& graph, Dtype to, Rounding rounding) {
   if (to == Dtype::f32 && rounding.mode != Round::stochastic && !rounding.saturates) {
-    return PlainConversion{.text = "as_words($0)"};
+    return FastConversion{.text = "as_words($0)"};
   }
   if (rounding.mode != Round::nearest_even || graph.interface.is_portable) return std::nullopt;
-  if (to == Dtype::f32) return PlainConversion{.text = "as_words($0)"};
+  if (to == Dtype::f32) return FastConversion{.text = "as_words($0)"};
   if (to == Dtype::bf16 && rounds_bf16_in_software(graph)) {
-    return PlainConversion{"stages/bf16.h", "top_halves($0)"};
+    return FastConversion{"stages/bf16.h", "pack_top_halves($0)"};
   }
   if (to == Dtype::f16 ? is_amd(graph) : to == Dtype::bf16 && has_header(graph, "gfx950.h")) {
-    return PlainConversion{"stages/target/gfx_halves.h", to == Dtype::f16
-                                                             ? "narrow_to_half<_Float16>($0)"
-                                                             : "narrow_to_half<__bf16>($0)"};
+    return FastConversion{"stages/target/gfx_halves.h", to == Dtype::f16
+                                                            ? "narrow_to_half<_Float16>($0)"
+                                                            : "narrow_to_half<__bf16>($0)"};
   }
   if (!rounding.saturates) return std::nullopt;
   if (is_gfx_fp8(graph, to)) {
-    return PlainConversion{"stages/target/gfx_fp8.h",
-                           fmt::format("narrow_to_fp8<{}>($0)", format_of(to).exponent_bits == 5)};
+    return FastConversion{"stages/target/gfx_fp8.h",
+                          fmt::format("narrow_to_fp8<{}>($0)", format_of(to).exponent_bits == 5)};
   }
-  if (is_small_on_x86(graph, to)) {
-    return PlainConversion{
+  if (is_x86_small_float(graph, to)) {
+    return FastConversion{
         "target/x86_small_floats.h",
         fmt::format("bit_cast<Codes<8>>(x86::narrow_f32<{}>(as_words($0)))", dtype_source(to)),
         true};
@@ -80,30 +74,30 @@ std::optional<PlainConversion> plain_narrowing(const Graph& graph, Dtype to, Rou
   if (to != Dtype::e2m1 || !graph.target.is_gpu_form() || has_header(graph, "gfx1250.h")) {
     return std::nullopt;
   }
-  return PlainConversion{
+  return FastConversion{
       has_header(graph, "gfx950.h") ? "stages/target/gfx950_fp4.h" : "stages/gpu_fp4.h",
       "narrow_to_e2m1($0)", true};
 }
 
-Value apply(Graph& graph, const PlainConversion& conversion, std::string type, Value argument) {
+Value apply(Graph& graph, const FastConversion& conversion, std::string type, Value argument) {
   if (!conversion.header.empty()) graph.include(conversion.header);
   return graph.stage(std::move(type), conversion.text, {argument});
 }
 
-// Arithmetic passes on an operand's NaN or makes the usual one, so from these inputs every NaN has
-// a low half of zero. A launch's scalars are tidied as they are read.
-bool has_only_short_nans(const Graph& graph) {
+// Whether every NaN in the kernel has zeros in its low 16 bits, so that rounding to bf16 needs no
+// NaN test. That is true if all inputs are bf16, since arithmetic either propagates an operand's
+// NaN or makes the default one, and read_scalar canonicalises a scalar's NaN.
+bool nans_have_zero_low_half(const Graph& graph) {
   return !graph.includes("stages/library.h") &&
          std::ranges::all_of(graph.loaded(), [&](Tensor tensor) {
            return graph.operand(tensor).dtype == Dtype::bf16;
          });
 }
 
-Value round_to_top_halves(Graph& graph, Value floats) {
+Value round_to_bf16(Graph& graph, Value floats) {
   graph.include("stages/bf16.h");
   return graph.stage(
-      "Words",
-      has_only_short_nans(graph) ? "round_numbers_to_top_halves($0)" : "round_to_top_halves($0)",
+      "Words", nans_have_zero_low_half(graph) ? "round_to_bf16_unchecked($0)" : "round_to_bf16($0)",
       {floats});
 }
 
@@ -130,9 +124,13 @@ Value unpacked(Graph& graph, Tensor tensor, Value stored) {
 
 }  // namespace
 
-Rounding Rounding::usual_for(Dtype to) { return {.saturates = format_of(to).bits <= 8}; }
+Rounding Rounding::default_for(Dtype to) { return {.saturates = format_of(to).bits <= 8}; }
 
-bool narrows_with_gfx_fp8(const Graph& graph, Dtype to) { return is_gfx_fp8(graph, to); }
+bool is_gfx_fp8(const Graph& graph, Dtype dtype) {
+  if (!is_amd(graph) || has_header(graph, "gfx.h") || graph.interface.is_portable) return false;
+  return graph.target.chip->fnuz ? dtype == Dtype::e4m3fnuz || dtype == Dtype::e5m2fnuz
+                                 : dtype == Dtype::e4m3fn || dtype == Dtype::e5m2;
+}
 
 std::string dtype_source(Dtype dtype) {
   return fmt::format("Dtype::{}", runtime::identifier(dtype));
@@ -159,25 +157,26 @@ Value library_call(Graph& graph, std::string type, const std::string& call,
 }
 
 Value widen(Graph& graph, Value codes, Dtype from) {
-  if (const auto plain = plain_widening(graph, from)) return apply(graph, *plain, "Floats", codes);
+  if (const auto fast = fast_widening(graph, from)) return apply(graph, *fast, "Floats", codes);
   return convert_in_library(graph, "Floats", codes, from, Dtype::f32, {});
 }
 
-Value narrow(Graph& graph, Value floats, Dtype to, Rounding rounding, Known known) {
+Value narrow(Graph& graph, Value floats, Dtype to, Rounding rounding, ValueFacts known) {
   const Format& format = format_of(to);
   const std::string type = codes_type(format.bits);
-  const std::optional<PlainConversion> plain = plain_narrowing(graph, to, rounding);
-  if (!plain) return convert_in_library(graph, type, floats, Dtype::f32, to, rounding);
-  if (rounding.saturates && !plain->saturates && !known.is_in_range) {
+  const std::optional<FastConversion> fast = fast_narrowing(graph, to, rounding);
+  if (!fast) return convert_in_library(graph, type, floats, Dtype::f32, to, rounding);
+  if (rounding.saturates && !fast->saturates && !known.is_in_range) {
     graph.include("stages/arithmetic.h");
     floats =
-        graph.floats(fmt::format("limit($0, {})", literal(runtime::largest_float(to))), floats);
+        graph.floats(fmt::format("limit($0, {})", literal(runtime::largest_float(to))), {floats});
   }
+  // fp6 and fp4 have no NaN. The result is defined as -0, but the GPUs' fast paths give any code.
   if (format.encoding == Encoding::finite && graph.target.is_gpu_form() && !known.has_no_nan) {
-    floats = graph.floats("select($0 != $0, -0.0F, $0)", floats);
+    floats = graph.floats("select($0 != $0, -0.0F, $0)", {floats});
   }
-  const bool takes_top_halves = to == Dtype::bf16 && rounds_bf16_in_software(graph);
-  return apply(graph, *plain, type, takes_top_halves ? round_to_top_halves(graph, floats) : floats);
+  const bool needs_rounding_first = to == Dtype::bf16 && rounds_bf16_in_software(graph);
+  return apply(graph, *fast, type, needs_rounding_first ? round_to_bf16(graph, floats) : floats);
 }
 
 Value convert(Graph& graph, Value codes, Dtype from, Dtype to, Rounding rounding) {
@@ -185,10 +184,10 @@ Value convert(Graph& graph, Value codes, Dtype from, Dtype to, Rounding rounding
     return codes;
   }
   const std::string type = codes_type(format_of(to).bits);
-  if (!plain_widening(graph, from) || !plain_narrowing(graph, to, rounding)) {
+  if (!fast_widening(graph, from) || !fast_narrowing(graph, to, rounding)) {
     return convert_in_library(graph, type, codes, from, to, rounding);
   }
-  if (from == Dtype::bf16 && is_small_on_x86(graph, to)) {
+  if (from == Dtype::bf16 && is_x86_small_float(graph, to)) {
     graph.include("target/x86_small_floats.h");
     return graph.stage(
         type, fmt::format("bit_cast<Codes<8>>(x86::narrow_bf16<{}>($0))", dtype_source(to)),
@@ -196,22 +195,23 @@ Value convert(Graph& graph, Value codes, Dtype from, Dtype to, Rounding rounding
   }
   const Value floats = widen(graph, codes, from);
   if (format_of(from).bits == 8 && to == Dtype::bf16 && !rounding.saturates) {
-    // Such a number is the top half of its f32, and so is a quiet NaN.
+    // Every fp8 value, and a quiet NaN, is exact in bf16, so truncating the f32 is enough.
     graph.include("stages/bf16.h");
-    return graph.stage(type, "top_halves(as_words($0))", {floats});
+    return graph.stage(type, "pack_top_halves(as_words($0))", {floats});
   }
   return narrow(graph, floats, to, rounding);
 }
 
 Numbers round_to(Graph& graph, Value floats, Dtype format) {
-  const Value codes = narrow(graph, floats, format, Rounding::usual_for(format));
-  // A GPU would take an instruction to pack the top halves, and gain nothing by it.
-  const bool masks =
+  const Value codes = narrow(graph, floats, format, Rounding::default_for(format));
+  // On a GPU, masking the rounded words gives the floats without packing and unpacking the codes.
+  const bool widens_by_masking =
       format == Dtype::bf16 && rounds_bf16_in_software(graph) && graph.target.is_gpu_form();
   return {.format = format,
           .codes = codes,
-          .floats = masks ? graph.floats("as_floats($0 & 0xFFFF0000)", graph[codes].arguments[0])
-                          : widen(graph, codes, format),
+          .floats = widens_by_masking
+                        ? graph.floats("as_floats($0 & 0xFFFF0000)", {graph[codes].arguments[0]})
+                        : widen(graph, codes, format),
           .are_computed = true};
 }
 
@@ -240,8 +240,8 @@ std::pair<Value, Value> read_pairs(Graph& graph, Tensor tensor) {
   };
   const Value low = half(0);
   const Value high = half(1);
-  const Value even = graph.floats("every_other<0>($0, $1)", low, high);
-  return {even, graph.floats("every_other<1>($0, $1)", low, high)};
+  const Value even = graph.floats("deinterleave<0>($0, $1)", {low, high});
+  return {even, graph.floats("deinterleave<1>($0, $1)", {low, high})};
 }
 
 void write(Graph& graph, Tensor tensor, Value floats, Rounding rounding) {
@@ -251,17 +251,17 @@ void write(Graph& graph, Tensor tensor, Value floats, Rounding rounding) {
 Value read_element(Graph& graph, Tensor tensor, Value column) {
   const Dtype from = graph.operand(tensor).dtype;
   const Value code = graph.load_element(tensor, column);
-  if (from == Dtype::f32) return graph.real("bit_cast<float>($0)", code);
+  if (from == Dtype::f32) return graph.real("bit_cast<float>($0)", {code});
   graph.include("convert.h");
   return graph.real(
       fmt::format("bit_cast<float>(convert_code<{}, {}>($0 & kLowMask<{}>))", dtype_source(from),
                   rounding_source(graph, Dtype::f32, {}), format_of(from).bits),
-      code);
+      {code});
 }
 
 void write_element(Graph& graph, Tensor tensor, Value column, Value real, Rounding rounding) {
   const Dtype to = graph.operand(tensor).dtype;
-  std::vector arguments{graph.word("bit_cast<u32>($0)", real)};
+  std::vector arguments{graph.word("bit_cast<u32>($0)", {real})};
   Value code = arguments[0];
   if (to != Dtype::f32 || rounding.saturates) {
     graph.include("convert.h");

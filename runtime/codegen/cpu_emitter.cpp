@@ -1,6 +1,9 @@
-// A kernel for the CPU. One thread takes an item, and walks its packs once for each reduction and
-// once more to store. Groups are taken a chunk at a time, so that their scales are worked out in a
-// loop of their own, which the compiler vectorises.
+// Writes a kernel for the CPU. One thread takes an item, and loops over its packs once for each
+// reduction and once more to store. Groups are taken a chunk of columns at a time, so that their
+// scales are computed in a loop of their own, which the compiler vectorises.
+//
+// A launch may not allocate, so a tile's buffers are on the stack: 16 KiB for each sum, and up to
+// 128 KiB for a kept value. docs/api.md tells callers how much stack that takes.
 #include <algorithm>
 
 #include "runtime/codegen/emitter.h"
@@ -8,9 +11,9 @@
 namespace wavecast::codegen {
 namespace {
 
-// A call that moves this many bytes would not stay in the caches anyway.
+// A call that moves this many bytes would not fit in the caches, so it uses non-temporal stores.
 constexpr uint64_t kStreamedBytes = 64 << 20;
-// At least so many columns and runs make a chunk.
+// A chunk has at least this many columns, and at least this many runs.
 constexpr int kChunkColumns = 1024;
 constexpr int kChunkRuns = 16;
 
@@ -21,7 +24,7 @@ class CpuEmitter final : public Emitter {
   std::string source() override {
     int bits = 0;
     for (const Operand& operand : graph_.interface.operands) {
-      if (operand.walk == Walk::packs) bits += operand.bits;
+      if (operand.pattern == AccessPattern::packs) bits += operand.bits;
     }
     line("const u32 lane = 0, threads = 1;");
     line("const bool is_streamed = args.width{} >= {};",
@@ -62,31 +65,36 @@ class CpuEmitter final : public Emitter {
     return {.at = "at0", .column = "at0", .count = is(Addressing::aligned) ? "kLanes" : "count0"};
   }
 
-  static std::string array_of(Value which) { return fmt::format("all{}", static_cast<int>(which)); }
+  static std::string array_of(Value which) {
+    return fmt::format("buffer{}", static_cast<int>(which));
+  }
 
   std::string group_operand(Value which, int /*pack*/) override {
     const std::string index = fmt::format("(at0 - chunk) / {}", graph_.run());
     if (graph_.run() >= graph_.lanes) return fmt::format("{}[{}]", array_of(which), index);
     graph_.include("stages/arithmetic.h");
-    return fmt::format("spread<{}>({} + {})", graph_.run(), array_of(which), index);
+    return fmt::format("broadcast_runs<{}>({} + {})", graph_.run(), array_of(which), index);
   }
 
-  // The next loop over packs stores the values that are to be kept, in arrays that start at
-  // `start`.
-  void keep_for_later(std::span<const Value> roots, const std::string& start, int columns) {
+  // Declares a buffer for each value under `roots` that Graph::keep has marked. The next loop over
+  // packs fills the buffers, whose first element is for column `start`.
+  void begin_buffering(std::span<const Value> roots, const std::string& start, int columns) {
     for (const Value each : needed_by(roots)) {
       if (std::ranges::count(graph_.kept(), each) == 0) continue;
       line("{} {}[{}];", graph_[each].type, array_of(each), columns / graph_.lanes);
-      keeping_[each] = fmt::format("{}[(at0 - {}) / kLanes]", array_of(each), start);
+      buffer_elements_[each] = fmt::format("{}[(at0 - {}) / kLanes]", array_of(each), start);
     }
   }
 
-  void computed(Value which, const std::string& name) override {
-    if (keeping_.contains(which)) line("{} = {};", keeping_[which], name);
+  void after_definition(Value which, const std::string& name) override {
+    if (buffer_elements_.contains(which)) line("{} = {};", buffer_elements_[which], name);
   }
 
-  void finish_keeping() {
-    for (const auto& [which, element] : std::exchange(keeping_, {})) define(which, 0, element);
+  // From here on, the buffered values are read back and not recomputed.
+  void end_buffering() {
+    for (const auto& [which, element] : std::exchange(buffer_elements_, {})) {
+      define(which, 0, element);
+    }
   }
 
   void for_each_pack(const std::string& start, const std::string& end,
@@ -98,36 +106,36 @@ class CpuEmitter final : public Emitter {
     });
   }
 
-  // Group reductions are written by for_chunk, so this is a tile's.
+  // Only tile reductions come here: reduce_groups writes the group reductions.
   std::string reduction(Value which, int /*instance*/) override {
     const Node& node = graph_[which];
     hoist(node.arguments, Level::tile);
-    if (!graph_.walks_tiles()) keep_for_later(node.arguments, "first", stages::kTile);
-    const std::string own = fmt::format("own{}", static_cast<int>(which));
+    if (!graph_.walks_tiles()) begin_buffering(node.arguments, "first", stages::kTile);
+    const std::string accumulator = fmt::format("acc{}", static_cast<int>(which));
     const bool is_sum = node.reduction == Reduction::sum;
     if (is_sum) {
-      line("FourSums {}[kTile / kLanes];", own);
+      line("FourSums {}[kTile / kLanes];", accumulator);
     } else {
-      line("auto {} = Maximum::identity<{}>();", own, graph_[node.arguments[0]].type);
+      line("auto {} = Maximum::identity<{}>();", accumulator, graph_[node.arguments[0]].type);
     }
     for_each_pack("first", "first + length", [&] {
       const std::string pack = reduced_pack(node, 0);
       if (is_sum) {
-        line("{}[(at0 - first) / kLanes] = sum_eights({});", own, pack);
+        line("{}[(at0 - first) / kLanes] = sum_eights({});", accumulator, pack);
       } else {
-        line("{0} = Maximum::merge({0}, {1});", own, pack);
+        line("{0} = Maximum::merge({0}, {1});", accumulator, pack);
       }
     });
-    finish_keeping();
-    return is_sum ? fmt::format("sum_packs({}, (length + kLanes - 1) / kLanes)", own)
-                  : fmt::format("maximum_of_run<kLanes>({}, 0)", own);
+    end_buffering();
+    return is_sum ? fmt::format("sum_packs({}, (length + kLanes - 1) / kLanes)", accumulator)
+                  : fmt::format("maximum_of_run<kLanes>({}, 0)", accumulator);
   }
 
   void reduce_groups(Value which, int chunk_columns) {
     const Node& node = graph_[which];
     const int run = graph_.run();
     const std::string results = array_of(which);
-    keep_for_later(node.arguments, "chunk", chunk_columns);
+    begin_buffering(node.arguments, "chunk", chunk_columns);
     if (run <= graph_.lanes) {
       for_each_pack("chunk", "chunk_end", [&] {
         line("const auto keys = {};", reduced_pack(node, 0));
@@ -148,10 +156,10 @@ class CpuEmitter final : public Emitter {
         line("{}[run] = maximum_of_run<kLanes>(keys, 0);", results);
       });
     }
-    finish_keeping();
+    end_buffering();
   }
 
-  // Fills an array for each value of a group that a store or a pack's stage takes.
+  // Computes the chunk's per-run values that a store or a pack's stage needs, each into an array.
   void compute_groups(const std::vector<Value>& needed, int chunk_columns) {
     std::vector<Value> arrays;
     for (const Value each : needed) {
@@ -180,13 +188,14 @@ class CpuEmitter final : public Emitter {
     for (const Value each : arrays) define(each, 0, element(each));
   }
 
-  // Prefetches the next row while this one is stored, since by then a row with reductions is in the
-  // cache. A prefetch at a fixed distance would miss the start of each half of a gated row.
+  // Prefetches the next row during the storing pass, when the reductions have already brought this
+  // row into the cache. A prefetch at a fixed distance would miss the start of each half of a gated
+  // row.
   void prefetch_next_row() {
     if (!graph_.variant.is_dense()) return;
     for (size_t i = 0; i < graph_.interface.operands.size(); ++i) {
       const Operand& operand = graph_.interface.operands[i];
-      if (operand.is_output || operand.walk != Walk::packs) continue;
+      if (operand.is_output || operand.pattern != AccessPattern::packs) continue;
       line("prefetch<{0}>(pack_address<{0}>({1}, at0) + next_row{2});", operand.bits,
            row_name(Tensor(i)), i);
     }
@@ -197,19 +206,20 @@ class CpuEmitter final : public Emitter {
     if (effects.empty()) return;
     for_each_pack(start, end, [&] {
       prefetch_next_row();
-      // An output may be an input, so all is computed before anything is stored.
+      // An output may alias an input, so every result is computed before the first store.
       std::vector<std::string> statements;
       for (const Value effect : effects) statements.push_back(expand(effect, 0));
       for (const std::string& statement : statements) line("{};", statement);
     });
   }
 
-  // A row of several tiles would push the next one out of the cache again.
+  // Defines each input's distance in bytes to its next row. The distance is 0 for a row of several
+  // tiles, which would evict the prefetched row before its use.
   void find_next_rows() {
     if (!graph_.variant.is_dense()) return;
     for (size_t i = 0; i < graph_.interface.operands.size(); ++i) {
       const Operand& operand = graph_.interface.operands[i];
-      if (operand.is_output || operand.walk != Walk::packs) continue;
+      if (operand.is_output || operand.pattern != AccessPattern::packs) continue;
       line(
           "const i64 next_row{0} = args.width > kTile ? 0 : "
           "byte_offset<{1}>(args.axes[0].strides[{0}]);",
@@ -233,20 +243,20 @@ class CpuEmitter final : public Emitter {
             line("const u64 chunk_end = lesser(chunk + {}, first + length);", columns);
             line("const u64 runs = (chunk_end - chunk + {}) / {};", graph_.run() - 1, graph_.run());
             compute_groups(needed, columns);
-            std::vector<Value> of_packs;
+            std::vector<Value> pack_stores;
             for (const Value effect : effects) {
               if (graph_[effect].level == Level::pack) {
-                of_packs.push_back(effect);
+                pack_stores.push_back(effect);
               } else {
                 block("for (u64 run = 0; run < runs; ++run)",
                       [&] { line("{};", expand(effect, 0)); });
               }
             }
-            store_packs(of_packs, "chunk", "chunk_end");
+            store_packs(pack_stores, "chunk", "chunk_end");
           });
   }
 
-  std::map<Value, std::string> keeping_;
+  std::map<Value, std::string> buffer_elements_;
 };
 
 }  // namespace

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <utility>
 
-#include "jit/text.h"
+#include "base/text.h"
 
 namespace wavecast::codegen {
 
@@ -35,17 +36,17 @@ bool Emitter::is_defined(Value which, int instance) const {
   return find_name(which, instance) != nullptr;
 }
 
-bool Emitter::spreads(const Node& node, Value argument) const {
+bool Emitter::is_group_operand(const Node& node, Value argument) const {
   return node.level == Level::pack && graph_[argument].level == Level::group;
 }
 
-// An expression's arguments are written first. That takes no recursion, since a user's expression
-// may be deeper than the calling thread's stack.
+// Writes an expression's arguments before the expression. The walk is iterative, since recursing
+// through a user's deep expression could overflow the calling thread's stack.
 std::string Emitter::value(Value which, int instance) {
   for (std::vector pending{which}; !is_defined(which, instance);) {
     const Node& node = graph_[pending.back()];
     const auto missing = std::ranges::find_if(node.arguments, [&](Value each) {
-      return !spreads(node, each) && !is_defined(each, instance);
+      return !is_group_operand(node, each) && !is_defined(each, instance);
     });
     if (node.kind == Node::Kind::expression && missing != node.arguments.end()) {
       pending.push_back(*missing);
@@ -59,8 +60,8 @@ std::string Emitter::value(Value which, int instance) {
 
 void Emitter::write_value(Value which, int instance) {
   const Node& node = graph_[which];
-  if (node.kind == Node::Kind::rare) {
-    write_rare(which);
+  if (node.kind == Node::Kind::fixup) {
+    write_fixup(which);
     return;
   }
   const std::string text = node.reduces()                        ? reduction(which, instance)
@@ -70,16 +71,16 @@ void Emitter::write_value(Value which, int instance) {
   if (node.level > Level::tile) name += fmt::format("_{}", instance);
   line("const {} {} = {};", node.type, name, text);
   define(which, instance, name);
-  computed(which, name);
+  after_definition(which, name);
 }
 
 std::string Emitter::argument(const Node& node, size_t index, int instance) {
   const Value which = node.arguments[index];
-  return spreads(node, which) ? group_operand(which, instance) : value(which, instance);
+  return is_group_operand(node, which) ? group_operand(which, instance) : value(which, instance);
 }
 
-// Writes the rare case for all of a thread's packs under one branch.
-void Emitter::write_rare(Value which) {
+// Writes a fix-up for all of a thread's packs under one branch.
+void Emitter::write_fixup(Value which) {
   const Node& node = graph_[which];
   std::set<std::string> conditions;
   std::vector<std::string> statements;
@@ -90,7 +91,7 @@ void Emitter::write_rare(Value which) {
     line("{} {} = {};", node.type, name, argument(node, 0, pack));
     define(which, pack, name);
   }
-  block(fmt::format("if (__builtin_expect(may_be_needed({}), 0))", fmt::join(conditions, " | ")),
+  block(fmt::format("if (__builtin_expect(should_run_fixup({}), 0))", fmt::join(conditions, " | ")),
         [&] {
           line("keep_branch();");
           for (const std::string& statement : statements) line("{}", statement);
@@ -122,14 +123,14 @@ std::string Emitter::expand(Value which, int instance) {
   return result.append(rest);
 }
 
-std::vector<Value> Emitter::needed_by(std::span<const Value> roots) const {
+std::vector<Value> Emitter::needed_by(std::span<const Value> roots, int instance) const {
   std::set<Value> found;
   std::vector<Value> pending(roots.begin(), roots.end());
   while (!pending.empty()) {
     const Value next = pending.back();
     pending.pop_back();
-    if (is_defined(next) || !found.insert(next).second) continue;
-    // What a merge needs lies inside its own loop over tiles.
+    if (is_defined(next, instance) || !found.insert(next).second) continue;
+    // A tile merge defines its own arguments, inside its loop over tiles.
     if (graph_[next].kind == Node::Kind::tile_merge) continue;
     pending.insert(pending.end(), graph_[next].arguments.begin(), graph_[next].arguments.end());
   }
@@ -149,7 +150,7 @@ std::string_view Emitter::reduction_name(const Node& node) {
 std::string Emitter::reduced_pack(const Node& node, int pack) {
   std::string name = value(node.arguments[0], pack);
   if (is(Addressing::aligned)) return name;
-  return fmt::format("first_lanes<{}>({}, {})",
+  return fmt::format("mask_tail<{}>({}, {})",
                      node.reduction == Reduction::maximum ? "Maximum" : "Sum", name,
                      position(Level::pack, pack).count);
 }
@@ -158,10 +159,11 @@ bool Emitter::pointers_start_at_item() const {
   return graph_.target.is_gpu_form() && (is(Addressing::flat) || is(Addressing::aligned));
 }
 
-// Items are only compared for equality, since gfx's scalar unit cannot order 64-bit numbers.
+// The generated code compares `item` only for equality, since gfx's scalar unit has no 64-bit
+// less-than.
 void Emitter::locate_flat_item() {
   const uint64_t width = flat_item_width(graph_.target.is_gpu_form(), graph_.lanes);
-  if (!graph_.takes_tail_singly()) {
+  if (!graph_.has_scalar_tail()) {
     line("const Index row = 0, first = item * {};", width);
     line("const u32 length = item == args.width / {0} ? args.width % {0} : {0};", width);
     return;
@@ -198,10 +200,13 @@ void Emitter::locate_item() {
        is_dense ? "args.geometry.width" : "args.width", first);
 }
 
-std::string Emitter::steps_along(Tensor tensor, std::string_view axis,
-                                 std::string_view coordinate) const {
+// The tensor's coordinate along `axis`. Scales that a block of rows shares advance once a block.
+std::string Emitter::row_coordinate(Tensor tensor, std::string_view axis,
+                                    std::string_view coordinate) const {
   const int block = graph_.interface.block_rows;
-  if (graph_.operand(tensor).walk != Walk::scales || block == 1) return std::string(coordinate);
+  if (graph_.operand(tensor).pattern != AccessPattern::scales || block == 1) {
+    return std::string(coordinate);
+  }
   return fmt::format("(args.geometry.blocked_axis == {0} ? {1} / {2} : {1})", axis, coordinate,
                      block);
 }
@@ -216,7 +221,7 @@ void Emitter::find_offsets() {
       line(
           "const i64 offset{0} = i64(i32({1})) * args.axes[0].strides[{0}] + "
           "i64(i32({2})) * args.axes[1].strides[{0}];",
-          i, steps_along(Tensor(i), "0", "inner"), steps_along(Tensor(i), "1", "outer"));
+          i, row_coordinate(Tensor(i), "0", "inner"), row_coordinate(Tensor(i), "1", "outer"));
     }
     return;
   }
@@ -228,7 +233,7 @@ void Emitter::find_offsets() {
     line("const u64 inner = args.axes[axis].size.remainder(rest, outer);");
     for (size_t i = 0; i < count; ++i) {
       line("offset{0} += i64({1}) * args.axes[axis].strides[{0}];", i,
-           steps_along(Tensor(i), "axis", "inner"));
+           row_coordinate(Tensor(i), "axis", "inner"));
     }
     line("rest = outer;");
   });
@@ -237,7 +242,7 @@ void Emitter::find_offsets() {
 void Emitter::open_row(Tensor tensor) {
   const Operand& operand = graph_.operand(tensor);
   const auto index = static_cast<int>(tensor);
-  const bool is_dense = operand.walk == Walk::packs && !is(Addressing::general);
+  const bool is_dense = operand.pattern == AccessPattern::packs && !is(Addressing::general);
   std::string data = fmt::format("global_pointer(args.data[{}])", index);
   if (is_dense && pointers_start_at_item()) {
     data += fmt::format(" + u64{{first}} / 8 * {}", operand.bits);
@@ -248,10 +253,11 @@ void Emitter::open_row(Tensor tensor) {
     line("const Row {}{{{} + byte_offset<{}>(offset{})}};", row_name(tensor), data, operand.bits,
          index);
   } else {
-    const bool has_unit_step = is(Addressing::columns) && operand.is_output;
+    std::string step = fmt::format("args.access[{}].step", index);
+    if (is(Addressing::columns) && operand.is_output) step = "1";
+    if (graph_.walks_tiles()) step = fmt::format("in_vector_register({})", step);
     line("const Row {} = open_row<{}>({}, offset{}{}, {}, {});", row_name(tensor), operand.bits,
-         data, index, operand.bits < 8 ? fmt::format(" + args.access[{}].skip", index) : "",
-         has_unit_step ? "1" : fmt::format("args.access[{}].step", index),
+         data, index, operand.bits < 8 ? fmt::format(" + args.access[{}].skip", index) : "", step,
          !is(Addressing::general));
   }
 }
@@ -280,17 +286,22 @@ void Emitter::write_item() {
 void Emitter::write_phase(std::span<const Value> effects) {
   begin_phase(effects);
   std::vector<Value> stores;
-  std::vector<Value> singles;
+  std::vector<Value> scalar_effects;
   for (const Value effect : effects) {
-    (graph_[effect].level > Level::tile ? stores : singles).push_back(effect);
+    (graph_[effect].level > Level::tile ? stores : scalar_effects).push_back(effect);
   }
   if (graph_.walks_tiles()) hoist(effects, Level::row);
+  const auto write_scalar_effects = [&] {
+    for (const Value effect : std::exchange(scalar_effects, {})) {
+      const std::string statement = expand(effect, 0);
+      line("if (lane == 0{}) {};", graph_[effect].level == Level::row ? " && part == 0" : "",
+           statement);
+    }
+  };
+  // Storing a row's scale before the loop over tiles frees the registers of its address.
+  if (graph_.walks_tiles() && graph_.is_short_of_registers()) write_scalar_effects();
   if (!stores.empty()) for_each_tile([&] { write_stores(stores); });
-  for (const Value effect : singles) {
-    const std::string statement = expand(effect, 0);
-    line("if (lane == 0{}) {};", graph_[effect].level == Level::row ? " && part == 0" : "",
-         statement);
-  }
+  write_scalar_effects();
 }
 
 void Emitter::for_each_tile(const std::function<void()>& body) {
@@ -305,15 +316,16 @@ void Emitter::for_each_tile(const std::function<void()>& body) {
   });
 }
 
-// With a workspace, launch number i works out merge number i, a tile to an item, and the launches
-// after it read the tiles' results from there.
+// Without a workspace, one item loops over all of the row's tiles. With a workspace each tile is an
+// item: phase i stores its tile's Partial for merge i and returns, and later phases merge the
+// stored Partials.
 std::string Emitter::merge_tiles(Value merge) {
   const Node& node = graph_[merge];
   hoist(node.arguments, Level::row);
   const int step = merges_++;
   const std::string merger = fmt::format("merger{}", step);
   if (step == 0) {
-    line("const bool is_shared = args.geometry.workspace != nullptr;");
+    line("const bool has_workspace = args.geometry.workspace != nullptr;");
     line("const u64 tiles = (args.width + kTile - 1) / kTile;");
   }
   line(
@@ -321,12 +333,13 @@ std::string Emitter::merge_tiles(Value merge) {
       " + ({0} * args.geometry.rows + row) * tiles;",
       step);
   line("{} {};", node.text, merger);
-  line("const bool reads{0} = is_shared && args.geometry.phase > {0};", step);
+  line("const bool is_stored{0} = has_workspace && args.geometry.phase > {0};", step);
   line("WAVECAST_ROLLED");
-  block(fmt::format("for (u64 tile = 0; tile < (is_shared && !reads{} ? 1 : tiles); ++tile)", step),
+  block(fmt::format(
+            "for (u64 tile = 0; tile < (has_workspace && !is_stored{} ? 1 : tiles); ++tile)", step),
         [&] {
           line("Partial partial;");
-          block(fmt::format("if (reads{})", step),
+          block(fmt::format("if (is_stored{})", step),
                 [&] { line("partial = partials{}[tile];", step); });
           block("else", [&] {
             line("const u64 first = part_first + tile * kTile;");
@@ -336,15 +349,16 @@ std::string Emitter::merge_tiles(Value merge) {
               words.at(i) = fmt::format("bit_cast<u32>({})", value(node.arguments[i]));
             }
             line("partial = {{{}}};", fmt::join(words, ", "));
-            line("if (is_shared && lane == 0) partials{}[part] = partial;", step);
-            line("if (is_shared) return;");
+            line("if (has_workspace && lane == 0) partials{}[part] = partial;", step);
+            line("if (has_workspace) return;");
           });
           line("{}.add(partial);", merger);
         });
   return merger + ".result()";
 }
 
-// The graph is that of a row: one reduction of x, and a store of what follows from it.
+// The columns variant reuses the graph of a row: one reduction of x, and a store of a function of
+// its result. The two halves become the lambdas that reduce_columns in stages/columns.h calls.
 void Emitter::write_columns(std::span<const Value> effects) {
   graph_.include("stages/columns.h");
   const std::vector<Value> needed = needed_by(effects);
@@ -371,14 +385,16 @@ void Emitter::write_columns(std::span<const Value> effects) {
       },
       ";");
   // Four packs of f64 would not fit in a GPU's registers.
-  const std::string has_packs =
+  const std::string can_move_packs =
       bits > 32 && graph_.target.is_gpu_form()
           ? "false"
-          : fmt::format("has_packs<{0}>(top) && has_packs<{0}>({{top.data + depth_bytes}})", bits);
+          : fmt::format(
+                "can_move_packs<{0}>(top) && can_move_packs<{0}>({{top.data + depth_bytes}})",
+                bits);
   line(
       "reduce_columns<{0}, {0}OfTiles, {1}>(args.geometry, args.width, row, part, lane, {2}, "
       "load_pack, finish);",
-      reduction_name(node), node.type, has_packs);
+      reduction_name(node), node.type, can_move_packs);
 }
 
 }  // namespace wavecast::codegen

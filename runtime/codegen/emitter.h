@@ -1,5 +1,5 @@
-// Writes a graph out as the body of a kernel. This is the part that GPUs and the CPU share: finding
-// an item's rows, naming values, and walking a long row's tiles.
+// Writes a graph out as the body of a kernel. Emitter is the part that GPUs and the CPU share:
+// locating an item's rows, naming values, and looping over a long row's tiles.
 #pragma once
 
 #include <fmt/format.h>
@@ -14,11 +14,14 @@
 
 namespace wavecast::codegen {
 
-// Besides the tensors' rows, a body defines these names for stages and prologues:
+// Besides a Row for each tensor, the generated body defines these names for stages and prologues:
 //
-//   row, part       which item this is
-//   lane, threads   this thread's place in the item's thread group, and that group's size
-//   first, length   the columns of the current tile
+//   row, part       the item's row, and which part of that row the item is
+//   lane, threads   this thread's index in the item's thread group, and that group's size
+//   first, length   the current tile's first column, and its number of columns
+//
+// Straight-line code holds several packs or runs at once. An `instance` is the index of one of
+// them.
 class Emitter {
  public:
   explicit Emitter(Graph& graph) : graph_(graph) {}
@@ -26,33 +29,33 @@ class Emitter {
   Emitter& operator=(const Emitter&) = delete;
   virtual ~Emitter() = default;
 
-  // The function `run`, which the entry point calls.
+  // The source of the function `run`, which the entry point calls.
   virtual std::string source() = 0;
 
  protected:
-  // The texts of $at, $column and $count.
+  // What $at, $column and $count expand to.
   struct Position {
     std::string at = "0";
     std::string column = "0";
     std::string count = "kLanes";
   };
 
-  // An instance is one of the packs or runs that the code holds at once.
   virtual Position position(Level level, int instance) = 0;
-  // A group's value, as a pack's stage takes it.
+  // A Level::group value as an operand of a stage on `pack`: a scalar, or a vector if the pack
+  // spans several runs.
   virtual std::string group_operand(Value value, int pack) = 0;
-  // Writes what it needs, and returns an expression.
+  // Writes a reduction's statements, and returns the expression for its result.
   virtual std::string reduction(Value value, int instance) = 0;
   // How many packs the code holds at once.
   [[nodiscard]] virtual int packs() const = 0;
   // Writes the stores of the current tile, at Level::group and Level::pack.
   virtual void write_stores(std::span<const Value> effects) = 0;
-  // Runs once a phase's scope is open.
+  // Hook: called at the start of each phase, before any of its stages is written.
   virtual void begin_phase(std::span<const Value> /*effects*/) {}
-  // Runs once a value is written.
-  virtual void computed(Value /*value*/, const std::string& /*name*/) {}
+  // Hook: called after the statement that defines a value.
+  virtual void after_definition(Value /*value*/, const std::string& /*name*/) {}
 
-  // Once `item`, `lane` and `threads` are defined, this writes the rest of the body.
+  // Writes the rest of the body, after the subclass has defined `item`, `lane` and `threads`.
   void write_item();
   std::string take_text() { return std::move(text_); }
 
@@ -61,28 +64,28 @@ class Emitter {
     text_.append(2 * scopes_.size(), ' ');
     text_ += fmt::format(format, std::forward<Args>(args)...) + '\n';
   }
-  // What is written inside a block is forgotten at its end.
+  // Writes `head { body }tail`. Values defined in the body go out of scope at its end.
   void block(const std::string& head, const std::function<void()>& body,
              std::string_view tail = "");
 
-  // Writes the value, unless that has been done, and gives its name.
+  // Returns the value's name, first writing its definition if no open scope has one.
   std::string value(Value which, int instance = 0);
   // A node's text, with its arguments and position filled in.
   std::string expand(Value which, int instance);
   void define(Value which, int instance, std::string name);
   [[nodiscard]] bool is_defined(Value which, int instance = 0) const;
 
-  // The roots, and what they need that is not defined yet, in the order of the graph.
-  [[nodiscard]] std::vector<Value> needed_by(std::span<const Value> roots) const;
-  // Writes those up to that level, so that a loop does not repeat them.
+  // The roots and their dependencies, less those already defined, in topological order.
+  [[nodiscard]] std::vector<Value> needed_by(std::span<const Value> roots, int instance = 0) const;
+  // Defines the roots' dependencies at or below `level`, so that a loop does not recompute them.
   void hoist(std::span<const Value> roots, Level level);
-  // A reduction's argument, with the lanes outside the row made harmless.
+  // A reduction's argument, with the lanes past the row's end set to the reduction's identity.
   std::string reduced_pack(const Node& node, int pack);
 
   [[nodiscard]] bool is(Addressing addressing) const {
     return graph_.variant.addressing == addressing;
   }
-  // Whether the rows' pointers start at the item's first column, so that offsets have 32 bits.
+  // Whether each Row's pointer is advanced to the item's first column, so that offsets fit 32 bits.
   [[nodiscard]] bool pointers_start_at_item() const;
   static std::string_view reduction_name(const Node& node);
 
@@ -100,12 +103,12 @@ class Emitter {
   std::string argument(const Node& node, size_t index, int instance);
   // Null if the value has not been written in an open scope.
   [[nodiscard]] const std::string* find_name(Value which, int instance) const;
-  // Whether a pack's stage takes this argument from the groups that the pack lies in.
-  [[nodiscard]] bool spreads(const Node& node, Value argument) const;
+  // Whether `node` works on packs and `argument` is a per-run value, which needs group_operand.
+  [[nodiscard]] bool is_group_operand(const Node& node, Value argument) const;
   void write_value(Value which, int instance);
-  void write_rare(Value which);
-  [[nodiscard]] std::string steps_along(Tensor tensor, std::string_view axis,
-                                        std::string_view coordinate) const;
+  void write_fixup(Value which);
+  [[nodiscard]] std::string row_coordinate(Tensor tensor, std::string_view axis,
+                                           std::string_view coordinate) const;
 
   std::string text_;
   std::vector<std::map<std::pair<Value, int>, std::string>> scopes_{1};

@@ -1,5 +1,5 @@
-// A kernel for a GPU. Each thread holds a fixed number of packs in registers, and the code for them
-// is written out in a straight line. Only the general variant of a row with reductions has loops.
+// Writes a kernel for a GPU. Each thread holds a fixed number of packs in registers, and works on
+// them in straight-line code. Only the general variant of a row with reductions has loops.
 #include <algorithm>
 
 #include "runtime/codegen/emitter.h"
@@ -7,12 +7,16 @@
 namespace wavecast::codegen {
 namespace {
 
+// The most registers that loaded inputs may take. In the largest workgroup, a thread has 128 in all
+// on NVIDIA's GPUs and on some of AMD's.
+constexpr int kMaxInputRegisters = 80;
+
 class GpuEmitter final : public Emitter {
  public:
   using Emitter::Emitter;
 
   std::string source() override {
-    find_item();
+    write_thread_indices();
     write_item();
     return fmt::format(
         "using Index = {};\n"
@@ -29,13 +33,13 @@ class GpuEmitter final : public Emitter {
   [[nodiscard]] int lanes_per_run() const {
     return std::max(graph_.run() / graph_.lanes / graph_.packs_per_run(), 1);
   }
-  // Whether a thread with nothing to do may return, since no other waits for it.
+  // Whether a thread past the row's end may return early: no shuffle or barrier needs it.
   [[nodiscard]] bool threads_are_independent() const {
     return packs() == 1 && !graph_.has(Node::Kind::tile_reduction) &&
            !graph_.has(Node::Kind::group_reduction);
   }
 
-  void find_item() {
+  void write_thread_indices() {
     if (thread_group() == ThreadGroup::workgroup) {
       line("const u32 lane = thread, threads = {};",
            is(Addressing::flat) ? "kBlockSize" : "args.geometry.threads");
@@ -43,21 +47,24 @@ class GpuEmitter final : public Emitter {
       return;
     }
     line("const u32 threads = args.geometry.threads, lane = thread & (threads - 1);");
-    // A group of more than a warp has its workgroup to itself.
+    // A thread group larger than a warp is a whole workgroup. Smaller groups share a workgroup.
     line(
-        "const u32 number = {}(workgroup * kBlockSize + thread) >> args.geometry.thread_shift;",
+        "const u32 group_index = {}(workgroup * kBlockSize + thread) >> "
+        "args.geometry.thread_shift;",
         thread_group() == ThreadGroup::either ? "threads > WAVECAST_WARP_SIZE ? workgroup : " : "");
-    line("if (number >= u32(range.end - range.first)) return;");
-    line("const Index item = range.first + number;");
+    line("if (group_index >= u32(range.end - range.first)) return;");
+    line("const Index item = range.first + group_index;");
   }
 
-  // A workgroup takes a row with reductions in as few packs as hold it.
+  // For a row with reductions, the host picks the fewest packs per thread that cover the row. So
+  // only a thread's last pack can lie past the row's end.
   [[nodiscard]] bool is_always_inside(int pack) const {
     return thread_group() == ThreadGroup::workgroup && graph_.interface.reductions > 0 &&
            pack + 1 < packs();
   }
 
-  // A pack outside the tile is moved back onto the last one, so that loads need no branch.
+  // Defines a pack's position. A pack past the tile's end is clamped to the last pack, so that
+  // loads need no branch, and `inside` masks it out of reductions and stores.
   void place_pack(int pack, const std::string& offset) {
     line("const u32 wanted{} = {};", pack, offset);
     line("const bool inside{0} = {1};", pack,
@@ -77,16 +84,42 @@ class GpuEmitter final : public Emitter {
     }
   }
 
-  // Neighbouring threads take neighbouring packs.
+  // A pack's first column in the tile. Adjacent threads take adjacent packs, so that accesses
+  // coalesce. With two packs in a run, the threads that share the run take its first half and then
+  // its second.
   [[nodiscard]] std::string offset_of(int pack) const {
-    if (graph_.takes_tail_singly()) return "is_tail ? lane : lane * kLanes";
+    if (graph_.has_scalar_tail()) return "is_tail ? lane : lane * kLanes";
     if (graph_.packs_per_run() == 1) return fmt::format("({} * threads + lane) * kLanes", pack);
     const int lanes = lanes_per_run();
     return fmt::format("({} * threads + lane + (lane & ~{}U) + {}) * kLanes", pack / 2 * 2,
                        lanes - 1, pack % 2 * lanes);
   }
 
+  // Whether a thread has the registers to load all its inputs up front. Otherwise each pack is
+  // loaded when needed, and each result is stored as soon as it is computed.
+  [[nodiscard]] bool holds_all_inputs() const {
+    int bits = 0;
+    for (const Tensor tensor : graph_.loaded()) {
+      if (graph_.operand(tensor).pattern == AccessPattern::packs) {
+        bits += graph_.operand(tensor).bits;
+      }
+    }
+    const int most_packs = graph_.variant.packs;
+    return most_packs == 1 || most_packs * graph_.lanes * bits / 32 <= kMaxInputRegisters;
+  }
+
+  // Loads the inputs that this pack's store would overwrite if an output aliased one of them.
+  void load_before_store(std::span<const Value> roots, int pack) {
+    for (const Value each : needed_by(roots, pack)) {
+      const Node& node = graph_[each];
+      if (node.kind != Node::Kind::load || node.level != Level::pack) continue;
+      if (!graph_.operand(node.tensor).is_broadcast) value(each, pack);
+    }
+  }
+
+  // Issues all loads before any arithmetic, so that their latencies overlap.
   void load_early(std::span<const Value> roots) {
+    if (!holds_all_inputs()) return;
     const std::vector<Value> needed = needed_by(roots);
     const auto load = [&](Level level, int instance) {
       for (const Value each : needed) {
@@ -96,7 +129,7 @@ class GpuEmitter final : public Emitter {
     };
     for (int pack = 0; pack < packs(); ++pack) load(Level::pack, pack);
     for (int run = 0; graph_.run() > 0 && run < runs(); ++run) load(Level::group, run);
-    if (packs() > 1) line("end_loads();");
+    if (packs() > 1) line("scheduling_barrier();");
     load(Level::row, 0);
   }
 
@@ -109,7 +142,8 @@ class GpuEmitter final : public Emitter {
     load_early(effects);
   }
 
-  // Runs `body` where the tile's packs are placed: once, or in a loop that places one at a time.
+  // Writes `body` where pack positions are defined: in place for straight-line code, or else inside
+  // a loop that takes one pack a thread at a time.
   void with_packs(std::span<const Value> roots, const std::function<void()>& body) {
     if (!graph_.walks_tiles()) {
       body();
@@ -149,10 +183,10 @@ class GpuEmitter final : public Emitter {
     const std::string array = fmt::format("runs{}", temporaries_++);
     line("const float {}[] = {{{}}};", array, fmt::join(names, ", "));
     graph_.include("stages/arithmetic.h");
-    return fmt::format("spread<{}>({})", graph_.run(), array);
+    return fmt::format("broadcast_runs<{}>({})", graph_.run(), array);
   }
 
-  // Over `run` lanes of one pack, from `first` on.
+  // Reduces `run` lanes of one pack, from lane `first` on. A pack past the row gives the identity.
   std::string reduce_pack(const Node& node, int pack, int run, int first) {
     const std::string lanes = reduced_pack(node, pack);
     const bool is_whole = run == graph_.lanes;
@@ -163,13 +197,14 @@ class GpuEmitter final : public Emitter {
         : is_whole && graph_[node.arguments[0]].type == "Halves"
             ? fmt::format("maximum_of_pack({})", lanes)
             : fmt::format("reduce_pack<Maximum, {}, {}>({})", run, first, lanes);
-    // A variable of its own keeps the work from under a branch.
+    // Naming the result first keeps the ?: below a select, and not a branch around the work.
     const std::string name = fmt::format("part{}", temporaries_++);
     line("const {} {} = {};", node.type, name, result);
     return fmt::format("(inside{} ? {} : {}::identity<{}>())", pack, name, reduction_name(node),
                        node.type);
   }
 
+  // Merges the second half of `parts` into the first until one is left, as a sum's order requires.
   static std::string merge_in_halves(const Node& node, std::vector<std::string> parts) {
     for (size_t i = parts.size() - 1; i > 0; --i) {
       std::string& low = parts[i - std::bit_floor(i)];
@@ -189,51 +224,56 @@ class GpuEmitter final : public Emitter {
   std::string reduction(Value which, int instance) override {
     const Node& node = graph_[which];
     if (node.kind == Node::Kind::group_reduction) {
-      const std::string own =
+      const std::string accumulator =
           reduce_packs(node, first_pack_of(instance), graph_.packs_per_run(),
                        std::min(graph_.run(), graph_.lanes), first_lane_of(instance));
-      return fmt::format("reduce_lanes<Maximum>({}, {})", own, lanes_per_run());
+      return fmt::format("reduce_lanes<Maximum>({}, {})", accumulator, lanes_per_run());
     }
-    const std::string own = fmt::format("own{}", static_cast<int>(which));
+    const std::string accumulator = fmt::format("acc{}", static_cast<int>(which));
     if (graph_.walks_tiles()) {
-      // A thread has four packs at most. Two sums in turn give the documented order, (p0 + p2) +
-      // (p1 + p3).
-      line("{0} {1} = {2}::identity<{0}>(), {1}_other = {1};", node.type, own,
+      // A thread has four packs at most. Alternating between two accumulators gives the documented
+      // order of a sum, (p0 + p2) + (p1 + p3).
+      line("{0} {1} = {2}::identity<{0}>(), {1}_other = {1};", node.type, accumulator,
            reduction_name(node));
       with_packs(node.arguments, [&] {
         const std::string next = reduce_packs(node, 0, 1, graph_.lanes, 0);
-        line("const {} merged = {}::merge({}, {});", node.type, reduction_name(node), own, next);
-        line("{0} = {0}_other, {0}_other = merged;", own);
+        line("const {} merged = {}::merge({}, {});", node.type, reduction_name(node), accumulator,
+             next);
+        line("{0} = {0}_other, {0}_other = merged;", accumulator);
       });
-      line("{0} = {1}::merge({0}, {0}_other);", own, reduction_name(node));
+      line("{0} = {1}::merge({0}, {0}_other);", accumulator, reduction_name(node));
     } else {
       const std::string merged = reduce_packs(node, 0, packs(), graph_.lanes, 0);
-      line("{} {} = {};", node.type, own, merged);
+      line("{} {} = {};", node.type, accumulator, merged);
     }
-    reduce_threads(node, own);
-    return own;
+    reduce_threads(node, accumulator);
+    return accumulator;
   }
 
-  // A sum adds the warps first, since they hold the high bits of a pack's index.
-  void reduce_threads(const Node& node, const std::string& own) {
+  // Reduces across the thread group. The order of a sum merges on the highest bit of a pack's index
+  // first, so a sum goes across warps and then across lanes. A maximum goes across lanes first,
+  // which takes less shared memory.
+  void reduce_threads(const Node& node, const std::string& accumulator) {
     const bool is_sum = node.reduction == Reduction::sum;
     const auto across_lanes = [&] {
-      line("{0} = reduce_lanes<{1}>({0}, {2});", own, reduction_name(node),
+      line("{0} = reduce_lanes<{1}>({0}, {2});", accumulator, reduction_name(node),
            thread_group() == ThreadGroup::workgroup ? "kWarpSize" : "threads");
     };
     const auto across_warps = [&] {
-      line("WAVECAST_SHARED {} {}_shared[{}];", node.type, own,
-           is_sum ? "kLargestWorkgroup" : "kLargestWorkgroup / kWarpSize");
+      line("WAVECAST_SHARED {} {}_shared[{}];", node.type, accumulator,
+           is_sum ? "kMaxWorkgroupSize" : "kMaxWorkgroupSize / kWarpSize");
       if (graph_.walks_tiles()) line("sync_block();");
-      line("{0} = {1}_of_warps({0}, {0}_shared, lane, threads);", own, is_sum ? "sum" : "maximum");
+      line("{0} = {1}_of_warps({0}, {0}_shared, lane, threads);", accumulator,
+           is_sum ? "sum" : "maximum");
     };
     if (!is_sum) across_lanes();
     if (thread_group() == ThreadGroup::workgroup) across_warps();
     if (thread_group() == ThreadGroup::either) block("if (threads > kWarpSize)", across_warps);
     if (is_sum) across_lanes();
-    if (thread_group() == ThreadGroup::workgroup) line("{0} = in_every_lane({0});", own);
+    if (thread_group() == ThreadGroup::workgroup) line("{0} = assume_uniform({0});", accumulator);
   }
 
+  // The condition for storing a pack, or a run's value, which only the run's first thread stores.
   [[nodiscard]] std::string guard_of(Level level, int instance) const {
     if (level == Level::pack) return fmt::format("inside{}", instance);
     const int pack = first_pack_of(instance);
@@ -245,33 +285,42 @@ class GpuEmitter final : public Emitter {
     return guard;
   }
 
+  void flush_stores() {
+    if (!pending_stores_.empty() && packs() > 1 && !std::exchange(has_stored_, true)) {
+      line("wait_for_loads();");
+    }
+    for (const std::string& statement : std::exchange(pending_stores_, {})) line("{}", statement);
+  }
+
+  // Computes the values of one of `effects`, for each of the thread's packs or runs.
+  void queue_stores(Value effect, std::span<const Value> effects) {
+    const Node& node = graph_[effect];
+    for (int instance = 0; instance < (node.level == Level::pack ? packs() : runs()); ++instance) {
+      const std::string statement = expand(effect, instance);
+      pending_stores_.push_back(
+          fmt::format("if ({}) {};", guard_of(node.level, instance), statement));
+      if (packs() > 1) line("force_compute({});", value(node.arguments.back(), instance));
+      if (holds_all_inputs()) continue;
+      if (node.level == Level::pack) load_before_store(effects, instance);
+      flush_stores();
+    }
+  }
+
+  // Stores are held back until all their values are computed, or until a tile reduction is next.
   void write_stores(std::span<const Value> effects) override {
+    const auto is_tile_reduction = [&](Value each) {
+      return graph_[each].kind == Node::Kind::tile_reduction;
+    };
     with_packs(effects, [&] {
-      // Between two reductions, all is computed before anything is stored.
-      std::vector<std::string> pending;
-      const auto flush = [&] {
-        if (!pending.empty() && packs() > 1 && !std::exchange(has_stored_, true)) {
-          line("begin_stores();");
-        }
-        for (const std::string& statement : std::exchange(pending, {})) line("{}", statement);
-      };
       for (const Value effect : effects) {
-        const Node& node = graph_[effect];
-        const auto waits = [&](Value each) {
-          return graph_[each].kind == Node::Kind::tile_reduction;
-        };
-        if (std::ranges::any_of(needed_by({&effect, 1}), waits)) flush();
-        for (int instance = 0; instance < (node.level == Level::pack ? packs() : runs());
-             ++instance) {
-          pending.push_back(
-              fmt::format("if ({}) {};", guard_of(node.level, instance), expand(effect, instance)));
-          if (packs() > 1) line("compute_here({});", value(node.arguments.back(), instance));
-        }
+        if (std::ranges::any_of(needed_by({&effect, 1}), is_tile_reduction)) flush_stores();
+        queue_stores(effect, effects);
       }
-      flush();
+      flush_stores();
     });
   }
 
+  std::vector<std::string> pending_stores_;
   int temporaries_ = 0;
   bool has_stored_ = false;  // in this phase
 };

@@ -6,7 +6,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <set>
 
-#include "jit/error.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace wavecast::codegen {
 namespace {
@@ -15,6 +16,18 @@ std::string_view target_stages(const jit::Target& target) {
   if (target.family() == jit::Family::amd) return "stages/target/gfx.h";
   if (target.family() == jit::Family::nvidia) return "stages/target/sm.h";
   return target.is_gpu_form() ? "stages/target/cpu_lanes.h" : "stages/target/cpu.h";
+}
+
+void check_placeholders(const Node& node) {
+  for (size_t at = 0; (at = node.text.find('$', at)) != std::string::npos;) {
+    const std::string_view rest = std::string_view(node.text).substr(++at);
+    const std::string_view name = rest.substr(0, std::max<size_t>(identifier_length(rest), 1));
+    if (name == "at" || name == "column" || name == "count") continue;
+    if (parse_integer<size_t>(name).value_or(SIZE_MAX) >= node.arguments.size()) {
+      fail(WAVECAST_INTERNAL_ERROR, "the stage '{}' uses ${}, but is given {} argument(s)",
+           node.text, name, node.arguments.size());
+    }
+  }
 }
 
 }  // namespace
@@ -56,12 +69,13 @@ bool Graph::has(Node::Kind kind) const {
 }
 
 Value Graph::add(Node node) {
+  check_placeholders(node);
   if (!node.reduces() && node.kind != Node::Kind::tile_merge) {
     for (const Value argument : node.arguments) {
       node.level = std::max(node.level, (*this)[argument].level);
     }
   }
-  const auto [found, is_new] = known_.emplace(node, static_cast<Value>(nodes_.size()));
+  const auto [found, is_new] = values_by_node_.emplace(node, static_cast<Value>(nodes_.size()));
   if (node.kind == Node::Kind::effect) phases_.back().push_back(found->second);
   if (is_new) nodes_.push_back(std::move(node));
   return found->second;
@@ -71,9 +85,9 @@ Value Graph::stage(std::string type, std::string text, std::vector<Value> argume
   return add({.type = std::move(type), .text = std::move(text), .arguments = std::move(arguments)});
 }
 
-Value Graph::rarely(std::string text, std::vector<Value> arguments) {
+Value Graph::fixup(std::string text, std::vector<Value> arguments) {
   include("stages/arithmetic.h");
-  return add({.kind = Node::Kind::rare,
+  return add({.kind = Node::Kind::fixup,
               .type = (*this)[arguments[0]].type,
               .text = std::move(text),
               .arguments = arguments});
@@ -87,7 +101,7 @@ Value Graph::scalar(std::string_view name) {
   include("stages/arithmetic.h");
   const auto found = std::ranges::find(interface.scalars, name);
   if (found == interface.scalars.end()) {
-    fail(WAVECAST_INTERNAL_ERROR, "the kernel has no scalar '{}'", name);
+    fail(WAVECAST_INTERNAL_ERROR, "the kernel has no scalar '{}': declare it in Op::scalars", name);
   }
   const auto index = found - interface.scalars.begin();
   return add({.kind = Node::Kind::load,
@@ -100,13 +114,15 @@ Value Graph::column(Level level) {
 }
 
 Value Graph::random(Level level) {
-  const bool has_wide_results = level == Level::pack || variant.addressing == Addressing::columns;
+  const bool has_result_per_column =
+      level == Level::pack || variant.addressing == Addressing::columns;
   const Value start = add({.kind = Node::Kind::load,
                            .type = "RandomStream",
                            .text = "RandomStream::start(args.seed.read(), args.offset.read())"});
-  return stage("RandomStream",
-               fmt::format("$0.skip(u64{{row}}{} + $1)", has_wide_results ? " * args.width" : ""),
-               {start, column(level)});
+  return stage(
+      "RandomStream",
+      fmt::format("$0.skip(u64{{row}}{} + $1)", has_result_per_column ? " * args.width" : ""),
+      {start, column(level)});
 }
 
 std::optional<Tensor> Graph::find(std::string_view name, bool is_output) const {
@@ -150,6 +166,7 @@ Value Graph::reduce_group(Reduction reduction, Value value) {
 }
 
 std::vector<Value> Graph::merge_tiles(std::string merger, std::vector<Value> results) {
+  ++row_reductions_;
   if (!walks_tiles()) return results;
   const Value merged = add({.kind = Node::Kind::tile_merge,
                             .type = "Partial",
@@ -168,7 +185,7 @@ Value Graph::reduce_row(Reduction reduction, Value value) {
                      {reduce_tile(reduction, value)})[0];
 }
 
-// The stages that lead from `argument` to `result`, as a lambda.
+// The source of a lambda that runs the one-argument stages from `argument` to `result`.
 std::string Graph::function_source(Value result, Value argument) const {
   const auto name = [](Value each) { return fmt::format("step{}", static_cast<int>(each)); };
   std::set reached{argument};
@@ -193,11 +210,11 @@ Value Graph::tabulate(Value floats, Value codes) {
                {codes});
 }
 
-// A sum fixes which packs a thread holds. Without one, a thread takes two packs of a run, which
-// halves the work on its scale.
+// In a kernel with row reductions, the order of the sum dictates which packs a thread holds.
+// Otherwise a thread takes two packs of the same run, which halves the work on that run's scale.
 int Graph::packs_per_run() const {
-  const bool is_free = interface.reductions == 0 && variant.packs % 2 == 0;
-  return is_free && run_ > lanes && has(Node::Kind::group_reduction) ? 2 : 1;
+  const bool may_pair_packs = interface.reductions == 0 && variant.packs % 2 == 0;
+  return may_pair_packs && run_ > lanes && has(Node::Kind::group_reduction) ? 2 : 1;
 }
 
 }  // namespace wavecast::codegen

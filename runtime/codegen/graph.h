@@ -1,5 +1,26 @@
 // One kernel as a graph of stages. An op adds the stages, each a call of a function in kernels_src/
 // or a short expression. An emitter then writes them out as the source of one variant.
+//
+// The generator and kernels_src/wavecast/stages/ use these terms:
+//
+//   code   an element's bit pattern in its own format
+//   pack   adjacent elements of a row, held in one vector; each is a lane of the pack
+//   group  the elements that share a quantisation scale
+//   run    adjacent columns, a power of two of them, that always lie in one group
+//   tile   kTile adjacent columns, which a row's reduction takes at a time
+//   item   the unit of work of one GPU thread group or one CPU thread: a row, or a part of one
+//   phase  one launch, of an op that launches its kernel several times
+//
+// A stage's text is C++ with no standard library. A Floats is a pack of f32, with the arithmetic
+// and comparison operators. These functions exist on every target, after Graph::include of the
+// header:
+//
+//   (always)              magnitude(Floats), select(comparison, Floats, Floats)
+//   stages/arithmetic.h   at_least(Floats, low), limit(Floats, bound), square_root(float),
+//                         multiply_add(a, b, c)
+//   stages/division.h     reciprocal(x), of a float or Floats
+//   stages/exponential.h  exp_nonpositive(Floats)
+//   math/log.h            math::Log::at(float), and likewise for the other headers in math/
 #pragma once
 
 #include <map>
@@ -26,28 +47,30 @@ enum class Tensor : uint8_t {};
 enum class Reduction : uint8_t {
   sum,                // of Floats, in the documented order
   maximum,            // of Floats, Words or Halves
-  largest_magnitude,  // on a GPU: of Floats, ignoring quiet NaNs, as the bits of a float
+  largest_magnitude,  // GPU only: the bits of the largest |Floats|, ignoring quiet NaNs
 };
 
 struct Node {
   enum class Kind : uint8_t {
     expression,
-    load,  // an expression that reads memory, and so comes before any store
-    rare,  // its first argument, or where its second holds, its text
+    load,   // an expression that reads memory, and so comes before any store
+    fixup,  // see Graph::fixup
     tile_reduction,
     group_reduction,
-    tile_merge,  // its text names the merger, and its value is a Partial
-    effect,      // a statement
+    tile_merge,  // a Partial: see Graph::merge_tiles
+    effect,      // a statement with a side effect, such as a store
   };
 
   Kind kind = Kind::expression;
   Level level = Level::row;
   std::string type;
-  // $0, $1 and so on are the arguments. $column is the place in the row, $at the same from where
-  // the row's pointer is, and $count how many of a pack's lanes lie in the row.
+  // Source text with placeholders. $0, $1 and so on are the arguments. $column is the first column
+  // of the pack or run, $at is that column relative to the Row's pointer, and $count is how many of
+  // the pack's lanes lie inside the row.
   std::string text;
   std::vector<Value> arguments;
   Reduction reduction{};
+  Tensor tensor{};  // the tensor that a load reads
 
   [[nodiscard]] bool reduces() const {
     return kind == Kind::tile_reduction || kind == Kind::group_reduction;
@@ -55,7 +78,7 @@ struct Node {
   auto operator<=>(const Node&) const = default;
 };
 
-// An f32 as source text.
+// An f32 as a C++ literal, with enough digits to round-trip.
 std::string literal(float value);
 
 class Graph {
@@ -67,37 +90,43 @@ class Graph {
   const jit::Target& target;
   const int lanes;  // of a pack
 
-  // `header` is in wavecast/.
+  // Makes the kernel include `header`, a path under kernels_src/wavecast/.
   void include(std::string_view header);
   [[nodiscard]] bool includes(std::string_view header) const;
-  // The same for a header of the device library.
+  // Includes a header of the device library, after the target header and adapter that it needs.
   void include_library(std::string_view header = "convert_pack.h");
 
-  // Equal stages are added once. A float that is the same for a whole pack can stand for Floats.
+  // Adds an expression of the C++ type `type`, or returns an equal stage that is already there. A
+  // float argument can stand for Floats, since scalars broadcast to vectors.
+  //
+  // The order in which stages are added shows in the source, and so in the cache key. A braced list
+  // is evaluated from left to right, but a function's arguments in any order, so never add stages
+  // in two arguments of one call.
   Value stage(std::string type, std::string text, std::vector<Value> arguments = {});
-  template <class... Values>
-  Value floats(std::string text, Values... arguments) {
-    return stage("Floats", std::move(text), {arguments...});
+  Value floats(std::string text, std::vector<Value> arguments = {}) {
+    return stage("Floats", std::move(text), std::move(arguments));
   }
-  template <class... Values>
-  Value real(std::string text, Values... arguments) {
-    return stage("float", std::move(text), {arguments...});
+  Value real(std::string text, std::vector<Value> arguments = {}) {
+    return stage("float", std::move(text), std::move(arguments));
   }
-  template <class... Values>
-  Value word(std::string text, Values... arguments) {
-    return stage("u32", std::move(text), {arguments...});
+  Value word(std::string text, std::vector<Value> arguments = {}) {
+    return stage("u32", std::move(text), std::move(arguments));
   }
 
-  // Gives arguments[0], or `text` in the rare case that the bool arguments[1] holds. One branch
-  // serves many packs, so `text` has to be right when it does not hold too.
-  Value rarely(std::string text, std::vector<Value> arguments);
+  // A fix-up that is rarely needed: the value is `text` if the bool arguments[1] is true, and
+  // otherwise arguments[0]. One branch serves many packs and threads, so `text` must be right where
+  // the condition is false too.
+  Value fixup(std::string text, std::vector<Value> arguments);
 
+  // A float that each launch gives, and that Op::scalars declares. To build a key's value into the
+  // source instead, at the cost of a kernel for each value, put literal(value) in a stage's text.
   Value scalar(std::string_view name);
   // How many elements a reduction takes, as a float.
   Value length() { return real("args.geometry.length"); }
-  // Where a pack or a group starts in its row, or where a reduction's result lies in its own.
+  // The first column of the current pack or run. At Level::row, the column of the output that takes
+  // a reduction's result.
   Value column(Level level);
-  // The random bits of that place on.
+  // The RandomStream for stochastic rounding, positioned at the element at column(level).
   Value random(Level level);
 
   [[nodiscard]] std::optional<Tensor> find(std::string_view name, bool is_output) const;
@@ -105,35 +134,39 @@ class Graph {
   [[nodiscard]] Tensor output(std::string_view name) const;
   [[nodiscard]] const Operand& operand(Tensor tensor) const;
 
-  // These move Codes of the operand's width in memory. The text `condition` may skip the load.
+  // Loads and stores take Codes as wide as the operand's elements are in memory. If the source text
+  // `condition` is false at run time, the load is skipped and gives zeros.
   Value load(Tensor tensor, std::string_view condition = {});
-  // Half number `half` of a pack's worth of pairs, from a row that is twice as wide.
+  // For a row of interleaved pairs, which is twice as wide: the first (0) or second (1) of the two
+  // packs that hold the current columns' pairs.
   Value load_pairs(Tensor tensor, int half);
   void store(Tensor tensor, Value codes);
   Value load_element(Tensor tensor, Value column);
   void store_element(Tensor tensor, Value column, Value code);
   void effect(std::string text, std::vector<Value> arguments);
 
-  // A statement that runs for every item, before all else. It may return.
+  // Adds a statement that runs for every item before any stage. The statement may return.
   void add_prologue(std::string statement) { prologue_.push_back(std::move(statement)); }
   // The effects from here on belong to the next launch of the same kernel.
   void end_phase() { phases_.emplace_back(); }
 
   Value reduce_tile(Reduction reduction, Value value);
-  // The row's results, from one or two of each tile. `merger` is as SumOfTiles.
+  // Combines one or two per-tile results into the row's. `merger` names a struct with the members
+  // of SumOfTiles in stages/reductions.h.
   std::vector<Value> merge_tiles(std::string merger, std::vector<Value> results);
   Value reduce_row(Reduction reduction, Value value);
 
-  // A value at Level::group is the same over each run of so many columns: a power of two.
+  // Sets the length of a run. A value at Level::group is computed once for each run.
   void set_run(int columns) { run_ = columns; }
   Value reduce_group(Reduction reduction, Value value);
 
-  // Where a row is walked again, this value is cheaper to store than to work out again.
+  // Marks a value as cheaper to store than to recompute. The CPU, which makes several passes over a
+  // row, then buffers the value on the stack.
   void keep(Value value) { kept_.push_back(value); }
-  // Gives `floats`. On the CPU, a table replaces the one-argument stages that lead to it from
-  // 16-bit `codes`.
+  // Returns a stage equal to `floats`. On the CPU, if `codes` have 16 bits, that stage is a table
+  // lookup in place of the chain of one-argument stages from `codes` to `floats`.
   Value tabulate(Value floats, Value codes);
-  // Lets the CPU look up the kernel's results, if they depend on one narrow input alone.
+  // Lets the CPU replace the whole kernel with a table lookup, if its one input has 8 or 16 bits.
   void mark_costly() { is_costly_ = true; }
 
   [[nodiscard]] const Node& operator[](Value value) const;
@@ -145,21 +178,27 @@ class Graph {
   // The tensors that the stages so far may depend on.
   [[nodiscard]] const std::set<Tensor>& loaded() const { return loaded_; }
   [[nodiscard]] int run() const { return run_; }
+  [[nodiscard]] int row_reductions() const { return row_reductions_; }
   [[nodiscard]] bool is_costly() const { return is_costly_; }
   [[nodiscard]] bool has(Node::Kind kind) const;
 
   [[nodiscard]] bool has_fused_multiply_add() const {
     return target.processor != "x86-64" && target.processor != "x86-64-v2";
   }
-  // Whether an item may have several tiles, which it then walks in a loop.
+  // Stochastic rounding after a reduction takes nearly all of an NVIDIA thread's registers.
+  [[nodiscard]] bool is_short_of_registers() const {
+    return target.family() == jit::Family::nvidia && interface.is_stochastic &&
+           interface.reductions > 0;
+  }
+  // Whether an item may span several tiles, so that the kernel needs a loop over tiles.
   [[nodiscard]] bool walks_tiles() const {
     return variant.addressing == Addressing::general && interface.reductions > 0;
   }
-  [[nodiscard]] bool takes_tail_singly() const {
+  [[nodiscard]] bool has_scalar_tail() const {
     return variant.addressing == Addressing::flat && target.is_gpu_form() &&
-           interface.takes_tail_singly();
+           interface.has_scalar_tail();
   }
-  // How many of a GPU thread's packs lie in one run, where a group is reduced.
+  // How many of one GPU thread's packs lie in the same run.
   [[nodiscard]] int packs_per_run() const;
 
  private:
@@ -174,17 +213,18 @@ class Graph {
   std::string scatter_source(Tensor tensor);
 
   std::vector<Node> nodes_;
-  std::map<Node, Value> known_;
+  std::map<Node, Value> values_by_node_;
   std::vector<std::string> headers_;
   std::vector<std::string> prologue_;
   std::vector<std::vector<Value>> phases_{1};
   std::vector<Value> kept_;
   std::set<Tensor> loaded_;
   int run_ = 0;
+  int row_reductions_ = 0;
   bool is_costly_ = false;
 };
 
-// The variable that holds a tensor's Row.
+// The name of the generated variable that holds a tensor's Row.
 std::string row_name(Tensor tensor);
 // The type of a pack of codes.
 std::string codes_type(int bits);

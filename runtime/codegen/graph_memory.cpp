@@ -6,15 +6,15 @@
 
 namespace wavecast::codegen {
 
-// Empty if every pack is whole.
+// The run-time condition under which a pack can move as one vector. Empty if it always can.
 std::string Graph::whole_pack_test(Tensor tensor, std::string_view count) const {
-  if (operand(tensor).walk == Walk::packs) {
+  if (operand(tensor).pattern == AccessPattern::packs) {
     if (variant.addressing == Addressing::aligned) return "";
     if (variant.addressing == Addressing::flat) {
       return fmt::format("__builtin_expect({} == kLanes, 1)", count);
     }
   }
-  return fmt::format("{}({} == kLanes && has_packs<{}>({}))",
+  return fmt::format("{}({} == kLanes && can_move_packs<{}>({}))",
                      variant.addressing == Addressing::columns ? "is_whole || " : "", count,
                      operand(tensor).bits, row_name(tensor));
 }
@@ -23,7 +23,7 @@ std::string Graph::whole_pack_test(Tensor tensor, std::string_view count) const 
 std::string Graph::pack_arguments(Tensor tensor) const {
   const int bits = operand(tensor).bits;
   const bool is_aligned =
-      target.is_gpu_form() && operand(tensor).walk == Walk::packs &&
+      target.is_gpu_form() && operand(tensor).pattern == AccessPattern::packs &&
       (variant.addressing == Addressing::aligned || variant.addressing == Addressing::flat);
   return is_aligned ? fmt::format("{}, {}", bits, pack_alignment(lanes * bits / 8))
                     : std::to_string(bits);
@@ -32,7 +32,7 @@ std::string Graph::pack_arguments(Tensor tensor) const {
 std::string Graph::load_source(Tensor tensor, std::string_view at, std::string_view count) const {
   const std::string test = whole_pack_test(tensor, count);
   std::string whole = fmt::format("load<{}>({}, {})", pack_arguments(tensor), row_name(tensor), at);
-  if (takes_tail_singly()) {
+  if (has_scalar_tail()) {
     return fmt::format("is_tail ? load_one<{}>({}, {}) : {}", operand(tensor).bits,
                        row_name(tensor), at, whole);
   }
@@ -44,13 +44,14 @@ std::string Graph::load_source(Tensor tensor, std::string_view at, std::string_v
 Value Graph::load(Tensor tensor, std::string_view condition) {
   loaded_.insert(tensor);
   const std::string type = codes_type(operand(tensor).bits);
-  const std::string text =
-      load_source(tensor, operand(tensor).walk == Walk::packs ? "$at" : "$column", "$count");
+  const std::string text = load_source(
+      tensor, operand(tensor).pattern == AccessPattern::packs ? "$at" : "$column", "$count");
   return add(
       {.kind = Node::Kind::load,
        .level = Level::pack,
        .type = type,
-       .text = condition.empty() ? text : fmt::format("{} ? ({}) : {}(0)", condition, text, type)});
+       .text = condition.empty() ? text : fmt::format("{} ? ({}) : {}(0)", condition, text, type),
+       .tensor = tensor});
 }
 
 Value Graph::load_pairs(Tensor tensor, int half) {
@@ -62,7 +63,11 @@ Value Graph::load_pairs(Tensor tensor, int half) {
           ? load_source(tensor, "$column + $at", "lesser(2 * $count, kLanes)")
           : fmt::format("2 * $count > kLanes ? ({}) : {}(0)",
                         load_source(tensor, "$column + $at + kLanes", "2 * $count - kLanes"), type);
-  return add({.kind = Node::Kind::load, .level = Level::pack, .type = type, .text = text});
+  return add({.kind = Node::Kind::load,
+              .level = Level::pack,
+              .type = type,
+              .text = text,
+              .tensor = tensor});
 }
 
 std::string Graph::scatter_source(Tensor tensor) {
@@ -84,7 +89,7 @@ void Graph::store(Tensor tensor, Value codes) {
   const std::string test = whole_pack_test(tensor, "$count");
   std::string text = fmt::format("store<{}>({}, $at, $0{})", pack_arguments(tensor),
                                  row_name(tensor), target.is_gpu_form() ? "" : ", is_streamed");
-  if (takes_tail_singly()) {
+  if (has_scalar_tail()) {
     text = fmt::format("is_tail ? store_one<{}>({}, $at, $0) : {}", operand(tensor).bits,
                        row_name(tensor), text);
   } else if (!test.empty()) {
@@ -99,7 +104,8 @@ Value Graph::load_element(Tensor tensor, Value column) {
   return add({.kind = Node::Kind::load,
               .type = bits > 32 ? "u64" : "u32",
               .text = fmt::format("load_element<{}>({}, $0)", bits, row_name(tensor)),
-              .arguments = {column}});
+              .arguments = {column},
+              .tensor = tensor});
 }
 
 void Graph::store_element(Tensor tensor, Value column, Value code) {

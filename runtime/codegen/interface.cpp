@@ -7,7 +7,7 @@
 namespace wavecast::codegen {
 namespace {
 
-stages::ShortDivisor short_form(const Divisor& divisor) {
+stages::ShortDivisor to_short_divisor(const Divisor& divisor) {
   return {.value = static_cast<u32>(divisor.value),
           .multiplier = static_cast<u32>((divisor.multiplier + 0xFFFFFFFF) >> 32),
           .shift = divisor.shift};
@@ -15,7 +15,7 @@ stages::ShortDivisor short_form(const Divisor& divisor) {
 
 }  // namespace
 
-// Each member moves down, so none is overwritten before it is read.
+// Every member moves to a lower or equal offset, so none is overwritten before it is read.
 void Arguments::shorten(size_t operands) const {
   std::byte* next = bytes_ + layout_.geometry;
   const auto append = [&](auto member) {
@@ -28,17 +28,17 @@ void Arguments::shorten(size_t operands) const {
                                .length = all.length,
                                .width = static_cast<u32>(width()),
                                .part_width = static_cast<u32>(all.part_width),
-                               .parts = short_form(all.parts),
+                               .parts = to_short_divisor(all.parts),
                                .rows = static_cast<u32>(all.rows),
                                .blocked_axis = all.blocked_axis,
                                .scale_columns = static_cast<u32>(all.scale_columns),
                                .has_scale_per_column = all.has_scale_per_column,
-                               .rows_per_count = short_form(all.rows_per_count)});
+                               .rows_per_count = to_short_divisor(all.rows_per_count)});
   for (size_t i = 0; i < operands; ++i) {
     append(stages::DenseAccess{.step = static_cast<u32>(access(i).step), .skip = access(i).skip});
   }
   for (size_t axis = 0; axis < kDenseAxes; ++axis) {
-    append(short_form(axis_size(axis)));
+    append(to_short_divisor(axis_size(axis)));
     for (size_t i = 0; i < operands; ++i) append(static_cast<i32>(stride(axis, i)));
   }
 }
@@ -74,7 +74,7 @@ std::string arguments_source(const Interface& interface, const Variant& variant)
         operands, interface.general_axes);
     bytes = layout.axes + interface.general_axes * layout.axis_bytes;
   }
-  // A GPU loads the short form 16 bytes at a time.
+  // An AMD GPU fetches a dense variant's arguments 16 bytes at a time: see fetch_arguments.
   const size_t alignment = variant.is_dense() ? kArgumentAlignment : alignof(u64);
   return fmt::format("struct alignas({}) Args {{\n{}}};\nstatic_assert(sizeof(Args) == {});\n",
                      alignment, members, (bytes + alignment - 1) / alignment * alignment);

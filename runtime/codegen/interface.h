@@ -16,10 +16,10 @@
 
 namespace wavecast::codegen {
 
-// How a kernel walks a tensor.
-enum class Walk : uint8_t {
+// How a kernel accesses a tensor.
+enum class AccessPattern : uint8_t {
   packs,   // a pack at a time, so its layout decides which variant can run
-  scales,  // by any stride, and perhaps with one row for a block of rows
+  scales,  // with any strides; a block of rows may share one row of scales
   single,  // one element for each row at most
 };
 
@@ -28,7 +28,8 @@ struct Operand {
   bool is_output;
   Dtype dtype;
   int bits;  // of an element in memory
-  Walk walk = Walk::packs;
+  AccessPattern pattern = AccessPattern::packs;
+  bool is_broadcast = false;  // a broadcast input cannot alias an output
 };
 
 struct Interface {
@@ -36,13 +37,14 @@ struct Interface {
   std::vector<std::string> scalars;
   bool is_stochastic = false;
   bool is_portable = false;
-  int general_axes = 0;  // the most that count rows, in the general variants
+  int general_axes = 0;  // the most axes that index rows, in the general variants
   int block_rows = 1;    // how many rows share a row of scales
-  int reductions = 0;    // over a whole row, one after the other
+  int reductions = 0;    // how many whole-row reductions run one after another
 
-  // In a GPU's flat variant, whether what is left after the last whole pack gets a workgroup of its
-  // own, with a thread for each element. That needs no loop, and so compiles a quarter faster.
-  [[nodiscard]] bool takes_tail_singly() const {
+  // Whether a GPU's flat variant gives the elements after the last whole pack to an extra
+  // workgroup, one to a thread. That needs no loop, and so compiles a quarter faster. Sub-byte
+  // elements rule it out, since threads would share bytes.
+  [[nodiscard]] bool has_scalar_tail() const {
     return std::ranges::all_of(operands, [](const Operand& each) { return each.bits >= 8; });
   }
 };
@@ -55,14 +57,13 @@ constexpr uint64_t flat_item_width(bool is_gpu_form, int lanes) {
 constexpr int kDenseAxes = 2;
 constexpr size_t kArgumentAlignment = 16;
 
-// The members of the struct `Args`, in order:
+// The byte offsets of the members of the generated struct `Args`, which are, in order:
 //
 //   u64 width;  u8* data[operands];  ScalarArg scalars[];  Counter seed, offset;
 //   Geometry geometry;  Access access[operands];  {Divisor size; i64 strides[operands];} axes[];
 //
-// The axes count rows, from the innermost. A flat variant has just the first line. A dense one has
-// two axes, and the short form of the second line: DenseGeometry, DenseAccess, ShortDivisor and
-// i32.
+// The axes index rows, innermost first. A flat variant has only the first line. A dense variant has
+// two axes, and the second line in 32-bit types: DenseGeometry, DenseAccess, ShortDivisor and i32.
 struct ArgumentLayout {
   size_t scalars = 0;
   size_t counters = 0;
@@ -75,7 +76,7 @@ struct ArgumentLayout {
   explicit ArgumentLayout(const Interface& interface);
 
   // An upper bound on the struct's size.
-  static constexpr size_t most_bytes(size_t operands, size_t scalars, size_t axes) {
+  static constexpr size_t max_bytes(size_t operands, size_t scalars, size_t axes) {
     return sizeof(u64) + operands * (sizeof(u8*) + sizeof(stages::Access)) +
            scalars * sizeof(ScalarArg) + 2 * sizeof(Counter) + sizeof(stages::Geometry) +
            axes * (sizeof(Divisor) + operands * sizeof(i64));
@@ -95,7 +96,7 @@ class Arguments {
   [[nodiscard]] ScalarArg& scalar(size_t index) const {
     return at<ScalarArg>(layout_.scalars)[index];
   }
-  // These two exist only if the kernel is stochastic.
+  // seed() and offset() exist only if the kernel is stochastic.
   [[nodiscard]] Counter& seed() const { return at<Counter>(layout_.counters)[0]; }
   [[nodiscard]] Counter& offset() const { return at<Counter>(layout_.counters)[1]; }
 
@@ -112,8 +113,8 @@ class Arguments {
     return at<i64>(layout_.axes + axis * layout_.axis_bytes + sizeof(Divisor))[operand];
   }
 
-  // Repacks the geometry, access and axes in their 32-bit forms. Of those three, only
-  // geometry().phase may be used afterwards.
+  // Rewrites the geometry, access and axes in place, in a dense variant's 32-bit types. Afterwards
+  // their accessors must not be used, except for geometry().phase, which does not move.
   void shorten(size_t operands) const;
 
  private:

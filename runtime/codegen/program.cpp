@@ -16,15 +16,18 @@ jit::Program write_program(Graph& graph, std::string_view name, std::string_view
   const bool has_small_workgroups =
       variant.addressing == Addressing::flat || variant.threads == ThreadGroup::within_warp ||
       (variant.addressing == Addressing::general && graph.interface.reductions == 0);
+  // Under the smaller launch bound, ptxas would spill registers to fit more blocks.
+  const int launch_bound = has_small_workgroups && !graph.is_short_of_registers()
+                               ? kBlockSize
+                               : stages::kMaxWorkgroupSize;
   const std::string entry = fmt::format("wavecast_{}_{}", name, variant.name);
-  return {
-      .label = fmt::format("{} [{}{}{}]", spec, variant.name,
-                           variant.shape_class.empty() ? "" : ", ", variant.shape_class),
-      .entry = entry,
-      .body = fmt::format("#define WAVECAST_LANES {}\n{}namespace wavecast::stages {{\n{}{}"
-                          "WAVECAST_OP_KERNEL({}, {})\n}}\n",
-                          graph.lanes, includes, arguments_source(graph.interface, variant), run,
-                          entry, has_small_workgroups ? kBlockSize : stages::kLargestWorkgroup)};
+  return {.label = fmt::format("{} [{}{}{}]", spec, variant.name,
+                               variant.shape_class.empty() ? "" : ", ", variant.shape_class),
+          .entry = entry,
+          .body = fmt::format("#define WAVECAST_LANES {}\n{}namespace wavecast::stages {{\n{}{}"
+                              "WAVECAST_OP_KERNEL({}, {})\n}}\n",
+                              graph.lanes, includes, arguments_source(graph.interface, variant),
+                              run, entry, launch_bound)};
 }
 
 }  // namespace wavecast::codegen

@@ -1,3 +1,4 @@
+// Wraps an emitter's output in the includes, argument struct and entry point of a whole kernel.
 #pragma once
 
 #include "jit/program.h"
@@ -5,7 +6,7 @@
 
 namespace wavecast::codegen {
 
-// The whole source of a graph. `name` is part of the kernel's symbol, and `spec` of its label.
+// `name` becomes part of the kernel's symbol, and `spec` part of the program's label.
 jit::Program write_program(Graph& graph, std::string_view name, std::string_view spec);
 
 }  // namespace wavecast::codegen

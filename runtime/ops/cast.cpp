@@ -3,21 +3,17 @@
 namespace wavecast::runtime::cast {
 namespace {
 
-constexpr std::array<Key, kOwnKeys> kKeys = {{
-    {"from", KeyType::format, true, "the input's format"},
-    {"to", KeyType::format, true, "the result's format"},
-    elementwise::kRoundKey,
-    elementwise::kSaturateKey,
-    elementwise::kFromPackedKey,
-    elementwise::kToPackedKey,
-    elementwise::kPortableKey,
-}};
+constexpr auto kKeys = elementwise::common_keys(
+    required_key(
+        {"from", KeyType::format, "the input's format, any of those that 'wavecast info' lists"}),
+    required_key(
+        {"to", KeyType::format, "the result's format, any of those that 'wavecast info' lists"}));
 
 void normalise(Spec& spec) {
   const auto from = spec.get<Dtype>(kFrom);
   const auto to = spec.get<Dtype>(kTo);
   const bool exact = holds_all_of(to, from);
-  elementwise::settle_keys(spec);
+  elementwise::normalise_keys(spec);
   if (exact || (!is_float(from) && !is_float(to))) spec.unset(kRound);
   if (exact && format_of(from).encoding != Encoding::ieee) spec.unset(kSaturate);
 }
@@ -29,18 +25,20 @@ void stages(const Spec& spec, codegen::Graph& graph) {
                       elementwise::rounding_of(spec)));
 }
 
+constexpr std::array kOps{elementwise::elementwise_op({
+    .name = "cast",
+    .help = "each element of x converted to another format, with one rounding",
+    .keys = kKeys,
+    .normalise_keys = normalise,
+    .stages = stages,
+})};
+
 }  // namespace
 
-constinit const Op kOp = {.name = "cast",
-                          .help = "convert each element to another format, rounding once",
-                          .keys = kKeys,
-                          .inputs = elementwise::kOneInput,
-                          .outputs = elementwise::kOneOutput,
-                          .normalise_keys = normalise,
-                          .stages = stages};
+extern "C" constinit const OpList cast_ops = kOps;
 
 Spec spec_for(const TensorView& input, const TensorView& output) {
-  Spec spec(kOp);
+  Spec spec(kOps[0]);
   spec.set(kFrom, input.dtype());
   spec.set(kTo, output.dtype());
   spec.set(kFromPacked, input.is_packed());

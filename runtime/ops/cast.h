@@ -1,6 +1,7 @@
+// The cast op's keys, for wavecast_cast and the tools.
 #pragma once
 
-#include "runtime/ops/elementwise.h"
+#include "runtime/elementwise/elementwise.h"
 
 namespace wavecast::runtime::cast {
 
@@ -9,11 +10,10 @@ using elementwise::output_bits;
 using elementwise::rounding;
 using elementwise::saturates;
 
-extern const Op kOp;
-
-// The spec that these tensors need, with no rounding or saturation chosen yet.
+// A partial spec with these tensors' formats and packing, and no round= or saturate= yet.
 Spec spec_for(const TensorView& input, const TensorView& output);
 
+// The bits that an input element takes in memory.
 int input_bits(const Spec& spec);
 
 }  // namespace wavecast::runtime::cast

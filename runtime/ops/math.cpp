@@ -2,29 +2,29 @@
 
 #include <fmt/format.h>
 
-#include "jit/error.h"
-#include "runtime/ops/elementwise.h"
-
 namespace wavecast::runtime::math {
 namespace {
 
-constexpr std::array<Key, kOwnKeys + 1> kKeys = {{
-    {"from", KeyType::narrow_format, false,
-     "the inputs' format; 'all' is the floats of up to 32 bits"},
-    {"to", KeyType::narrow_format, false,
-     "default: bool for a comparison, else the inputs' format, or f32 if they differ"},
-    elementwise::kRoundKey,
-    elementwise::kSaturateKey,
-    elementwise::kFromPackedKey,
-    elementwise::kToPackedKey,
-    elementwise::kPortableKey,
-    {"fn", KeyType::choice, true, "the function, such as exp or add", kMathFunctionNames},
-}};
+constexpr auto kCommonKeys = elementwise::common_keys(
+    {"from", KeyType::narrow_format,
+     "the format of each input that has no word of its own: a float of up to 32 bits (which is "
+     "what 'all' lists) or, for basic arithmetic and comparisons, f64 or an integer"},
+    {"to", KeyType::narrow_format,
+     "the result's format: a float of up to 32 bits, or any format for a comparison, isnan or "
+     "isinf; f64 and integer inputs allow only the default; default: bool for those tests, else "
+     "the inputs' format, or f32 if they differ"});
+constexpr auto kKeys = join(
+    kCommonKeys, required_key({"fn", KeyType::choice,
+                               "the function, such as exp or add; 'wavecast info' lists them all",
+                               kMathFunctionNames}));
 
 constexpr auto kInputs = std::to_array<TensorDeclaration>({
-    {"x", ShapeRule::broadcast, "the first operand", elementwise::input_format, false},
-    {"y", ShapeRule::broadcast, "the second, if the function has one", elementwise::input_format},
-    {"z", ShapeRule::broadcast, "the third", elementwise::input_format},
+    elementwise::required_input("x", ShapeRule::broadcast,
+                                "the function's first operand; all operands broadcast as in NumPy"),
+    {"y", ShapeRule::broadcast, "the second operand, for a function of two or three",
+     elementwise::input_format},
+    {"z", ShapeRule::broadcast, "the third operand, for fma and fma_clamped",
+     elementwise::input_format},
 });
 
 std::vector<std::string> named_inputs(const Spec& spec) {
@@ -33,14 +33,14 @@ std::vector<std::string> named_inputs(const Spec& spec) {
   return names;
 }
 
-// Those that integers and f64 have too.
+// The functions that also take integers and f64, with no choice of rounding.
 constexpr auto kPlainFunctions = std::to_array<std::string_view>(
     {"add", "sub", "mul", "div", "neg", "abs", "min", "max", "min_nan", "max_nan", "relu", "eq",
      "ne", "lt", "le", "gt", "ge"});
 
-void settle_plain(Spec& spec, Dtype from) {
+void normalise_plain(Spec& spec, Dtype from) {
   const MathFunction& function = function_of(spec);
-  const Dtype to = function.result == Result::truth ? Dtype::boolean : from;
+  const Dtype to = function.result == ResultKind::truth ? Dtype::boolean : from;
   if (spec.get(kTo, to) != to) {
     reject("{} of {} gives {}: cast that to {}", function.name, name_of(from), name_of(to),
            name_of(spec.get<Dtype>(kTo)));
@@ -52,13 +52,13 @@ void settle_plain(Spec& spec, Dtype from) {
   spec.set(kFrom, from);
   spec.set(kTo, to);
   spec.set(kSaturate, false);
-  elementwise::settle_keys(spec);
+  elementwise::normalise_keys(spec);
   spec.unset(kRound);
 }
 
 void check_format(std::string_view key, std::optional<Dtype> dtype) {
   if (!dtype) reject("{} cannot be a scalar: pass a tensor with no axes, or use map", key);
-  if (!is_narrow(*dtype)) {
+  if (!is_math_float(*dtype)) {
     reject(
         "{} is {}, but only basic arithmetic and comparisons take other formats than floats of up "
         "to 32 bits, and then one for all: cast it, or use map, which computes in f32",
@@ -67,18 +67,18 @@ void check_format(std::string_view key, std::optional<Dtype> dtype) {
 }
 
 void normalise(Spec& spec) {
-  const Result result = function_of(spec).result;
+  const ResultKind result = function_of(spec).result;
   elementwise::name_operands(spec, named_inputs(spec));
   const Dtype from = elementwise::common_format(spec);
-  if (!is_narrow(from) && from != Dtype::boolean &&
+  if (!is_math_float(from) && from != Dtype::boolean &&
       std::ranges::count(kPlainFunctions, function_of(spec).name) > 0 &&
       std::ranges::all_of(spec.operands(),
-                          [](const OperandWord& each) { return each.dtype.has_value(); })) {
-    settle_plain(spec, from);
+                          [](const InputFormatWord& each) { return each.dtype.has_value(); })) {
+    normalise_plain(spec, from);
     return;
   }
   bool mixed = false;
-  for (const OperandWord& operand : spec.operands()) {
+  for (const InputFormatWord& operand : spec.operands()) {
     check_format(operand.name, operand.dtype);
     mixed |= operand.dtype != from;
   }
@@ -86,21 +86,21 @@ void normalise(Spec& spec) {
     spec.operands().clear();
     spec.set(kFrom, from);
   }
-  const Dtype to = spec.get(kTo, result == Result::truth ? Dtype::boolean : from);
-  if (result != Result::truth) check_format("the result", to);
+  const Dtype to = spec.get(kTo, result == ResultKind::truth ? Dtype::boolean : from);
+  if (result != ResultKind::truth) check_format("the result", to);
   spec.set(kTo, to);
-  // A function that only picks or tidies its operand has nothing to round, and keeps an Inf.
-  const bool is_exact = result == Result::exact && to == from && to != Dtype::tf32;
+  // A function such as max or floor has nothing to round, and by default keeps an Inf.
+  const bool is_exact = result == ResultKind::exact && to == from && to != Dtype::tf32;
   if (is_exact) spec.set(kSaturate, spec.get(kSaturate, false));
-  elementwise::settle_keys(spec);
-  if (is_exact || result == Result::truth) spec.unset(kRound);
+  elementwise::normalise_keys(spec);
+  if (is_exact || result == ResultKind::truth) spec.unset(kRound);
 }
 
 void stages(const Spec& spec, codegen::Graph& graph) {
   const MathFunction& function = function_of(spec);
   const Dtype from = elementwise::common_format(spec);
   const auto to = spec.get<Dtype>(kTo);
-  // Inputs of several formats meet in f32.
+  // Inputs of different formats are all converted to f32.
   std::vector<codegen::Value> arguments;
   std::vector<std::string> packs;
   for (const std::string& name : named_inputs(spec)) {
@@ -109,7 +109,7 @@ void stages(const Spec& spec, codegen::Graph& graph) {
     arguments.push_back(spec.has(kFrom) ? load_codes(graph, input) : read(graph, input));
   }
   std::string call;
-  if (is_narrow(from)) {
+  if (is_math_float(from)) {
     graph.include_library("evaluate.h");
     graph.include(fmt::format("math/{}", function.header));
     const bool is_stochastic = graph.interface.is_stochastic;
@@ -129,16 +129,19 @@ void stages(const Spec& spec, codegen::Graph& graph) {
               library_call(graph, codegen::codes_type(format_of(to).bits), call, arguments));
 }
 
+constexpr std::array kOps{elementwise::elementwise_op({
+    .name = "math",
+    .help = "a function of the inputs x, y and z: correctly rounded, or within 1 ulp in f32",
+    .keys = kKeys,
+    .operand_help = "the format of one of the inputs x, y and z, as in y=f32; default: from=",
+    .inputs = kInputs,
+    .normalise_keys = normalise,
+    .stages = stages,
+    .named_inputs = named_inputs,
+})};
+
 }  // namespace
 
-constinit const Op kOp = {.name = "math",
-                          .help = "a function of the inputs x, y and z, correctly rounded",
-                          .keys = kKeys,
-                          .operand_help = "the format of x, y or z alone, as in y=f32",
-                          .inputs = kInputs,
-                          .outputs = elementwise::kOneOutput,
-                          .normalise_keys = normalise,
-                          .stages = stages,
-                          .named_inputs = named_inputs};
+extern "C" constinit const OpList math_ops = kOps;
 
 }  // namespace wavecast::runtime::math

@@ -1,45 +1,61 @@
-#include "jit/error.h"
-#include "runtime/ops/rows/rows.h"
+// rmsnorm and layernorm.
+#include "runtime/rows/row_op.h"
 
 namespace wavecast::runtime::rows {
 namespace {
 
-// clang-format off
-constexpr auto kOwnKeys = std::to_array<Key>({
-    {"weight", KeyType::operand, false, "its format, or 'none'; default: x's"},
-    {"residual", KeyType::operand, false, "true, or a format, for an input that is added to x"},
-    {"eps", KeyType::real, false,
-     "default: 1e-6 for rmsnorm, 1e-5 for layernorm; a launch may give another"},
-    {"weight_offset", KeyType::real, false, "is added to the weight: 1 for Gemma"},
-    kStepwiseKey,
+constexpr auto kNormKeys = std::to_array<Key>({
+    {"weight", KeyType::operand,
+     "an input that multiplies the normalised row: its float format, or none; default: x's format"},
+    {"residual", KeyType::operand,
+     "an input that is added to x first, with the sum as another output: their float format, or "
+     "true for x's; default: none"},
+    {"eps", KeyType::real,
+     "the number, 0 or more, added under the square root; a launch may override it with the scalar "
+     "eps; default: 1e-6 for rmsnorm, 1e-5 for layernorm"},
+    {"weight_offset", KeyType::real,
+     "a number added to each weight, such as 1 for Gemma; default: 0"},
+    {"stepwise", KeyType::boolean,
+     "whether to round x + residual and each product to x's format, as Hugging Face's Llama does; "
+     "default: false"},
 });
-// clang-format on
-constexpr std::array kBiasKey{
-    Key{"bias", KeyType::operand, false, "its format, or 'none'; default: x's"}};
-constexpr auto kRmsKeys = join(kCommonKeys, kOwnKeys, kFusionKeys);
-constexpr auto kLayerKeys = join(kCommonKeys, kOwnKeys, kBiasKey, kFusionKeys);
+constexpr Key kBiasKey{"bias", KeyType::operand,
+                       "an input that is added after the weight is applied: its float format, or "
+                       "none; default: x's format"};
+constexpr auto kRmsKeys = keys_with_fusion(kNormKeys);
+constexpr auto kLayerKeys = keys_with_fusion(kNormKeys, kBiasKey);
 
-template <bool Centres>
-void settle_norm(Spec& spec) {
-  settle_fusion(spec);
+template <bool IsLayerNorm>
+void normalise_norm(Spec& spec) {
+  normalise_fusion(spec);
   const auto from = get<Dtype>(spec, "from");
-  settle_operand(spec, "weight", {.usual_format = from, .is_usually_there = true});
-  if (Centres) settle_operand(spec, "bias", {.usual_format = from, .is_usually_there = true});
-  settle_operand(spec, "residual", {.usual_format = from});
+  normalise_operand(spec, "weight", {.default_format = from, .is_present_by_default = true});
+  if (IsLayerNorm) {
+    normalise_operand(spec, "bias", {.default_format = from, .is_present_by_default = true});
+  }
+  normalise_operand(spec, "residual", {.default_format = from});
   for (const char* name : {"weight", "bias", "residual"}) require_float(spec, name);
-  drop_if(spec, "stepwise", false);
-  drop_if_real(spec, "weight_offset", 0);
-  if (!operand_format(spec, "weight")) refuse(spec, {"weight_offset"}, "a norm with a weight");
-  const float eps = real(spec, "eps", Centres ? 1e-5F : 1e-6F);
-  if (eps < 0) reject("eps is {}, but cannot be negative", eps);
-  spec.set_real(index_of(spec, "eps"), eps);
+  drop_default(spec, "stepwise", false);
+  drop_default_real(spec, "weight_offset", 0);
+  if (!operand_format(spec, "weight")) {
+    reject_if_set(spec, {"weight_offset"}, "a norm with a weight");
+  }
+  set_default_real(spec, "eps", IsLayerNorm ? 1e-5F : 1e-6F);
+  if (real(spec, "eps") < 0) reject("eps is {}, but cannot be negative", real(spec, "eps"));
 }
 
-constexpr std::array kWeightInput{optional_input("weight", ShapeRule::broadcast, "the gain")};
-constexpr std::array kBiasInput{optional_input("bias", ShapeRule::broadcast, "is added last")};
-constexpr std::array kResidualInput{optional_input("residual", ShapeRule::result, "is added to x")};
-constexpr std::array kResidualOutput{
-    TensorDeclaration{"residual", ShapeRule::result, "x + residual", operand_format}};
+constexpr auto kWeightInput = optional_input(
+    "weight", ShapeRule::broadcast,
+    "the factors that multiply the normalised x, and broadcast to it; absent with weight=none");
+constexpr auto kBiasInput =
+    optional_input("bias", ShapeRule::broadcast,
+                   "the numbers that are added last, and broadcast to x; absent with bias=none");
+constexpr auto kResidualInput =
+    optional_input("residual", ShapeRule::result,
+                   "with residual=, a tensor of x's shape that is added to x before normalising");
+constexpr TensorDeclaration kResidualOutput{
+    "residual", ShapeRule::result,
+    "with residual=, the sum x + residual; it may overwrite the input residual", operand_format};
 constexpr auto kRmsInputs = join(kX, kWeightInput, kResidualInput, kScaleInputs, kValidRows);
 constexpr auto kLayerInputs =
     join(kX, kWeightInput, kBiasInput, kResidualInput, kScaleInputs, kValidRows);
@@ -48,74 +64,79 @@ constexpr auto kNormOutputs = join(kResult, kScaleOutputs, kResidualOutput, kUnq
 std::optional<ScalarRule> eps_rule(const Spec& spec, std::string_view name) {
   return ScalarRule{real(spec, name), not_negative()};
 }
-constexpr auto kNormScalars =
-    join(std::array{ScalarDeclaration{"eps", "replaces the spec's eps", eps_rule}}, kScaleScalars);
+constexpr ScalarDeclaration kEps{
+    "eps",
+    "the number, 0 or more, added under the square root; default: the spec's eps=", eps_rule};
+constexpr auto kNormScalars = join(kEps, kScaleScalars);
 
 // h / sqrt(mean(h^2) + eps)
 Value divide_by_rms(Graph& graph, Value h) {
-  const Value squares = graph.reduce_row(Reduction::sum, graph.floats("$0 * $0", h));
+  const Value squares = graph.reduce_row(Reduction::sum, graph.floats("$0 * $0", {h}));
   const Value factor =
-      graph.real("inverse_deviation($0 / $1, $2)", squares, graph.length(), graph.scalar("eps"));
-  return graph.floats("$0 * $1", h, factor);
+      graph.real("inverse_deviation($0 / $1, $2)", {squares, graph.length(), graph.scalar("eps")});
+  return graph.floats("$0 * $1", {h, factor});
 }
 
-// (h - mean(h)) / sqrt(variance(h) + eps)
+// (h - mean(h)) / sqrt(variance(h) + eps), by the corrected two-pass algorithm: the second pass
+// also sums the centred values, which gives the rounding error of the first pass's mean.
 Value standardise(Graph& graph, Value h) {
-  const auto mean_of = [&](Value sum) { return graph.real("$0 / $1", sum, graph.length()); };
-  const Value rest = graph.floats("$0 - $1", h, mean_of(graph.reduce_row(Reduction::sum, h)));
+  const auto mean_of = [&](Value sum) { return graph.real("$0 / $1", {sum, graph.length()}); };
+  const Value centred = graph.floats("$0 - $1", {h, mean_of(graph.reduce_row(Reduction::sum, h))});
   const std::vector<Value> sums = graph.merge_tiles(
-      "SumOfTiles", {graph.reduce_tile(Reduction::sum, rest),
-                     graph.reduce_tile(Reduction::sum, graph.floats("$0 * $0", rest))});
-  const Value drift = mean_of(sums[0]);
-  const Value variance = graph.real("variance_about($0, $1)", mean_of(sums[1]), drift);
-  const Value factor = graph.real("inverse_deviation($0, $1)", variance, graph.scalar("eps"));
-  return graph.floats("($0 - $1) * $2", rest, drift, factor);
+      "SumOfTiles", {graph.reduce_tile(Reduction::sum, centred),
+                     graph.reduce_tile(Reduction::sum, graph.floats("$0 * $0", {centred}))});
+  const Value mean_error = mean_of(sums[0]);
+  const Value variance = graph.real("corrected_variance($0, $1)", {mean_of(sums[1]), mean_error});
+  const Value factor = graph.real("inverse_deviation($0, $1)", {variance, graph.scalar("eps")});
+  return graph.floats("($0 - $1) * $2", {centred, mean_error, factor});
 }
 
-template <bool Centres>
+template <bool IsLayerNorm>
 void norm_stages(const Spec& spec, Graph& graph) {
   graph.include("ops/norm.h");
   Value h = read(graph, graph.input("x"));
   if (has(spec, "residual")) {
-    h = graph.floats("$0 + $1", h, read(graph, graph.input("residual")));
+    h = graph.floats("$0 + $1", {h, read(graph, graph.input("residual"))});
     const codegen::Tensor sum = graph.output("residual");
-    write(graph, sum, h, codegen::Rounding::usual_for(graph.operand(sum).dtype));
-    h = end_step(spec, graph, h);
+    write(graph, sum, h, codegen::Rounding::default_for(graph.operand(sum).dtype));
+    h = round_if_stepwise(spec, graph, h);
   }
-  Value y = end_step(spec, graph, Centres ? standardise(graph, h) : divide_by_rms(graph, h));
+  Value y =
+      round_if_stepwise(spec, graph, IsLayerNorm ? standardise(graph, h) : divide_by_rms(graph, h));
   if (operand_format(spec, "weight")) {
     const Value weight =
         add_constant(graph, read(graph, graph.input("weight")), real(spec, "weight_offset"));
-    y = end_step(spec, graph, graph.floats("$0 * $1", y, weight));
+    y = round_if_stepwise(spec, graph, graph.floats("$0 * $1", {y, weight}));
   }
   if (operand_format(spec, "bias")) {
-    y = graph.floats("$0 + $1", y, read(graph, graph.input("bias")));
+    y = graph.floats("$0 + $1", {y, read(graph, graph.input("bias"))});
   }
   write_result(spec, graph, y);
 }
 
+template <bool IsLayerNorm>
+constexpr Op norm_op(std::string_view name, std::string_view help) {
+  return row_op(
+      {.name = name,
+       .help = help,
+       .keys = IsLayerNorm ? std::span<const Key>(kLayerKeys) : kRmsKeys,
+       .inputs = IsLayerNorm ? std::span<const TensorDeclaration>(kLayerInputs) : kRmsInputs,
+       .outputs = kNormOutputs,
+       .scalars = kNormScalars,
+       .normalise_keys = normalise_norm<IsLayerNorm>,
+       .stages = norm_stages<IsLayerNorm>,
+       .reductions = IsLayerNorm ? 2 : 1});
+}
+
+constexpr std::array kNormOps{
+    norm_op<false>("rmsnorm",
+                   "x / sqrt(mean(x^2) + eps) * weight along the last axis, optionally quantised"),
+    norm_op<true>("layernorm",
+                  "(x - mean(x)) / sqrt(variance(x) + eps) * weight + bias along the last axis, "
+                  "optionally quantised")};
+
 }  // namespace
 
-constinit const Op kRmsNorm = {
-    .name = "rmsnorm",
-    .help = "x / sqrt(mean(x^2) + eps) * weight, by rows, and then perhaps quantize",
-    .keys = kRmsKeys,
-    .inputs = kRmsInputs,
-    .outputs = kNormOutputs,
-    .scalars = kNormScalars,
-    .normalise_keys = settle_norm<false>,
-    .stages = norm_stages<false>,
-    .rows = [](const Spec& /*spec*/) { return Rows{.reductions = 1}; }};
-
-constinit const Op kLayerNorm = {
-    .name = "layernorm",
-    .help = "rmsnorm of x - mean(x), plus bias",
-    .keys = kLayerKeys,
-    .inputs = kLayerInputs,
-    .outputs = kNormOutputs,
-    .scalars = kNormScalars,
-    .normalise_keys = settle_norm<true>,
-    .stages = norm_stages<true>,
-    .rows = [](const Spec& /*spec*/) { return Rows{.reductions = 2}; }};
+extern "C" constinit const OpList norm_ops = kNormOps;
 
 }  // namespace wavecast::runtime::rows

@@ -1,12 +1,21 @@
-#include "runtime/ops/rows/quantizer.h"
-#include "runtime/ops/rows/rows.h"
-#include "runtime/ops/rows/scale_stages.h"
+// quantize and dequantize. Their keys and the quantiser are in runtime/rows, since other ops fuse
+// with them.
+#include "runtime/rows/quantizer.h"
+#include "runtime/rows/row_op.h"
+#include "runtime/rows/scale_stages.h"
 
 namespace wavecast::runtime::rows {
 namespace {
 
-constexpr auto kQuantizeKeys = join(kCommonKeys, scale_keys(true), kRecipeKeys);
-constexpr auto kDequantizeKeys = join(kCommonKeys, scale_keys(true));
+constexpr auto kQuantizeKeys =
+    join(common_keys(kFloatInputHelp,
+                     "the quantised format: any fp8, fp6 or fp4, or an integer of up to 16 bits; "
+                     "default: e4m3fn, or e2m1 for nvfp4"),
+         scale_keys(true), kRecipeKeys);
+constexpr auto kDequantizeKeys = join(
+    common_keys("the quantised format of x: any fp8, fp6 or fp4, or an integer of up to 32 bits",
+                "the result's format, a float; default: f32"),
+    scale_keys(true));
 
 constexpr auto kQuantizeInputs = join(kX, kScaleInputs, kValidRows);
 constexpr auto kQuantizeOutputs = join(kResult, kScaleOutputs);
@@ -16,42 +25,39 @@ void quantize_stages(const Spec& spec, Graph& graph) {
 }
 
 void dequantize_stages(const Spec& spec, Graph& graph) {
-  const Quantization recipe(spec);
-  graph.set_run(recipe.run());
+  const Quantization quantization(spec);
+  graph.set_run(quantization.run());
   Value x = read(graph, graph.input("x"));
   if (has(spec, "zero_point")) {
-    x = graph.floats("$0 - $1", x, read_given(graph, recipe, "zero_point"));
+    x = graph.floats("$0 - $1", {x, read_given(graph, quantization, "zero_point")});
   }
-  Value scale = read_given(graph, recipe, "scale");
-  if (recipe.rules().has_global_scale) {
-    scale = graph.real("$0 * $1", scale, read_global_scale(graph));
+  Value scale = read_given(graph, quantization, "scale");
+  if (quantization.rules().has_global_scale) {
+    scale = graph.real("$0 * $1", {scale, read_global_scale(graph)});
   }
-  write(graph, graph.output("x"), graph.floats("$0 * $1", x, scale), result_rounding(spec));
+  write(graph, graph.output("x"), graph.floats("$0 * $1", {x, scale}), result_rounding(spec));
 }
 
-Rows rows_of_elements(const Spec& /*spec*/) { return {}; }
+constexpr std::array kQuantizeOps{
+    row_op({.name = "quantize",
+            .help = "x / scale, rounded and saturated to a narrow format, with scales that are "
+                    "computed or given",
+            .keys = kQuantizeKeys,
+            .inputs = kQuantizeInputs,
+            .outputs = kQuantizeOutputs,
+            .scalars = kScaleScalars,
+            .normalise_keys = normalise_quantize,
+            .stages = quantize_stages}),
+    row_op({.name = "dequantize",
+            .help = "(x - zero_point) * scale, from a quantised format to floats",
+            .keys = kDequantizeKeys,
+            .inputs = kQuantizeInputs,
+            .scalars = kGivenScalars,
+            .normalise_keys = normalise_dequantize,
+            .stages = dequantize_stages})};
 
 }  // namespace
 
-constinit const Op kQuantize = {
-    .name = "quantize",
-    .help = "scale x down to narrow elements, with scales that are given or computed",
-    .keys = kQuantizeKeys,
-    .inputs = kQuantizeInputs,
-    .outputs = kQuantizeOutputs,
-    .scalars = kScaleScalars,
-    .normalise_keys = settle_quantize,
-    .stages = quantize_stages,
-    .rows = rows_of_elements};
-
-constinit const Op kDequantize = {.name = "dequantize",
-                                  .help = "(x - zero_point) * scale",
-                                  .keys = kDequantizeKeys,
-                                  .inputs = kQuantizeInputs,
-                                  .outputs = kResult,
-                                  .scalars = kGivenScalars,
-                                  .normalise_keys = settle_dequantize,
-                                  .stages = dequantize_stages,
-                                  .rows = rows_of_elements};
+extern "C" constinit const OpList quantize_ops = kQuantizeOps;
 
 }  // namespace wavecast::runtime::rows

@@ -1,5 +1,4 @@
-#include "jit/error.h"
-#include "runtime/ops/rows/rows.h"
+#include "runtime/rows/row_op.h"
 
 namespace wavecast::runtime::rows {
 namespace {
@@ -7,37 +6,35 @@ namespace {
 constexpr auto kFunctions = std::to_array<std::string_view>(
     {"sum", "mean", "min", "max", "absmax", "min_nan", "max_nan", "absmax_nan"});
 
-// clang-format off
-constexpr auto kReduceKeys = join(kCommonKeys, std::to_array<Key>({
-    {"fn", KeyType::choice, true,
-     "sum, mean, min, max or absmax; min_nan, max_nan or absmax_nan to keep a NaN", kFunctions},
-    {"axis", KeyType::integer, false, "default: -1, the last"},
-    {"keepdims", KeyType::boolean, false, "true to keep that axis, with size 1"},
-}));
-// clang-format on
+constexpr auto kReductionKeys = std::to_array<Key>({
+    required_key({"fn", KeyType::choice,
+                  "the reduction: sum or mean; min, max or absmax, which ignore NaN; or min_nan, "
+                  "max_nan or absmax_nan, which propagate it",
+                  kFunctions}),
+    {"axis", KeyType::integer,
+     "the axis to reduce, counted from the end if negative; default: -1, the last"},
+    {"keepdims", KeyType::boolean,
+     "whether the result keeps the reduced axis, with size 1; default: false"},
+});
+constexpr auto kReduceKeys = join(kCommonKeys, kReductionKeys);
 
-void settle_reduce(Spec& spec) {
-  const Dtype to = get(spec, "to", get<Dtype>(spec, "from"));
-  set(spec, "to", to);
-  for (const char* name : {"from", "to"}) require_float(spec, name);
+void normalise_reduce(Spec& spec) {
+  normalise_float_keys(spec);
+  const auto to = get<Dtype>(spec, "to");
   if (width_of(to, get(spec, "to_packed", true)) < 8) {
     reject("the results cannot be packed {}: give a wider to=, or to_packed=false", name_of(to));
   }
-  settle_common_keys(spec);
-  drop_if(spec, "axis", -1);
-  drop_if(spec, "keepdims", false);
+  drop_default(spec, "axis", -1);
+  drop_default(spec, "keepdims", false);
 }
 
-constexpr auto kReduceInputs = join(kX, kValidRows);
-
-Rows reduce_rows(const Spec& spec) {
-  return {.results = Results::one_per_row,
+RowTraversal reduce_rows(const Spec& spec) {
+  return {.results = RowResults::one_per_row,
           .axis = get(spec, "axis", -1),
-          .keeps_axis = has(spec, "keepdims"),
-          .reductions = 1};
+          .keeps_axis = has(spec, "keepdims")};
 }
 
-// A minimum is the opposite of the maximum of the opposites.
+// Takes an integer maximum of keys that sort as the floats do. min(x) is found as -max(-x).
 Value find_extreme(Graph& graph, Value x, std::string_view function) {
   graph.include("ops/reduce.h");
   const std::string_view flip = function.starts_with("min") ? " ^ kSignBit" : "";
@@ -49,7 +46,7 @@ Value find_extreme(Graph& graph, Value x, std::string_view function) {
                   {x});
   return graph.real(fmt::format("as_float(($1 == 0 ? {} : bits_of_key($0)){})",
                                 is_magnitude ? "0" : "kSignBit | kInfinityBits", flip),
-                    graph.reduce_row(Reduction::maximum, keys), graph.length());
+                    {graph.reduce_row(Reduction::maximum, keys), graph.length()});
 }
 
 void reduce_stages(const Spec& spec, Graph& graph) {
@@ -57,20 +54,23 @@ void reduce_stages(const Spec& spec, Graph& graph) {
   const Value x = read(graph, graph.input("x"));
   const Value result = function == "sum" || function == "mean"
                            ? graph.real(function == "sum" ? "$1 == 0 ? 0 : $0" : "$0 / $1",
-                                        graph.reduce_row(Reduction::sum, x), graph.length())
+                                        {graph.reduce_row(Reduction::sum, x), graph.length()})
                            : find_extreme(graph, x, function);
   write_element(graph, graph.output("x"), graph.column(Level::row), result, result_rounding(spec));
 }
 
+constexpr std::array kReduceOps{row_op({
+    .name = "reduce",
+    .help = "the sum, mean, minimum, maximum or largest magnitude along an axis",
+    .keys = kReduceKeys,
+    .normalise_keys = normalise_reduce,
+    .stages = reduce_stages,
+    .reductions = 1,
+    .rows = reduce_rows,
+})};
+
 }  // namespace
 
-constinit const Op kReduce = {.name = "reduce",
-                              .help = "a sum, mean or extreme along an axis",
-                              .keys = kReduceKeys,
-                              .inputs = kReduceInputs,
-                              .outputs = kResult,
-                              .normalise_keys = settle_reduce,
-                              .stages = reduce_stages,
-                              .rows = reduce_rows};
+extern "C" constinit const OpList reduce_ops = kReduceOps;
 
 }  // namespace wavecast::runtime::rows

@@ -1,68 +1,72 @@
-#include "runtime/ops/rows/rows.h"
+#include "runtime/rows/row_op.h"
 
 namespace wavecast::runtime::rows {
 namespace {
 
-constexpr auto kSoftmaxKeys = join(
-    kCommonKeys, std::to_array<Key>({{"axis", KeyType::integer, false, "default: -1, the last"}}));
+constexpr Key kAxisKey{
+    "axis", KeyType::integer,
+    "the axis to normalise along, counted from the end if negative; default: -1, the last"};
+constexpr auto kSoftmaxKeys = join(kCommonKeys, kAxisKey);
 
-void settle_softmax(Spec& spec) {
-  set(spec, "to", get(spec, "to", get<Dtype>(spec, "from")));
-  for (const char* name : {"from", "to"}) require_float(spec, name);
-  settle_common_keys(spec);
-  drop_if(spec, "axis", -1);
+void normalise_softmax(Spec& spec) {
+  normalise_float_keys(spec);
+  drop_default(spec, "axis", -1);
 }
 
-constexpr auto kSoftmaxInputs = join(kX, kValidRows);
+RowTraversal softmax_rows(const Spec& spec) { return {.axis = get(spec, "axis", -1)}; }
 
-Rows softmax_rows(const Spec& spec) { return {.axis = get(spec, "axis", -1), .reductions = 1}; }
-
-Value powers_under(Graph& graph, Value x, Value peak) {
-  return graph.floats("powers_under($0, $1)", x, peak);
+// exp(x - maximum)
+Value shifted_exp(Graph& graph, Value x, Value maximum) {
+  return graph.floats("exp_minus_max($0, $1)", {x, maximum});
 }
 
-// The row's greatest element, and its sum of powers under that.
-std::vector<Value> peak_and_sum(Graph& graph, Value x) {
+struct SoftmaxStatistics {
+  Value maximum;  // of the row
+  Value sum;      // of exp(x - maximum)
+};
+
+// One pass, as in online softmax: each tile sums under its own maximum, and merging rescales.
+SoftmaxStatistics find_statistics(Graph& graph, Value x) {
   graph.include("ops/softmax.h");
-  const Value peak = graph.real("finite_peak($0)", graph.reduce_tile(Reduction::maximum, x));
-  const Value sum = graph.reduce_tile(Reduction::sum, powers_under(graph, x, peak));
-  return graph.merge_tiles("SoftmaxOfTiles", {peak, sum});
+  const Value maximum = graph.real("finite_max($0)", {graph.reduce_tile(Reduction::maximum, x)});
+  const Value sum = graph.reduce_tile(Reduction::sum, shifted_exp(graph, x, maximum));
+  const std::vector<Value> merged = graph.merge_tiles("SoftmaxOfTiles", {maximum, sum});
+  return {merged[0], merged[1]};
 }
 
 void softmax_stages(const Spec& spec, Graph& graph) {
   const Value x = read(graph, graph.input("x"));
-  const std::vector<Value> row = peak_and_sum(graph, x);
-  const Value powers = powers_under(graph, x, row[0]);
-  graph.keep(powers);
-  write_result(spec, graph, graph.floats("$0 * $1", powers, graph.real("1 / $0", row[1])));
+  const SoftmaxStatistics row = find_statistics(graph, x);
+  const Value exponentials = shifted_exp(graph, x, row.maximum);
+  graph.keep(exponentials);
+  write_result(spec, graph,
+               graph.floats("$0 * $1", {exponentials, graph.real("1 / $0", {row.sum})}));
 }
 
 void log_softmax_stages(const Spec& spec, Graph& graph) {
   const Value x = read(graph, graph.input("x"));
-  const std::vector<Value> row = peak_and_sum(graph, x);
+  const SoftmaxStatistics row = find_statistics(graph, x);
   graph.include("math/log.h");
-  const Value log = graph.real("math::Log::at($0)", row[1]);
-  write_result(spec, graph, graph.floats("($0 - $1) - $2", x, row[0], log));
+  const Value log = graph.real("math::Log::at($0)", {row.sum});
+  write_result(spec, graph, graph.floats("($0 - $1) - $2", {x, row.maximum, log}));
 }
+
+constexpr Op softmax_op(std::string_view name, std::string_view help, decltype(Op::stages) stages) {
+  return row_op({.name = name,
+                 .help = help,
+                 .keys = kSoftmaxKeys,
+                 .normalise_keys = normalise_softmax,
+                 .stages = stages,
+                 .reductions = 1,
+                 .rows = softmax_rows});
+}
+
+constexpr std::array kSoftmaxOps{
+    softmax_op("softmax", "exp(x) / sum(exp(x)) along an axis", softmax_stages),
+    softmax_op("log_softmax", "x - log(sum(exp(x))) along an axis", log_softmax_stages)};
 
 }  // namespace
 
-constinit const Op kSoftmax = {.name = "softmax",
-                               .help = "exp(x) / sum(exp(x)) along an axis",
-                               .keys = kSoftmaxKeys,
-                               .inputs = kSoftmaxInputs,
-                               .outputs = kResult,
-                               .normalise_keys = settle_softmax,
-                               .stages = softmax_stages,
-                               .rows = softmax_rows};
-
-constinit const Op kLogSoftmax = {.name = "log_softmax",
-                                  .help = "x - log(sum(exp(x))) along an axis",
-                                  .keys = kSoftmaxKeys,
-                                  .inputs = kSoftmaxInputs,
-                                  .outputs = kResult,
-                                  .normalise_keys = settle_softmax,
-                                  .stages = log_softmax_stages,
-                                  .rows = softmax_rows};
+extern "C" constinit const OpList softmax_ops = kSoftmaxOps;
 
 }  // namespace wavecast::runtime::rows

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "runtime/op.h"
+#include "runtime/spec/op.h"
 
 namespace wavecast::runtime::to_fnuz {
 
-extern const Op kOp;
-
-// Whether it takes scales in that format.
+// True if to_fnuz accepts scales in this format.
 constexpr bool can_double(Dtype dtype) {
   return dtype == Dtype::f32 || dtype == Dtype::bf16 || dtype == Dtype::f16 || dtype == Dtype::e8m0;
 }

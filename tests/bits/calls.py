@@ -1,7 +1,7 @@
 """Runs one case of a spec."""
 
 import numpy as np
-from formats import BY_DTYPE, bits_of, code_dtype, with_one_nan
+from formats import BY_DTYPE, bits_of, code_dtype, with_canonical_nans
 from inputs import TILES, Tensor, arguments_of
 from layouts import PACKED_LAYOUTS, lay_out
 from specs import formats_of, parse
@@ -18,7 +18,7 @@ def call(op, arguments):
 
 
 def run_case(spec, case, device):
-    """The results as dense NumPy arrays, in which all NaNs are alike."""
+    """The results as dense NumPy arrays, with canonical NaNs."""
     op, keys = parse(spec)
     arguments = {
         name: device.upload(value, name) if isinstance(value, Tensor) else value
@@ -29,7 +29,7 @@ def run_case(spec, case, device):
     if case.out != "new" or "valid_rows" in keys:
         out = _outputs(op, keys, case, arguments, results, device)
         results = call(op, arguments | {"out": out})
-    return [with_one_nan(device.download(each)) for each in results]
+    return [with_canonical_nans(device.download(each)) for each in results]
 
 
 def _outputs(op, keys, case, arguments, results, device):

@@ -6,11 +6,12 @@ from draws import Draws
 from layouts import LAYOUTS
 from specs import USUAL, parse
 
-# Each has a digest of its own. The GPU form is slow on a CPU, so the tests give it the small cases.
+# A spec has a digest for each size. The GPU form is slow on a CPU, so it gets only the small cases.
 SIZES = ["small", "large"]
 
 ELEMENTWISE = ("cast", "math", "map", "to_fnuz")
 GATED = ("silu_mul", "gelu_mul")
+# The names of functions in values.py.
 VALUES = ["normal", "magnitudes", "specials", "ties", "finite_bits", "bits"]
 WIDTHS = {
     "small": [1, 7, 8, 32, 33, 64, 96, 128, 200, 256, 512, 576],
@@ -19,14 +20,14 @@ WIDTHS = {
         *(16384, 16385, 32768, 40000),
     ],
 }
-# About as many as each case has.
+# The approximate number of elements in a case.
 ELEMENTS = {"small": 3000, "large": 60000}
 # A spec with no other keys than these is tried at every width.
 _USUAL_KEYS = {"from", "to", "fn", "scheme", "scale", "residual", "y", "approximate", "axis"}
 
 
 class Case(NamedTuple):
-    # Of the result, or for reduce of x. The op's axis is last here, wherever the spec puts it.
+    # The result's shape, or x's for reduce. The op's axis is last here, wherever the spec puts it.
     shape: tuple[int, ...]
     values: str
     layout: str = "dense"
@@ -66,7 +67,7 @@ def cases_of(spec, size):
 
 
 def _extreme_cases(draws, op, keys, is_usual):
-    """Cases that are chosen, not drawn: every code, one row, and very many rows."""
+    """Cases that random shapes would miss: every code, one row, and very many rows."""
     cases = [Case((1, draws.pick([4096, 7168, 16384, 40000, 131072])), "normal")]
     if op in (*ELEMENTWISE, *GATED, "quantize", "dequantize"):
         cases += [Case((64, 1024), "every_code"), Case((66, 1001), "every_code")]
@@ -75,7 +76,7 @@ def _extreme_cases(draws, op, keys, is_usual):
     if is_usual:
         cases += [Case((300, 4096), "magnitudes"), Case((20000, draws.pick([8, 32])), "normal")]
     if op == "reduce" or (op.endswith("softmax") and "axis" in keys):
-        # With axis=0 these are 40000 x 64 and 8 x 5000, and so on.
+        # axis=0 transposes these shapes, to 40000 x 64, 8 x 5000 and so on.
         cases += [Case((64, 40000), "normal"), Case((5000, 8), "specials")]
         cases += [Case((48, 16385), "specials"), Case((1000, 513), "magnitudes")]
     return cases

@@ -11,7 +11,8 @@ To find the elements that differ, save one build's results and run the other aga
     PYTHONPATH=RELEASE/python python tests/bits/check.py 'silu_mul from=f16' --save /tmp/old
     python tests/bits/check.py 'silu_mul from=f16' --against /tmp/old
 
-After a change to the sample, make its digests anew with the released build, never a later one:
+The sample is the specs of specs.py, each run on the cases of cases.py. After a change to it,
+regenerate its digests with the released build, never a later one:
 
     PYTHONPATH=RELEASE/python python tests/bits/check.py --write
 """

@@ -5,7 +5,7 @@ from formats import BY_DTYPE, DTYPES, bits_of, dtype_of
 
 
 class UnsupportedError(Exception):
-    """The device's library of arrays cannot express this call."""
+    """The device's array library cannot express this call."""
 
 
 class NumPyDevice:

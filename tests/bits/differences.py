@@ -25,7 +25,7 @@ def describe_difference(spec, case, old_results, new_results):
 
 
 def _inputs(spec, case, shape):
-    """Those that have an element for each of a result's."""
+    """The inputs that correspond element by element to a result of this shape."""
     found = {}
     for name, value in arguments_of(spec, case).items():
         if not isinstance(value, Tensor):

@@ -1,6 +1,6 @@
 """Digests of results, and the files under tests/golden/bits that hold the released ones.
 
-A line of such a file is digests, a tab, and the name of what they are of.
+Each line of such a file has one or more digests, a tab, and the spec or call that they belong to.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ class Digest:
         self._hash = hashlib.sha256()
 
     def add(self, arrays):
-        """The arrays are from `with_one_nan`."""
+        """The arrays have to be dense, with canonical NaNs."""
         for array in arrays:
             self._hash.update(str(array.shape).encode())
             self._hash.update(array.reshape(-1).view(np.uint8))

@@ -7,7 +7,7 @@ import numpy as np
 
 
 class Draws:
-    """A stream that is seeded by a name.
+    """A random generator that is seeded by a name.
 
     NumPy guarantees a bit generator's raw output, but not that of its distributions.
     """

@@ -27,7 +27,7 @@ DTYPES = {
 BY_DTYPE = {dtype: name for name, dtype in DTYPES.items() if name != "tf32"}
 
 # For each format with several NaNs, the largest code that is positive and not a NaN.
-LAST_NUMBER = {
+LAST_NON_NAN = {
     "f64": 0x7FF0 << 48,
     "f32": 0x7F80 << 16,
     "tf32": 0x7F80 << 16,
@@ -83,11 +83,11 @@ def pack(codes, name):
     return np.packbits(bits.reshape(*codes.shape[:-1], -1), axis=-1, bitorder="little")
 
 
-def with_one_nan(array):
-    """A dense copy in which every NaN has the same sign and payload."""
+def with_canonical_nans(array):
+    """A contiguous copy in which every NaN has the same sign and payload."""
     name = BY_DTYPE[array.dtype.name]
     codes = np.array(array.view(code_dtype(name)), order="C")
-    if name in LAST_NUMBER:
+    if name in LAST_NON_NAN:
         magnitude = codes.dtype.type(2 ** (bits_of(name) - 1) - 1)
-        codes[(codes & magnitude) > codes.dtype.type(LAST_NUMBER[name])] = magnitude
+        codes[(codes & magnitude) > codes.dtype.type(LAST_NON_NAN[name])] = magnitude
     return codes.view(array.dtype)

@@ -18,7 +18,7 @@ TILES = {"aiter": (256, 8), "nvidia": (128, 4)}
 
 
 class Tensor(NamedTuple):
-    """The format of packed elements is "u8"."""
+    """An input as the codes of its elements. Packed elements are held as bytes, of format "u8"."""
 
     format: str
     codes: np.ndarray
@@ -69,14 +69,14 @@ class _Inputs:
         if self.scheme:
             arguments |= self._scales()
         if "valid_rows" in self.keys:
-            arguments["valid_rows"] = self._counts()
+            arguments["valid_rows"] = self._valid_rows()
         if self.keys.get("round") == "stochastic":
             arguments["seed"] = self.draws.pick([0, 42, 2**63 + 5])
             arguments["offset"] = self.draws.pick([0, 1001, 2**32 - 100])
         return arguments
 
     def _codes(self, name, kind=None, shape=None):
-        """Values of that kind, in rows that run along the op's axis."""
+        """Codes from the function `kind` of values.py, in rows that run along the op's axis."""
         kind, shape = kind or self.case.values, list(shape or self.shape)
         width = shape.pop(self.axis)
         flat = (math.prod(shape), width)
@@ -89,11 +89,11 @@ class _Inputs:
             codes = values.short_mantissas(self.draws, name, flat)
         return np.moveaxis(codes.reshape(*shape, width), -1, self.axis)
 
-    def _partner_codes(self, name, shape=None):
-        """For a second operand. It is tame beside extreme values, so as not to hide them."""
-        is_tame = self.case.values in ("every_code", "bits", "finite_bits")
-        is_tame |= self.case.values == "magnitudes" and self.draws.chance(50)
-        return self._codes(name, "normal" if is_tame else None, shape)
+    def _second_operand_codes(self, name, shape=None):
+        """Ordinary values if those of x are extreme, so as not to mask the effect of x."""
+        is_ordinary = self.case.values in ("every_code", "bits", "finite_bits")
+        is_ordinary |= self.case.values == "magnitudes" and self.draws.chance(50)
+        return self._codes(name, "normal" if is_ordinary else None, shape)
 
     def _tensor(self, name, codes, layout=None):
         layout = layout or self.case.layout
@@ -118,7 +118,7 @@ class _Inputs:
 
     def _gated(self):
         name = self.keys.get("y", self.source)
-        gate, up = self._codes(self.source), self._partner_codes(name)
+        gate, up = self._codes(self.source), self._second_operand_codes(name)
         if "y" in self.keys:
             return {"x": self._tensor(self.source, gate), "y": self._tensor(name, up)}
         both = np.stack([gate, up], -1 if "interleaved" in self.keys else -2)
@@ -137,7 +137,7 @@ class _Inputs:
             layout = self.draws.pick([self.case.layout, "dense"])
             tensors[operand] = self._tensor(name, self._codes(name, kind, shape), layout)
         if name := self.keys.get("residual"):
-            tensors["residual"] = self._tensor(name, self._partner_codes(name))
+            tensors["residual"] = self._tensor(name, self._second_operand_codes(name))
         return tensors
 
     def _scales(self):
@@ -168,7 +168,7 @@ class _Inputs:
             element = self.source if self.op == "dequantize" else self.target
             typical = 1 if stored == "e4m3fn" else 4 / float(limits(element).max)
             codes = encode((np.abs(self.draws.normal(flat)) + 0.1) * typical, stored)
-        if name == "scalar":  # it has to be finite and above 0
+        if name == "scalar":  # A scalar scale has to be finite and above 0.
             return float(np.clip(codes & 0x7FFFFFFF, 1, 0x7F7FFFFF).view(np.float32)[0, 0])
         is_tiled = self.keys.get("scale_layout") in TILES
         return self._tensor(name, codes.reshape(shape), "dense" if is_tiled else None)
@@ -188,7 +188,7 @@ class _Inputs:
             return tuple(_divide_up(size, tile) * tile for size, tile in sizes)
         return (*shape[:-2], shape[-1], shape[-2]) if layout == "column_major" else tuple(shape)
 
-    def _counts(self):
+    def _valid_rows(self):
         """One count for each expert of a 3-D tensor, or else one for all rows."""
         parts = self.shape[0] if len(self.shape) == 3 else 1
         rows = math.prod(self.shape[:-1]) // parts

@@ -1,6 +1,6 @@
 """Digests of the ops on the weights and activations of SmolLM2-135M-Instruct.
 
-To make them anew, with the released build:
+To regenerate them, with the released build:
 
     PYTHONPATH=RELEASE/python python tests/bits/model.py
 """
@@ -13,7 +13,7 @@ import digests
 import ml_dtypes
 import numpy as np
 from calls import call
-from formats import with_one_nan
+from formats import with_canonical_nans
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
@@ -49,7 +49,7 @@ RECIPES = [
 ]
 
 
-class Recorder:
+class DigestRecorder:
     """Runs ops, and keeps a digest of all the results of each op with each set of keys."""
 
     def __init__(self, subject):
@@ -64,7 +64,7 @@ class Recorder:
         ]
         results = call(op, arguments)
         name = " ".join([f"{self._subject}:", op, arguments["x"].dtype.name, *words])
-        self._digests[name].add(map(with_one_nan, results))
+        self._digests[name].add(map(with_canonical_nans, results))
         return results
 
     def digests(self):
@@ -81,7 +81,7 @@ def load_vocabulary():
 
 
 def digest_weights(weights):
-    recorder = Recorder("weights")
+    recorder = DigestRecorder("weights")
     for _, weight in sorted(weights.items()):
         _convert(recorder, weight.reshape(-1, weight.shape[-1]))
     return recorder.digests()
@@ -89,7 +89,7 @@ def digest_weights(weights):
 
 def digest_activations(weights, vocabulary):
     """The digests, and the token that the model predicts."""
-    recorder = Recorder("activations")
+    recorder = DigestRecorder("activations")
     # The vocabulary writes a space as U+0120.
     tokens = [vocabulary[word if word in ",." else "\u0120" + word] for word in TEXT.split()]
     embeddings = weights["model.embed_tokens.weight"]
@@ -99,12 +99,12 @@ def digest_activations(weights, vocabulary):
         prefix = f"model.layers.{layer}."
         own = {name.split(".")[-2]: each for name, each in weights.items() if prefix in name}
         x, residual = _norm(recorder, x, own["input_layernorm"], residual)
-        x = _product(_attend(recorder, x, own), own["o_proj"])
+        x = _matmul(_attend(recorder, x, own), own["o_proj"])
         x, residual = _norm(recorder, x, own["post_attention_layernorm"], residual)
-        x = _gate(recorder, _product(x, np.concatenate([own["gate_proj"], own["up_proj"]])))
-        x = _product(x, own["down_proj"])
+        x = _gate(recorder, _matmul(x, np.concatenate([own["gate_proj"], own["up_proj"]])))
+        x = _matmul(x, own["down_proj"])
     x, _ = _norm(recorder, x, weights["model.norm.weight"], residual)
-    logits = _product(x, embeddings)
+    logits = _matmul(x, embeddings)
     recorder.run("softmax", x=logits)
     recorder.run("log_softmax", x=logits, to="f32")
     return recorder.digests(), int(logits[-1].astype(np.float32).argmax())
@@ -148,17 +148,17 @@ def _gate(recorder, x):
 
 def _attend(recorder, x, weights):
     def heads(name):
-        split = _product(x, weights[name]).reshape(len(x), -1, HEAD_WIDTH).swapaxes(0, 1)
+        split = _matmul(x, weights[name]).reshape(len(x), -1, HEAD_WIDTH).swapaxes(0, 1)
         return split if name == "q_proj" else split.repeat(HEADS // KV_HEADS, axis=0)
 
-    scores = _product(_rotate(heads("q_proj")), _rotate(heads("k_proj")), HEAD_WIDTH**-0.5)
+    scores = _matmul(_rotate(heads("q_proj")), _rotate(heads("k_proj")), HEAD_WIDTH**-0.5)
     scores[:, ~np.tri(len(x), dtype=bool)] = -np.inf
     [attention] = recorder.run("softmax", x=scores)
-    return _product(attention, heads("v_proj").swapaxes(1, 2)).swapaxes(0, 1).reshape(x.shape)
+    return _matmul(attention, heads("v_proj").swapaxes(1, 2)).swapaxes(0, 1).reshape(x.shape)
 
 
 def _rotate(x):
-    """The rotary embedding. Its functions are wavecast's, since each libm gives other bits."""
+    """The rotary embedding, with wavecast's exp, sin and cos, since libms differ in their bits."""
     half = HEAD_WIDTH // 2
     angle = wavecast.map(
         f"position * exp(-index / {half} * log({ROPE_THETA}))",
@@ -169,7 +169,7 @@ def _rotate(x):
     return wavecast.map("x * cos(a) + y * sin(a)", x=x, y=turned, a=angle, to="bf16")
 
 
-def _product(a, b, factor=1):
+def _matmul(a, b, factor=1):
     """a @ b.T * factor in bf16, with the same bits from any BLAS.
 
     Rows are rounded to integers of 20 bits, so each partial sum is exact in f64.

@@ -11,7 +11,7 @@ from itertools import product
 from draws import Draws
 from formats import DTYPES, FLOAT_DTYPES, bits_of
 
-# These also run in GPU form.
+# These specs also run in GPU form: the GPU's kernel, with its warps emulated on the CPU.
 QUICK_IN_GPU_FORM = [
     "cast from=f32 to=e4m3fn",
     "quantize from=bf16 scheme=mx to=e2m1",
@@ -69,7 +69,7 @@ TERNARY = ["fma", "fma_clamped"]
 REDUCTIONS = ["sum", "mean", "min", "max", "absmax", "min_nan", "max_nan", "absmax_nan"]
 POWERS_OF_TWO = [1, 2, 4, 8, 16, 32, 64, 128, 256]
 OTHER_GROUPS = [3, 7, 24, 48, 100, 129, 255, 512, 1000]
-# Their tensors are x, y and z, and their scalar is a.
+# For map. In each, x, y and z are tensors, and a is a scalar.
 EXPRESSIONS = [
     "x * sigmoid(x)",
     "a * x + y",
@@ -109,7 +109,7 @@ def wide():
 
 
 def _usual_specs():
-    """Those that models use, which are the likeliest to have a fast path."""
+    """The specs that models use, which are the likeliest to have a fast path."""
     fused = ["scheme=token to=e4m3fn", "scheme=token to=i8", "scheme=group to=e4m3fn"]
     fused += ["scheme=mx to=e2m1", "scheme=tensor to=e4m3fn scale=f32"]
     recipes = ["scheme=tensor to=e4m3fn", "scheme=block to=e4m3fn", "scheme=mx to=e4m3fn"]
@@ -156,7 +156,7 @@ def _usual_specs():
 
 
 def _maybe(draws, percent, **choices):
-    """Each key with that chance, and then with one of its values."""
+    """Includes each key with a chance of `percent`, and picks one of its values."""
     return {name: draws.pick(each) for name, each in choices.items() if draws.chance(percent)}
 
 
@@ -289,7 +289,7 @@ def _plain_or_fused_keys(draws, op):
 
 def _norm_keys(draws, op):
     keys = _plain_or_fused_keys(draws, op)
-    if keys["from"] == "tf32" or bits_of(keys["from"]) < 8:  # Python can say that only of x
+    if keys["from"] == "tf32" or bits_of(keys["from"]) < 8:  # from_= applies to x alone
         keys |= {"weight": "f32"} | ({"bias": "bf16"} if op == "layernorm" else {})
     keys |= _maybe(draws, 35, weight=[*USUAL, "none"], residual=USUAL, eps=[0, 1e-12, 1e-5, 0.25])
     if op == "layernorm":

@@ -1,4 +1,4 @@
-"""No result bit may differ from release 0.1.0's (commit f74d534), but a NaN's sign and payload.
+"""Results have the bits of release 0.1.0 (commit f74d534), except for a NaN's sign and payload.
 
 check.py finds the elements that differ, and says how the digests are made.
 """

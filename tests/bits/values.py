@@ -1,7 +1,7 @@
 """The values of the sample's inputs.
 
-They come from integers and from IEEE arithmetic, with no libm, so every machine makes the same.
-Each function gives codes of the shape (rows, width).
+They come from integers and IEEE arithmetic, with no libm, so they are the same on every machine.
+Each public function returns codes of the format `name`, in an array of shape (rows, width).
 """
 
 import math
@@ -9,7 +9,7 @@ import math
 import numpy as np
 from formats import (
     FLOAT_DTYPES,
-    LAST_NUMBER,
+    LAST_NON_NAN,
     bits_of,
     code_dtype,
     dtype_of,
@@ -53,7 +53,7 @@ def bits(draws, name, shape):
 
 def finite_bits(draws, name, shape):
     codes = bits(draws, name, shape)
-    if name in LAST_NUMBER:
+    if name in LAST_NON_NAN:
         top_exponent_bit = codes.dtype.type(2 ** (bits_of(name) - 2))
         codes[~np.isfinite(_decode(codes, name))] ^= top_exponent_bit
     return codes
@@ -97,9 +97,9 @@ def ties(draws, name, shape, element, largest, group):
 
 
 def specials(draws, name, shape):
-    """Normal rows that zeros, extremes, Infs or NaNs fill, or are scattered in.
+    """Rows of normal values, partly or wholly replaced by zeros, extremes, Infs or NaNs.
 
-    A row gets one kind of them, since one NaN hides all else in a sum.
+    Each row gets one kind of special value, since one NaN hides all else in a sum.
     """
     codes = normal(draws, name, shape)
     kinds = _special_codes(draws, name)
@@ -125,11 +125,11 @@ def specials(draws, name, shape):
 
 
 def _special_codes(draws, name):
-    """Arrays of codes, each of one kind."""
+    """An array of codes for each kind of special value."""
     sign = 2 ** (bits_of(name) - 1)
     kinds = [[0], [sign], [0, sign], [1, 2, 3, sign + 1], [sign - 1, 2 * sign - 1]]
-    if name in LAST_NUMBER:
-        inf = LAST_NUMBER[name]
+    if name in LAST_NON_NAN:
+        inf = LAST_NON_NAN[name]
         nans = [inf + 1, sign - 1, *draws.integers(inf + 1, sign - 1, (6,)).tolist()]
         kinds += [[inf], [sign + inf], [sign + inf], [inf - 1, sign + inf - 1], [inf - 1]]
         kinds += [nans, [sign + nan for nan in nans], [inf, sign + inf, nans[2], 0, sign]]
@@ -137,7 +137,7 @@ def _special_codes(draws, name):
 
 
 def _nudge(draws, codes, name):
-    """Moves one code in four to a neighbour. Zeros stay, since one neighbour is a NaN."""
+    """Moves one code in four to a neighbour. Zeros stay, since the code before a zero is a NaN."""
     steps = draws.choices([0, 0, 0, 0, 0, 0, 1, -1], codes.shape).view(np.uint64)
     moved = truncate(codes.astype(np.uint64) + steps, name)
     return np.where(_decode(codes, name) == 0, codes, moved)

@@ -1,13 +1,14 @@
-// Bundles, seals, sizes and URLs.
+// Bundles, HMACs, hex, sizes and Redis URLs.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cstring>
 
+#include "base/fields.h"
+#include "base/size.h"
 #include "cache/bundle.h"
-#include "cache/fields.h"
-#include "cache/redis_url.h"
-#include "cache/seal.h"
-#include "cache/size.h"
+#include "cache/hmac.h"
+#include "cache/remote/redis_url.h"
 
 namespace wavecast::cache {
 namespace {
@@ -33,7 +34,7 @@ std::string refusal(std::string_view bytes, std::string_view secret = "") {
   }
 }
 
-// With a checksum that fits, as anyone can make.
+// Overwrites a number in the header and recomputes the checksum, which needs no secret.
 std::string with_header_number(std::string bytes, size_t offset, uint64_t number) {
   std::memcpy(&bytes[offset], &number, sizeof(number));
   const size_t end = bytes.size() - 48;
@@ -41,8 +42,8 @@ std::string with_header_number(std::string bytes, size_t offset, uint64_t number
 }
 
 // RFC 4231, case 2.
-TEST(Seal, IsHmacSha256) {
-  EXPECT_EQ(to_hex(make_seal("Jefe", "what do ya want for nothing?")),
+TEST(Hmac, IsHmacSha256) {
+  EXPECT_EQ(to_hex(make_hmac("Jefe", "what do ya want for nothing?")),
             "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
 }
 
@@ -61,11 +62,11 @@ TEST(Bundle, EveryTruncationAndFlippedBitIsRefused) {
   for (size_t bit = 0; bit < whole.size() * 8; ++bit) {
     std::string damaged = whole;
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << (bit % 8)));
-    EXPECT_NE(refusal(damaged, bit / 8 + kSealSize < whole.size() ? "" : kSecret), "") << bit;
+    EXPECT_NE(refusal(damaged, bit / 8 + kHmacSize < whole.size() ? "" : kSecret), "") << bit;
   }
 }
 
-TEST(Bundle, CannotClaimWhatItDoesNotHold) {
+TEST(Bundle, AWrongCountOrSizeInTheHeaderIsRefused) {
   const std::string whole = make_bundle(two_entries(), kSecret);
   EXPECT_EQ(refusal(with_header_number(whole, 12, 2), kSecret), "");
   EXPECT_THAT(refusal(with_header_number(whole, 12, 1), kSecret), HasSubstr("changed since"));
@@ -77,6 +78,19 @@ TEST(Bundle, CannotClaimWhatItDoesNotHold) {
   }
   EXPECT_THAT(refusal(with_header_number(whole, 12, 1'000'001)), HasSubstr("limit"));
   EXPECT_THAT(refusal(with_header_number(whole, 20, uint64_t{5} << 30)), HasSubstr("limit"));
+}
+
+TEST(Hex, IsTwoLowercaseDigitsForEachByte) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const std::string bytes{'\0', static_cast<char>(byte)};
+    const std::string digits = fmt::format("00{:02x}", byte);
+    EXPECT_EQ(to_hex(bytes), digits);
+    EXPECT_EQ(from_hex(digits), bytes);
+  }
+  EXPECT_EQ(from_hex(""), "");
+  for (const char* text : {"a", "AB", "0x", "+1", "ab c", "g0"}) {
+    EXPECT_EQ(from_hex(text), std::nullopt) << text;
+  }
 }
 
 TEST(Size, IsReadAsPeopleWriteIt) {
@@ -99,6 +113,24 @@ TEST(RedisUrl, HasEveryPart) {
   EXPECT_EQ(url.shown(), "redis://[::1]:7000/3");
   EXPECT_EQ(RedisUrl::parse("redis://secret@cache/").password, "secret");
   EXPECT_EQ(RedisUrl::parse("redis://cache").shown(), "redis://cache:6379/0");
+}
+
+// RFC 3986 allows few of these, so a general URL parser cannot take the place of ours.
+TEST(RedisUrl, APasswordNeedsNoEscapes) {
+  const std::map<std::string, std::string> passwords{{"a/b+c==", "a/b+c=="},
+                                                     {"a#b?c@d", "a#b?c@d"},
+                                                     {"a b[]\"", "a b[]\""},
+                                                     {"100%", "100%"},
+                                                     {"%zz%4", "%zz%4"},
+                                                     {"%4A%4a", "JJ"},
+                                                     {"caf\xC3\xA9", "caf\xC3\xA9"}};
+  for (const auto& [written, meant] : passwords) {
+    const RedisUrl url = RedisUrl::parse("redis://a%40b:" + written + "@my_cache:1");
+    EXPECT_EQ(url.user, "a@b");
+    EXPECT_EQ(url.password, meant);
+    EXPECT_EQ(url.shown(), "redis://my_cache:1/0");
+  }
+  EXPECT_EQ(RedisUrl::parse("redis://[fe80::1%eth0]?timeout=1e-1").host, "fe80::1%eth0");
 }
 
 TEST(RedisUrl, AMistakeIsRefusedWithoutShowingThePassword) {

@@ -5,19 +5,19 @@
 #include <cstdlib>
 #include <map>
 
+#include "base/size.h"
+#include "base/text.h"
 #include "cache/bundle.h"
-#include "cache/redis_url.h"
-#include "cache/size.h"
-#include "jit/code_object.h"
-#include "jit/elf_file.h"
-#include "jit/entry_point.h"
-#include "jit/protocol.h"
-#include "jit/text.h"
-#include "runtime/manifest.h"
-#include "runtime/ops/expression.h"
-#include "runtime/parameters.h"
-#include "tools/files/npy.h"
-#include "tools/files/safetensors.h"
+#include "cache/remote/redis_url.h"
+#include "jit/elf/code_object.h"
+#include "jit/elf/elf_file.h"
+#include "jit/elf/entry_point.h"
+#include "jit/workers/protocol.h"
+#include "runtime/elementwise/expression.h"
+#include "runtime/manifest/manifest.h"
+#include "runtime/spec/parameters.h"
+#include "tools/checkpoint/npy.h"
+#include "tools/checkpoint/safetensors.h"
 
 namespace wavecast::fuzz {
 namespace {
@@ -40,21 +40,21 @@ const jit::Target& target() {
   return gpu;
 }
 
-// A fuzzer cannot guess a checksum, so these two mend it.
+// A fuzzer cannot guess a checksum, so the entry and bundle targets recompute it.
 void entry(std::string bytes) {
-  if (bytes.size() >= 28) bytes.replace(12, 16, cache::Digest::of(bytes.substr(28)).view());
+  if (bytes.size() >= 28) bytes.replace(12, 16, Digest::of(bytes.substr(28)).view());
   if (const auto parsed = cache::deserialize(bytes)) require(cache::serialize(*parsed) == bytes);
 }
 
 void bundle(std::string bytes) {
   if (const size_t end = bytes.size() - 48; bytes.size() >= 48) {
-    bytes.replace(end, 16, cache::Digest::of(bytes.substr(0, end)).view());
+    bytes.replace(end, 16, Digest::of(bytes.substr(0, end)).view());
   }
   may_refuse<cache::BadBundle>([&] { const cache::Bundle checked(bytes, ""); });
 }
 
 void settings(const std::string& text) {
-  std::ignore = cache::parse_size(text);
+  std::ignore = parse_size(text);
   may_refuse<std::invalid_argument>([&] { require(!cache::RedisUrl::parse(text).host.empty()); });
   may_refuse([&] {
     const jit::Target parsed = jit::Target::parse(text);
@@ -70,7 +70,7 @@ void manifest(const std::string& text) {
   });
 }
 
-// What is recorded must name the same kernel.
+// A spec that is recorded in a manifest must parse back to the same spec.
 void spec(const std::string& text) {
   std::optional<runtime::Spec> parsed;
   may_refuse([&] { parsed = runtime::parse_spec(runtime::split_words(text), target()); });
@@ -100,44 +100,46 @@ void elf(const std::string& bytes) {
 }
 
 void protocol(const std::string& bytes) {
-  const cache::Fields fields = cache::split_fields(bytes).value_or(cache::Fields{});
-  require(fields.empty() || cache::join_fields(fields) == bytes);
-  std::ignore = jit::Request::from_fields(fields);
-  std::ignore = jit::Reply::from_fields(fields);
+  const Fields fields = split_fields(bytes).value_or(Fields{});
+  require(fields.empty() || join_fields(fields) == bytes);
+  std::ignore = jit::WorkerRequest::from_fields(fields);
+  std::ignore = jit::WorkerReply::from_fields(fields);
 }
 
-void check(const files::StoredTensor& tensor) {
+void check(const checkpoint::StoredTensor& tensor) {
   require(tensor.bytes.size() == tensor.byte_count());
-  std::ignore = cache::Digest::of(tensor.bytes);
+  std::ignore = Digest::of(tensor.bytes);
 }
 
 void npy(const std::string& bytes) {
   std::string rearranged;
-  if (bytes.starts_with(files::kNpyMagic)) {
-    may_refuse([&] { check(files::read_npy(bytes, rearranged)); });
+  if (bytes.starts_with(checkpoint::kNpyMagic)) {
+    may_refuse([&] { check(checkpoint::read_npy(bytes, rearranged)); });
   }
 }
 
 void safetensors(const std::string& bytes) {
   may_refuse([&] {
-    for (const files::StoredTensor& tensor : files::read_safetensors(bytes).tensors) check(tensor);
+    for (const checkpoint::StoredTensor& tensor : checkpoint::read_safetensors(bytes).tensors) {
+      check(tensor);
+    }
   });
 }
 
-using Target = std::function<void(const std::string&)>;
+using FuzzTarget = std::function<void(const std::string&)>;
 
-Target chosen_target() {
-  const std::map<std::string, Target> targets{{"bundle", bundle},
-                                              {"elf", elf},
-                                              {"entry", entry},
-                                              {"expression", expression},
-                                              {"includes", includes},
-                                              {"manifest", manifest},
-                                              {"npy", npy},
-                                              {"protocol", protocol},
-                                              {"safetensors", safetensors},
-                                              {"settings", settings},
-                                              {"spec", spec}};
+FuzzTarget chosen_target() {
+  const std::map<std::string, FuzzTarget> targets{{"bundle", bundle},
+                                                  {"elf", elf},
+                                                  {"entry", entry},
+                                                  {"expression", expression},
+                                                  {"includes", includes},
+                                                  {"manifest", manifest},
+                                                  {"npy", npy},
+                                                  {"protocol", protocol},
+                                                  {"safetensors", safetensors},
+                                                  {"settings", settings},
+                                                  {"spec", spec}};
   const std::string name = environment("WAVECAST_FUZZ");
   if (targets.contains(name)) return targets.at(name);
   for (const auto& [each, run] : targets) fmt::print("{}\n", each);
@@ -145,8 +147,8 @@ Target chosen_target() {
   std::_Exit(name.empty() ? 0 : 2);
 }
 
-const Target& the_target() {
-  static const Target chosen = chosen_target();
+const FuzzTarget& the_target() {
+  static const FuzzTarget chosen = chosen_target();
   return chosen;
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "jit/flags.h"
+#include "jit/compilers/flags.h"
 #include "tests/support/compilers.h"
 
 namespace wavecast::test {
@@ -23,8 +23,7 @@ Destination device(const char* name) { return {.target = Target::parse(name), .i
 
 Binary build(const BuilderSettings& settings, const Destination& destination,
              const char* words = "from=f32 to=bf16") {
-  return jit::Builder(settings, jit::Log())
-      .build(cast_program(words, destination.target), destination);
+  return jit::Builder(settings, Log()).build(cast_program(words, destination.target), destination);
 }
 
 class BuilderTest : public testing::Test {
@@ -47,13 +46,25 @@ class BuilderTest : public testing::Test {
 
 TEST_F(BuilderTest, AHitStartsNoProcess) {
   const Binary first = build(clang_, named("gfx942"));
-  jit::Builder builder(clang_, jit::Log());
+  jit::Builder builder(clang_, Log());
   const Binary second =
       builder.build(cast_program("from=f32 to=bf16", Target::parse("gfx942")), named("gfx942"));
   EXPECT_FALSE(first.from_cache);
   EXPECT_TRUE(second.from_cache);
   EXPECT_EQ(second.bytes, first.bytes);
   EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "there is a child process";
+}
+
+TEST_F(BuilderTest, AProgramIsNotGeneratedAgainForItsOwnTarget) {
+  const Destination destination = device("gfx942");
+  jit::Program program = cast_program("from=f32 to=bf16", destination.target);
+  int regenerations = 0;
+  program.regenerate = [&](const Target& target) {
+    ++regenerations;
+    return cast_program("from=f32 to=bf16", target);
+  };
+  EXPECT_FALSE(jit::Builder(clang_, Log()).build(program, destination).from_cache);
+  EXPECT_EQ(regenerations, 0);
 }
 
 TEST_F(BuilderTest, AHitNeedsNoCompilerAndSurvivesAMove) {
@@ -67,7 +78,7 @@ TEST_F(BuilderTest, AHitNeedsNoCompilerAndSurvivesAMove) {
                     [&] { build(settings, named("gfx908")); }));
 }
 
-TEST_F(BuilderTest, ADamagedEntryIsCompiledAgainAndHealed) {
+TEST_F(BuilderTest, ADamagedEntryIsCompiledAgainAndReplaced) {
   build(clang_, named("gfx942"));
   fs::resize_file(folder_.entries().at(0), 1000);
   EXPECT_FALSE(build(clang_, named("gfx942")).from_cache);
@@ -118,7 +129,7 @@ TEST(Source, ChangesItsDigestWithEachHeaderThatItUsesAndNoOther) {
   }
 }
 
-TEST_F(BuilderTest, PlainCodeServesADeviceWithFeaturesButOppositeOnesDoNot) {
+TEST_F(BuilderTest, ADeviceTakesCodeForAnyXnackButNotForTheOppositeSetting) {
   build(clang_, named("gfx942"));
   EXPECT_TRUE(build(clang_, device("gfx942:sramecc+:xnack-")).from_cache);
   build(clang_, named("gfx90a:xnack+"));
@@ -216,7 +227,7 @@ TEST_F(BuilderTest, ACacheThatCannotBeWrittenCostsOneWarning) {
   clang_.cache.folder = folder_.path() / "file/cache";
   int warnings = 0;
   const auto count = [](void* counter, int32_t, const char*) { ++*static_cast<int*>(counter); };
-  jit::Builder builder(clang_, jit::Log(WAVECAST_LOG_WARNING, count, &warnings));
+  jit::Builder builder(clang_, Log(WAVECAST_LOG_WARNING, count, &warnings));
   for (const char* words : {"from=f32 to=f16", "from=f32 to=bf16"}) {
     const Binary binary =
         builder.build(cast_program(words, Target::parse("gfx942")), device("gfx942"));

@@ -14,7 +14,7 @@ std::vector<std::string> ids(const std::vector<Target>& targets) {
   return names;
 }
 
-TEST(Target, HasOneSpelling) {
+TEST(Target, IdIsCanonical) {
   EXPECT_EQ(Target::parse(" GFX942:xnack-:sramecc+").id(), "gfx942:sramecc+:xnack-");
   EXPECT_EQ(Target::parse("cpu").id(), "cpu:" + std::string(host_isa()));
 }

@@ -88,7 +88,7 @@ class Divider : public testing::Test {
 // The corrected guess is within 3 * 2^-24 ulp of X / Y, for significands X and Y of 24 bits. So it
 // can round wrongly only if 2^j X = M Y + k, for an odd M of 25 bits, j = 24 or 25, and |k| <= 6.
 TEST_F(Divider, RoundsTheQuotientsThatLieNextToATie) {
-  for (uint32_t y = (1 << 24) - 1; y >= 1 << 23; y -= is_thorough() ? 1 : 97) {
+  for (uint32_t y = (1 << 24) - 1; y >= 1 << 23; --y) {
     const int zeros = std::countr_zero(y);
     uint32_t inverse = y >> zeros;  // of Y's odd part, modulo 2^32, by Newton's method
     for (int step = 0; step < 4; ++step) inverse *= 2 - (y >> zeros) * inverse;
@@ -102,7 +102,7 @@ TEST_F(Divider, RoundsTheQuotientsThatLieNextToATie) {
         }
       }
     }
-    if (y % (1 << 16) == 0 && is_thorough()) check(Operands::moderate);
+    if (y % (1 << 16) == 0) check(Operands::moderate);
   }
   add(1, 3);
   check(Operands::moderate);

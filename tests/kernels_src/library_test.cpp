@@ -1,11 +1,11 @@
 // The device library in users' kernels: run lane by lane, and compiled for every kind of GPU.
 #include <gmock/gmock.h>
 
-#include "jit/code_object.h"
-#include "jit/entry_point.h"
-#include "runtime/parameters.h"
+#include "jit/elf/code_object.h"
+#include "jit/elf/entry_point.h"
+#include "runtime/spec/parameters.h"
 #include "tests/support/compilers.h"
-#include "tools/verify/check.h"
+#include "tools/verify/library/checks.h"
 
 namespace wavecast::test {
 namespace {
@@ -15,9 +15,9 @@ using testing::HasSubstr;
 class AtWarpSize : public testing::TestWithParam<int> {
  protected:
   static void expect_to_pass(const std::vector<verify::Check>& checks) {
-    runtime::Context context({.warp_size = GetParam()});
+    const Context context({.warp_size = GetParam()});
     for (const verify::Check& check : checks) {
-      const verify::Tally tally = check.run(context, context.devices().get(kCpu));
+      const verify::Tally tally = check.run({context, kCpu});
       EXPECT_GT(tally.compared, 0);
       EXPECT_EQ(tally.wrong, 0) << check.kernel << ": " << tally.first_wrong;
     }
@@ -37,16 +37,16 @@ TEST_P(AtWarpSize, EveryFamiliarNameGivesTheRightValues) {
 INSTANTIATE_TEST_SUITE_P(Library, AtWarpSize, testing::Values(32, 64),
                          testing::PrintToStringParamName());
 
-struct Build {
+struct CompilerAndGpu {
   TestCompiler compiler;
   const char* gpu;
 };
 
-void PrintTo(const Build& pairing, std::ostream* stream) {
+void PrintTo(const CompilerAndGpu& pairing, std::ostream* stream) {
   *stream << pairing.compiler.name << "_" << pairing.gpu;
 }
 
-class Compiled : public testing::TestWithParam<Build> {
+class Compiled : public testing::TestWithParam<CompilerAndGpu> {
  protected:
   void SetUp() override {
     static_cast<void>(GetParam().compiler.knows(GetParam().gpu) && kClang.is_installed());
@@ -67,7 +67,7 @@ class Compiled : public testing::TestWithParam<Build> {
   [[nodiscard]] bool is_nvidia() const { return target_.family() == jit::Family::nvidia; }
 
   const jit::Target target_ = jit::Target::parse(GetParam().gpu);
-  jit::Toolchain toolchain_{GetParam().compiler.settings().toolchain, jit::Log()};
+  jit::Toolchain toolchain_{GetParam().compiler.settings().toolchain, Log()};
 };
 
 TEST_P(Compiled, TakesEveryFamiliarName) {
@@ -95,7 +95,7 @@ TEST_P(Compiled, DoesF16ArithmeticOnPackedInstructions) {
               testing::Not(HasSubstr(is_nvidia() ? "f16x2" : "v_pk_add_f16")));
 }
 
-// Those instructions differ from chip to chip, and v_dot2 truncates.
+// Approximate instructions give different bits on different chips, and v_dot2 truncates.
 TEST_P(Compiled, UsesNoApproximateInstruction) {
   for (const char* words :
        {"math fn=sin from=bf16", "math fn=gelu from=f16 round=up", "math fn=mul from=bf16",
@@ -108,14 +108,14 @@ TEST_P(Compiled, UsesNoApproximateInstruction) {
 
 TEST_P(Compiled, PassesCacheHintsOn) {
   const std::string code = assembly(runtime::user_program(
-      jit::gather({.text =
-                       "#include \"wavecast/cache_hints.h\"\n"
-                       "WAVECAST_GLOBAL void copy(const int* x, int* y) {\n"
-                       "  using namespace wavecast;\n"
-                       "  const u32 t = thread_index().x;\n"
-                       "  store<StoreHint::streaming>(y + t, load<LoadHint::last_level>(x + t));\n"
-                       "}",
-                   .entry = "copy"}),
+      jit::resolve_includes(
+          {.text = "#include \"wavecast/cache_hints.h\"\n"
+                   "WAVECAST_GLOBAL void copy(const int* x, int* y) {\n"
+                   "  using namespace wavecast;\n"
+                   "  const u32 t = thread_index().x;\n"
+                   "  store<StoreHint::streaming>(y + t, load<LoadHint::last_level>(x + t));\n"
+                   "}",
+           .entry = "copy"}),
       {}, target_));
   EXPECT_THAT(code, testing::ContainsRegex(is_nvidia() ? "ld.global.cg"
                                                        : "_load_[^\n]*(glc|sc1|SCOPE_DEV)"));
@@ -124,15 +124,17 @@ TEST_P(Compiled, PassesCacheHintsOn) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Library, Compiled,
-                         testing::Values(Build{kHiprtc5, "gfx90a"}, Build{kHiprtc6, "gfx1201"},
-                                         Build{kClang, "gfx942"}, Build{kNvrtc, "sm_80"}),
+                         testing::Values(CompilerAndGpu{kHiprtc5, "gfx90a"},
+                                         CompilerAndGpu{kHiprtc6, "gfx1201"},
+                                         CompilerAndGpu{kClang, "gfx942"},
+                                         CompilerAndGpu{kNvrtc, "sm_80"}),
                          testing::PrintToStringParamName());
 
 #ifdef __x86_64__
-// One scalar loop would still be right, and ten times slower.
+// A scalar loop would pass every other test, and be ten times slower.
 TEST(CpuMath, IsVectorised) {
   if (!kClang.is_installed()) return;
-  jit::Toolchain toolchain(kClang.settings().toolchain, jit::Log());
+  jit::Toolchain toolchain(kClang.settings().toolchain, Log());
   const jit::Target target = jit::Target::parse("cpu:x86-64-v3");
   for (const char* function : {"exp", "log10", "cos", "tanh", "gelu_tanh", "gelu", "rsqrt"}) {
     const runtime::Spec spec =

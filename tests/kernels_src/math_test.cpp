@@ -6,19 +6,19 @@
 #include <optional>
 #include <random>
 
-#include "runtime/context.h"
-#include "runtime/ops/functions.h"
-#include "runtime/spec.h"
+#include "runtime/elementwise/functions.h"
+#include "runtime/spec/spec.h"
 #include "tests/support/math_oracle.h"
 #include "tests/support/support.h"
-#include "tools/verify/host_call.h"
+#include "tools/verify/behind_api.h"
+#include "tools/verify/host_launcher.h"
 
 namespace wavecast::test {
 namespace {
 
 using Codes = std::vector<uint64_t>;
 // One list of codes for each operand.
-using Cases = std::vector<Codes>;
+using OperandCodes = std::vector<Codes>;
 
 constexpr uint64_t kMathSeed = 7;
 constexpr std::array kSmallFormats{"e5m2", "e4m3fn", "e4m3fnuz", "e5m2fnuz",
@@ -51,7 +51,8 @@ Codes every_code(const Type& type) {
   return codes;
 }
 
-// Zero, the subnormals' ends, 1, the largest number and Inf, with their neighbours and opposites.
+// Zero, both ends of the subnormals, 1, the largest number and Inf, with their neighbours and
+// negations.
 Codes boundaries(const Type& type) {
   const uint64_t sign = uint64_t{1} << (type.bits - 1);
   const uint64_t unit = uint64_t{1} << (type.bits == 32 ? 23 : type.mantissa_bits);
@@ -65,8 +66,8 @@ Codes boundaries(const Type& type) {
   return codes;
 }
 
-Cases all_combinations(const Codes& codes, int arity) {
-  Cases cases(arity);
+OperandCodes all_combinations(const Codes& codes, int arity) {
+  OperandCodes cases(arity);
   const auto count = static_cast<size_t>(std::pow(codes.size(), arity));
   for (size_t i = 0; i < count; ++i) {
     size_t rest = i;
@@ -78,7 +79,7 @@ Cases all_combinations(const Codes& codes, int arity) {
 }
 
 // Half are random bits. The others lie near 1, where sums cancel and tie.
-void add_random(Cases& cases, const Type& type, int count) {
+void add_random(OperandCodes& cases, const Type& type, int count) {
   std::mt19937_64 random(type.format);
   const int shift = type.bits == 32 ? 23 : type.mantissa_bits;
   for (int i = 0; i < count; ++i) {
@@ -91,11 +92,12 @@ void add_random(Cases& cases, const Type& type, int count) {
   }
 }
 
-Cases cases_for(const Type& type, int arity) {
+OperandCodes cases_for(const Type& type, int arity) {
   if (type.bits * arity <= 16 && (arity == 1 || type.bits <= 8)) {
     return all_combinations(every_code(type), arity);
   }
-  Cases cases = type.bits < 8 ? Cases(arity) : all_combinations(boundaries(type), arity);
+  OperandCodes cases =
+      type.bits < 8 ? OperandCodes(arity) : all_combinations(boundaries(type), arity);
   add_random(cases, type, 30'000);
   return cases;
 }
@@ -103,9 +105,10 @@ Cases cases_for(const Type& type, int arity) {
 // A function's exact results for some operands.
 class Expectation {
  public:
-  Expectation(std::string function, const Type& from, const Type& to, Cases cases)
+  Expectation(std::string function, const Type& from, const Type& to, OperandCodes cases)
       : function_(std::move(function)), from_(from), to_(to), cases_(std::move(cases)) {
-    // So that the last few go through the kernel's tail, and all others through whole packs.
+    // Repeats some cases, so that every case goes through a whole pack and the kernel's tail runs
+    // too.
     for (Codes& operand : cases_) {
       const size_t distinct = operand.size();
       for (size_t i = 0; i < 32 || operand.size() % 32 != 7; ++i) {
@@ -121,7 +124,7 @@ class Expectation {
     }
   }
 
-  void check(runtime::Context& context, const std::vector<wavecast_round>& rounds, bool saturate,
+  void check(const Context& context, const std::vector<wavecast_round>& rounds, bool saturate,
              const std::string& more_words = "") const {
     for (const wavecast_round round : rounds) {
       const std::string words = "math fn=" + function_ + " from=" + from_.name + " to=" + to_.name +
@@ -131,7 +134,7 @@ class Expectation {
     }
   }
 
-  // `function` is kEveryMode's, and the format is number `format` of its eight.
+  // `function` is compiled from kEveryMode, and `format` is an index into kSmallFormats.
   void check(const Function& function, int format) const {
     const size_t count = cases_[0].size();
     Codes operands = cases_[0];
@@ -146,17 +149,18 @@ class Expectation {
     }
   }
 
-  [[nodiscard]] Codes run(runtime::Context& context, const std::string& words) const {
-    const jit::Target& target = context.devices().get(kCpu).target();
-    verify::HostCall call(
-        context.kernel(runtime::parse_spec(runtime::split_words(words), target), kCpu));
+  [[nodiscard]] Codes run(const Context& context, const std::string& words) const {
+    const verify::DeviceRef cpu{context, kCpu};
+    const verify::PreparedOp op(cpu,
+                                runtime::parse_spec(runtime::split_words(words), target_of(cpu)));
+    verify::HostLauncher launcher(op);
     std::vector<verify::HostTensor> inputs;
     inputs.reserve(bytes_.size());
     for (const auto& bytes : bytes_) {
       inputs.push_back(
           {{reinterpret_cast<const char*>(bytes.data()), bytes.size()}, {std::ssize(cases_[0])}});
     }
-    const std::string_view result = call(inputs, std::array{counter("seed", kMathSeed)});
+    const std::string_view result = launcher.launch(inputs, std::array{counter("seed", kMathSeed)});
     return unpack({reinterpret_cast<const uint8_t*>(result.data()), result.size()}, to_.bits,
                   cases_[0].size());
   }
@@ -188,7 +192,7 @@ class Expectation {
   std::string function_;
   const Type& from_;
   const Type& to_;
-  Cases cases_;
+  OperandCodes cases_;
   std::vector<std::vector<uint8_t>> bytes_;
   std::vector<Rounding> results_;
   std::vector<Rounding> results_down_;
@@ -219,32 +223,28 @@ std::vector<std::string> all_functions() {
 
 class EachFunction : public testing::TestWithParam<std::string> {};
 
-// On every input of a unary function, and on boundaries and random operands of the others. Unless
-// the tests are thorough, the modes but the first are taken in turn.
+// A unary function gets every input, and the others get boundaries and random operands.
 TEST_P(EachFunction, IsCorrectlyRoundedIn16BitsInEveryMode) {
-  runtime::Context context({});
-  size_t turn = GetParam().size() + GetParam()[1];
+  const Context context;
   for (const char* format : {"f16", "bf16"}) {
-    const std::vector two{kSixModes[0], kSixModes[1 + (turn += 2) % 5]};
-    expectation(GetParam(), format).check(context, is_thorough() ? kSixModes : two, false);
+    expectation(GetParam(), format).check(context, kSixModes, false);
   }
 }
 
-// On every input or pair. One kernel of the library tries all the modes; the op, which needs a
-// kernel for each, takes formats and modes in turn.
+// Every input or pair of inputs is tried. One kernel that calls the device library covers every
+// format and mode. The op needs a kernel for each combination, so it gets a sample of them.
 TEST_P(EachFunction, IsCorrectlyRoundedIn8BitsOrFewerInEveryMode) {
   const std::string& name = GetParam();
-  const Context own_kernels;
+  const Context context;
   std::optional<Function> library;
-  if (runtime::find_math_function(name)->result == runtime::Result::rounded) {
+  if (runtime::find_math_function(name)->result == runtime::ResultKind::rounded) {
     const std::string operands = std::string("x(0),x(1),x(2)").substr(0, arity_of(name) * 5 - 1);
-    library = own_kernels.compile(
+    library = context.compile(
         {.text = kEveryMode,
          .entry = "every_mode<e5m2, e4m3fn, e4m3fnuz, e5m2fnuz, e2m3, e3m2, e2m1, e8m0>",
          .options = {"-DNAME=wavecast::" + name, "-DOPERANDS=" + operands,
                      "-DWAVECAST_INLINE=", "-O0"}});
   }
-  runtime::Context context({});
   for (int i = 0; i < std::ssize(kSmallFormats); ++i) {
     const Expectation cases = expectation(name, kSmallFormats.at(i));
     if (library) cases.check(*library, i);
@@ -258,7 +258,7 @@ TEST_P(EachFunction, IsCorrectlyRoundedIn8BitsOrFewerInEveryMode) {
 }
 
 TEST_P(EachFunction, KeepsItsBoundInF32) {
-  runtime::Context context({});
+  const Context context;
   const std::vector<wavecast_round> two{WAVECAST_ROUND_NEAREST_EVEN, WAVECAST_ROUND_UP};
   expectation(GetParam(), "f32")
       .check(context, may_be_one_ulp_off(GetParam()) ? two : kSixModes, false);
@@ -272,14 +272,15 @@ TEST(Math, OffersTheFunctionsThatAreTested) {
   EXPECT_TRUE(std::ranges::is_permutation(tested, runtime::kMathFunctionNames));
 }
 
-// With no fused multiply-add, no native instruction, or a GPU's packs, even a last bit is the same.
-TEST(Math, GivesTheSameF32BitsInEveryForm) {
-  runtime::Context best({});
-  runtime::Context lanes({.warp_size = 64});
+// Even the last bit is the same without fused multiply-add, without native instructions, and in the
+// GPU's form.
+TEST(Math, GivesTheSameF32BitsOnEveryTarget) {
+  const Context best;
+  const Context lanes({.warp_size = 64});
 #ifdef __x86_64__
-  runtime::Context oldest({.cpu_isa = "x86-64"});
+  const Context oldest({.cpu_isa = "x86-64"});
 #else
-  runtime::Context oldest({.warp_size = 32});
+  const Context oldest({.warp_size = 32});
 #endif
   const Type& f32 = type_named("f32");
   for (const std::string function :
@@ -297,7 +298,7 @@ TEST(Math, GivesTheSameF32BitsInEveryForm) {
 }
 
 TEST(Math, SaturatesOnRequest) {
-  runtime::Context context({});
+  const Context context;
   for (const char* function : {"exp", "mul", "log", "neg"}) {
     for (const char* format : {"f16", "e5m2", "e4m3fn", "e8m0"}) {
       expectation(function, format).check(context, {WAVECAST_ROUND_NEAREST_EVEN}, true);
@@ -306,7 +307,7 @@ TEST(Math, SaturatesOnRequest) {
 }
 
 TEST(Math, RoundsOnceToAnotherFormat) {
-  runtime::Context context({});
+  const Context context;
   size_t turn = 0;
   for (const char* function : {"add", "div", "fma", "sqrt", "silu", "max"}) {
     for (const auto& [from, to] : {std::pair{"f32", "f16"},
@@ -321,7 +322,7 @@ TEST(Math, RoundsOnceToAnotherFormat) {
 }
 
 TEST(Math, RoundsStochasticallyWithTheDocumentedBits) {
-  runtime::Context context({});
+  const Context context;
   for (const char* function : {"add", "div", "fma", "exp", "sqrt"}) {
     for (const char* format : {"bf16", "e4m3fn"}) {
       expectation(function, format).check(context, {WAVECAST_ROUND_STOCHASTIC}, false);
@@ -331,13 +332,13 @@ TEST(Math, RoundsStochasticallyWithTheDocumentedBits) {
 
 // The product is a tie, and the addend is too small for an f32 sum to show which way it leans.
 TEST(Math, FmaIsRightWhereRoundingTwiceIsWrong) {
-  runtime::Context context({});
+  const Context context;
   for (const char* format : {"f16", "bf16", "f32"}) {
     const Type& type = type_named(format);
     const uint64_t unit = uint64_t{1} << type.mantissa_bits;
     const uint64_t sign = uint64_t{1} << (type.bits - 1);
     const uint64_t large = (type.bias + 6) * unit;
-    Cases cases(3);
+    OperandCodes cases(3);
     int wrong_if_rounded_twice = 0;
     for (uint64_t odd = 1; odd < 40; odd += 2) {
       for (const uint64_t addend : {uint64_t{1}, sign | 1, unit, sign | unit}) {

@@ -1,10 +1,13 @@
-// Row ops against their references, and for the same bits in every form, layout and batch.
+// Row ops match their references, and give the same bits in the CPU's and the GPU's form, in every
+// layout, and in any batch.
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "runtime/ops/rows/keys.h"
+#include "runtime/rows/keys.h"
 #include "tests/support/support.h"
+#include "tools/verify/behind_api.h"
+#include "tools/verify/op_reference.h"
 #include "tools/verify/rows/trial.h"
 
 namespace wavecast::test {
@@ -12,31 +15,37 @@ namespace {
 
 using runtime::Spec;
 using verify::rows::Arrangement;
-using verify::rows::Layout;
+using verify::rows::InputKind;
 using verify::rows::make_problem;
 using verify::rows::Problem;
 using verify::rows::Shape;
+using verify::rows::TensorLayout;
 using verify::rows::Trial;
-using verify::rows::Values;
 
-class Rows : public testing::TestWithParam<const char*> {
+verify::PreparedOp prepared_on(const Context& context, const Spec& spec) {
+  return {{context, kCpu}, spec};
+}
+
+class RowOp : public testing::TestWithParam<std::string_view> {
  protected:
   void TearDown() override {
     EXPECT_GT(tally_.compared, 0);
     EXPECT_EQ(tally_.wrong, 0) << tally_.first_wrong;
   }
 
-  Spec parse(const std::string& words) {
-    return runtime::parse_spec(runtime::split_words(words), fast_.devices().get(kCpu).target());
+  [[nodiscard]] const jit::Target& target() const { return verify::target_of({serial_, kCpu}); }
+
+  [[nodiscard]] Spec parse(std::string_view words) const {
+    return runtime::parse_spec(runtime::split_words(words), target());
   }
 
   Arrangement any_arrangement() {
     const uint64_t bits = random_();
-    return {
-        .layout = bits % 2 == 0 ? Layout::mixed : Layout((bits >> 8) % verify::rows::kLayoutCount),
-        .in_place = (bits & 2) != 0,
-        .workspace = (bits & 4) != 0,
-        .seed = random_()};
+    return {.layout = bits % 2 == 0 ? TensorLayout::mixed
+                                    : TensorLayout((bits >> 8) % verify::rows::kLayoutCount),
+            .in_place = (bits & 2) != 0,
+            .workspace = (bits & 4) != 0,
+            .seed = random_()};
   }
 
   Shape any_shape() {
@@ -50,68 +59,69 @@ class Rows : public testing::TestWithParam<const char*> {
     return shape;
   }
 
-  runtime::Context fast_{{.cpu_threads = 1}};
-  runtime::Context threads_{{.cpu_threads = 3}};
-  runtime::Context warp_32_{{.warp_size = 32}};
-  runtime::Context warp_64_{{.warp_size = 64}};
+  Context serial_{{.cpu_threads = 1}};
+  Context parallel_{{.cpu_threads = 3}};
+  Context warp_32_{{.warp_size = 32}};
+  Context warp_64_{{.warp_size = 64}};
   verify::Tally tally_;
   std::mt19937_64 random_{4};  // NOLINT(bugprone-random-generator-seed): runs must repeat.
 };
 
-// Unless the tests are thorough, the specs take the two warp sizes in turn.
-TEST_P(Rows, GiveTheSameBitsForAnyShapeStrideAlignmentAndForm) {
-  size_t turn = 0;
-  for (const Spec& spec :
-       verify::rows::standard_specs(GetParam(), fast_.devices().get(kCpu).target())) {
+TEST_P(RowOp, GivesTheSameBitsForAnyShapeStrideAlignmentAndForm) {
+  const verify::OpReference& reference = verify::reference_of(runtime::find_op(GetParam()));
+  for (const Spec& spec : verify::expand_lines(GetParam(), reference.standard_specs, target())) {
     SCOPED_TRACE(spec.text());
-    std::vector contexts{&fast_, &threads_, ++turn % 2 == 0 ? &warp_32_ : &warp_64_};
-    if (is_thorough()) contexts.push_back(turn % 2 == 0 ? &warp_64_ : &warp_32_);
     for (int round = 0; round < (is_thorough() ? 200 : 24); ++round) {
-      const Values values = round % 4 == 0 ? Values::extreme : Values::usual;
-      Trial trial(fast_, fast_.kernel(spec, kCpu),
-                  make_problem(spec, any_shape(), random_(), values), tally_);
-      trial.run(fast_.kernel(spec, kCpu));
-      for (runtime::Context* context : contexts) {
-        trial.run(context->kernel(spec, kCpu), any_arrangement());
+      const InputKind kind = round % 4 == 0 ? InputKind::extreme : InputKind::usual;
+      Trial trial(prepared_on(serial_, spec), make_problem(spec, any_shape(), random_(), kind),
+                  tally_);
+      trial.run(prepared_on(serial_, spec));
+      for (const Context* context : {&serial_, &parallel_, &warp_32_, &warp_64_}) {
+        trial.run(prepared_on(*context, spec), any_arrangement());
       }
     }
     ASSERT_EQ(tally_.wrong, 0) << tally_.first_wrong;
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Op, Rows,
-                         testing::Values("quantize", "dequantize", "rmsnorm", "layernorm",
-                                         "softmax", "log_softmax", "silu_mul", "gelu_mul",
-                                         "reduce"),
+std::vector<std::string_view> row_op_names() {
+  std::vector<std::string_view> names;
+  for (const runtime::Op* op : runtime::all_ops()) {
+    if (!op->is_elementwise()) names.emplace_back(op->name);
+  }
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Op, RowOp, testing::ValuesIn(row_op_names()),
                          [](const auto& info) { return std::string(info.param); });
 
-class RowSpec : public Rows {};
+class RowSpec : public RowOp {};
 
-// Many rows make the teams small, and few make them large.
-TEST_P(RowSpec, IsRightInModelsShapesOnEveryForm) {
+// With many rows each row gets few threads, and with few rows it gets many.
+TEST_P(RowSpec, MatchesTheReferenceAtModelShapes) {
   const Spec spec = parse(GetParam());
-  runtime::Context baseline({.cpu_isa = jit::host_isa() == "aarch64" ? nullptr : "x86-64"});
+  const Context baseline({.cpu_isa = jit::host_isa() == "aarch64" ? nullptr : "x86-64"});
   const std::vector<Shape> shapes{{65536, 1}, {2100, 46}, {70, 2880}, {3, 3584},  {2, 7168},
                                   {2, 16383}, {2, 16385}, {1, 50257}, {1, 262144}};
   for (Shape shape : shapes) {
     if (runtime::rows::has(spec, "axis")) std::swap(shape[0], shape[1]);
     if (runtime::rows::has(spec, "axis") && shape[1] < 3) shape[1] = shape[0] < 20000 ? 19 : 1;
-    Trial trial(fast_, fast_.kernel(spec, kCpu), make_problem(spec, shape, random_()), tally_);
-    trial.run(fast_.kernel(spec, kCpu));
-    trial.run(baseline.kernel(spec, kCpu));
-    trial.run(threads_.kernel(spec, kCpu),
-              {.layout = Layout::sliced, .in_place = true, .workspace = true});
-    trial.run(warp_32_.kernel(spec, kCpu), {.workspace = true});
-    trial.run(warp_64_.kernel(spec, kCpu), {.in_place = true});
+    Trial trial(prepared_on(serial_, spec), make_problem(spec, shape, random_()), tally_);
+    trial.run(prepared_on(serial_, spec));
+    trial.run(prepared_on(baseline, spec));
+    trial.run(prepared_on(parallel_, spec),
+              {.layout = TensorLayout::sliced, .in_place = true, .workspace = true});
+    trial.run(prepared_on(warp_32_, spec), {.workspace = true});
+    trial.run(prepared_on(warp_64_, spec), {.in_place = true});
   }
 }
 
-class RowInABatch : public Rows {};
+class RowInABatch : public RowOp {};
 
 TEST_P(RowInABatch, HasTheBitsThatItHasAlone) {
   const Spec spec = parse(GetParam());
 
-  // Over 2^16 threads, so that each takes several packs.
+  // The batches would need over 2^16 threads, so each thread takes several packs.
   for (const Shape& shape : {Shape{4200, 512}, Shape{9, 20000}}) {
     const Problem batch = make_problem(spec, shape, 1);
     const auto last = static_cast<size_t>(shape[0] - 1);
@@ -121,9 +131,10 @@ TEST_P(RowInABatch, HasTheBitsThatItHasAlone) {
       array.codes.erase(array.codes.begin(), array.codes.begin() + last * array.shape[1]);
       array.shape[0] = 1;
     }
-    const auto all = verify::rows::run(warp_64_.kernel(spec, kCpu), batch).outputs;
-    for (runtime::Context* context : {&fast_, &warp_32_, &warp_64_}) {
-      const auto own = verify::rows::run(context->kernel(spec, kCpu), alone, {.workspace = true});
+    const auto all = verify::rows::launch_arranged(prepared_on(warp_64_, spec), batch).outputs;
+    for (const Context* context : {&serial_, &warp_32_, &warp_64_}) {
+      const auto own =
+          verify::rows::launch_arranged(prepared_on(*context, spec), alone, {.workspace = true});
       for (const auto& [name, output] : own.outputs) {
         const auto in_batch = std::span(all.at(name).codes).last(output.codes.size());
         tally_.count(std::ranges::equal(output.codes, in_batch), [&which = name] { return which; });
@@ -132,7 +143,7 @@ TEST_P(RowInABatch, HasTheBitsThatItHasAlone) {
   }
 }
 
-constexpr auto kSpecs = std::to_array<const char*>({
+constexpr auto kModelSpecs = std::to_array<std::string_view>({
     "reduce from=f32 fn=sum axis=0",
     "reduce from=f32 fn=sum",
     "rmsnorm from=f32",
@@ -143,24 +154,25 @@ constexpr auto kSpecs = std::to_array<const char*>({
     "gelu_mul from=f32 y=true",
     "quantize from=bf16 scheme=mx to=fp8",
 });
-INSTANTIATE_TEST_SUITE_P(Spec, RowSpec, testing::ValuesIn(kSpecs));
-// The first has no rows to take out.
-INSTANTIATE_TEST_SUITE_P(Spec, RowInABatch, testing::ValuesIn(kSpecs.begin() + 1, kSpecs.end()));
+INSTANTIATE_TEST_SUITE_P(Spec, RowSpec, testing::ValuesIn(kModelSpecs));
+// The first spec reduces down columns, so it has no row to launch alone.
+INSTANTIATE_TEST_SUITE_P(Spec, RowInABatch,
+                         testing::ValuesIn(kModelSpecs.begin() + 1, kModelSpecs.end()));
 
-class LargeTensor : public Rows {};
+class LargeTensor : public RowOp {};
 
-// From 2^21 elements, a GPU's thread takes several packs even where rows have no totals.
+// From 2^21 elements, a GPU's thread takes several packs even for an op with no reduction.
 TEST_P(LargeTensor, EqualsTheReference) {
   const Spec spec = parse(GetParam());
-  Trial(fast_, fast_.kernel(spec, kCpu), make_problem(spec, {730, 2886}, 1), tally_)
-      .run(warp_32_.kernel(spec, kCpu));
+  Trial(prepared_on(serial_, spec), make_problem(spec, {730, 2886}, 1), tally_)
+      .run(prepared_on(warp_32_, spec));
 }
 
 INSTANTIATE_TEST_SUITE_P(Spec, LargeTensor,
                          testing::Values("quantize from=bf16 scheme=block to=fp8",
                                          "dequantize from=fp8 scheme=token to=bf16"));
 
-class RowChecks : public Rows {};
+class RowChecks : public RowOp {};
 
 // Each kernel differs from the spec that it is checked against by one rounding or so.
 TEST_F(RowChecks, NoticeAKernelThatIsSlightlyWrong) {
@@ -172,8 +184,8 @@ TEST_F(RowChecks, NoticeAKernelThatIsSlightlyWrong) {
   for (const auto& [words, change] : pairs) {
     const Spec spec = parse(words);
     verify::Tally own;
-    Trial(fast_, fast_.kernel(spec, kCpu), make_problem(spec, {400, 64}, 1), own)
-        .run(fast_.kernel(parse(std::string(words).append(" ").append(change)), kCpu));
+    Trial(prepared_on(serial_, spec), make_problem(spec, {400, 64}, 1), own)
+        .run(prepared_on(serial_, parse(std::string(words).append(" ").append(change))));
     tally_.count(own.wrong > 0, [&which = change] { return which; });
   }
 }

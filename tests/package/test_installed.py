@@ -35,7 +35,7 @@ def test_the_examples_run_from_a_moved_installation(examples, variables, program
     assert run(examples / program, env=variables) == expected
 
 
-def test_a_users_kernel_runs_from_it(examples, variables):
+def test_a_users_kernel_runs_from_a_moved_installation(examples, variables):
     printed = run(examples / "row_sum-cpp", ROOT / "examples/row_sum.cu", env=variables)
     assert printed == "bf16: 50 300\ne4m3fn: 48 288\n"
 
@@ -84,13 +84,13 @@ def test_the_library_exports_the_listed_c_api_and_nothing_else():
     assert symbols("--defined-only") == listed
 
 
-def test_the_library_takes_no_symbol_that_a_hosts_own_copy_could_answer():
+def test_the_library_imports_no_symbol_that_a_host_program_could_interpose():
     needed = run("nm", "-DC", "--undefined-only", LIBRARY)
     assert not re.search(r"spdlog|redis|llvm|clang|boost|fcontext|XXH", needed)
-    # fmt's carry its major version.
+    # fmt's symbols carry its major version, so an incompatible copy cannot interpose them.
     assert not re.search(r"fmt::(?!v\d+::)", needed)
     assert "dlopen" in needed
 
 
-def test_the_library_can_be_loaded_late():
+def test_the_library_has_no_static_tls_so_dlopen_can_load_it():
     assert "STATIC_TLS" not in run("readelf", "-d", LIBRARY)

@@ -1,4 +1,4 @@
-"""Each of these builds wavecast anew: `./dev check-install` runs them."""
+"""Tests that each build wavecast from scratch. `./dev check-install` runs them."""
 
 import re
 import sys
@@ -11,7 +11,7 @@ from installations import CAST_C, cast_with_pkg_config, cmake_build, run
 pytestmark = pytest.mark.install
 
 SCRIPT = "import numpy, wavecast; print(wavecast.cast(numpy.float32([0.3]), 'e4m3fn', round='up'))"
-# These are about the build's rules, and an unoptimised one takes half the time.
+# These tests check the build's rules, not speed, and an unoptimised build takes half as long.
 QUICK = ["-DCMAKE_BUILD_TYPE=None", "-DWAVECAST_BUILD_TESTS=OFF"]
 
 
@@ -45,7 +45,9 @@ def test_pip_installs_the_module_and_the_command(source, tmp_path, variables, ca
     ],
     ids=["add_subdirectory", "FetchContent"],
 )
-def test_another_project_can_hold_it(lines, tmp_path, variables, cache):
+def test_another_cmake_project_can_build_wavecast_as_a_subproject(
+    lines, tmp_path, variables, cache
+):
     (tmp_path / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.22)\nproject(engine C)\n{lines}\n"
         f'add_executable(engine "{ROOT}/examples/cast.c")\n'
@@ -73,7 +75,7 @@ def test_llvm_19_compiles_for_the_cpu_and_amd(tmp_path, variables, cache):
     assert cast_with_pkg_config(tmp_path / "prefix", tmp_path / "cast", variables) == CAST_C
     for words in (["cast", "to=e2m1"], ["math", "fn=gelu"], ["rmsnorm"], ["library"]):
         assert " 0 failed" in run(command, "verify", *words, env=variables)
-    assert warm_for_serving(command, variables, "--compiler", "clang") == (3, 0, 0)
+    assert warm_for_serving(command, variables, "--compiler", "clang") == (5, 0, 0)
 
 
 def test_hiprtc_alone_compiles_for_amd(tmp_path, variables, cache):
@@ -81,4 +83,21 @@ def test_hiprtc_alone_compiles_for_amd(tmp_path, variables, cache):
     assert "without LLVM" in run(command, "info", env=variables)
     if not Path("/opt/rocm").exists():
         variables.setdefault("ROCM_PATH", str(ROOT / "build/rocm"))
-    assert warm_for_serving(command, variables) == (3, 0, 0)
+    assert warm_for_serving(command, variables) == (5, 0, 0)
+
+
+def test_builds_by_clang_and_gcc_share_a_cache(tmp_path, variables, cache):
+    """The two evaluate a call's arguments in opposite orders, which must not show in a kernel."""
+    clang = max(Path("/usr/bin").glob("clang++-[0-9]*"))
+    command = install(tmp_path, f"-DCMAKE_CXX_COMPILER={clang}", "-DWAVECAST_WITH_LLVM=OFF")
+    for spec in [
+        "reduce from=bf16 fn=mean,max",
+        "layernorm from=bf16 residual=true scheme=token to=fp8",
+        "rmsnorm from=bf16 scheme=nvfp4 global_scale=f32",
+        "gelu_mul from=bf16 scheme=group to=fp8",
+        "log_softmax from=f32",
+    ]:
+        warm = ["warm", *spec.split(), "--target", "gfx942", "--json"]
+        compiled, _, _ = counts(run(ROOT / "build/bin/wavecast", *warm, env=variables))
+        served = counts(run(command, *warm, env=variables | {"WAVECAST_NO_COMPILE": "1"}))
+        assert served == (0, compiled, 0)

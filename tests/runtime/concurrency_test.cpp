@@ -5,8 +5,8 @@
 #include <array>
 #include <thread>
 
-#include "cache/file_lock.h"
-#include "runtime/cpus.h"
+#include "base/file_lock.h"
+#include "runtime/device/cpus.h"
 #include "tests/support/processes.h"
 
 namespace wavecast::test {
@@ -39,7 +39,7 @@ KernelSource own_kernel() {
   return {.text = "WAVECAST_GLOBAL void k(int* x) { *x = 7; }", .entry = "k"};
 }
 
-size_t openings_of(const fs::path& file) {
+size_t open_descriptors_of(const fs::path& file) {
   return std::ranges::count_if(fs::directory_iterator("/proc/self/fd"),
                                [&](const fs::directory_entry& link) {
                                  std::error_code closed;
@@ -56,13 +56,13 @@ class Concurrency : public testing::Test {
   }
 
   TemporaryFolder cache_;
-  ScriptedWorkers free_;
-  ScriptedWorkers held_{ScriptedWorkers::kWait};
+  ScriptedWorkers normal_;
+  ScriptedWorkers blocked_{ScriptedWorkers::kWait};  // these compile only after release()
 };
 
 TEST_F(Concurrency, ThreadsOfManyContextsCompileOnce) {
-  const fs::path record = free_.path() / "record.jsonl";
-  wavecast_context_options shared = options(free_);
+  const fs::path record = normal_.path() / "record.jsonl";
+  wavecast_context_options shared = options(normal_);
   shared.record = record.c_str();
   const std::array contexts{Context(shared), Context(shared), Context(shared)};
   {
@@ -83,11 +83,11 @@ TEST_F(Concurrency, ThreadsOfManyContextsCompileOnce) {
   }
   EXPECT_EQ(compiles, 2);
   EXPECT_EQ(hits, 4);
-  EXPECT_EQ(std::ranges::count(cache::read_file(record), '\n'), 2);
+  EXPECT_EQ(std::ranges::count(read_file(record), '\n'), 2);
 }
 
 TEST_F(Concurrency, CountersTellTheTiersApart) {
-  const Context first(options(free_));
+  const Context first(options(normal_));
   ASSERT_TRUE(casts(first) && casts(first));
   EXPECT_THAT(first.counters(), testing::FieldsAre(sizeof(wavecast_counters), 0, 0, 0, 1, 1, 0, 0,
                                                    testing::Gt(0), testing::_));
@@ -107,7 +107,7 @@ TEST_F(Concurrency, CountersTellTheTiersApart) {
 }
 
 TEST_F(Concurrency, ALaunchThatMayNotWaitDoesNothingUntilItsKernelIsReady) {
-  const Context context(options(held_));
+  const Context context(options(blocked_));
   const Kernel kernel = context.prepare_async(kSpec);
   const OneCast cast;
   EXPECT_FALSE(kernel.is_ready());
@@ -117,16 +117,16 @@ TEST_F(Concurrency, ALaunchThatMayNotWaitDoesNothingUntilItsKernelIsReady) {
   EXPECT_TRUE(
       rejects({"expected 1 input"}, [&] { std::ignore = kernel.try_launch({}, {cast.output}); }));
   EXPECT_EQ(cast.y, 0);
-  held_.release();
+  blocked_.release();
   ASSERT_TRUE(eventually([&] { return kernel.is_ready() && context.try_compile(own_kernel()); }));
   EXPECT_TRUE(kernel.try_launch({cast.input}, {cast.output}));
   EXPECT_TRUE(cast.is_done());
   EXPECT_EQ(context.counters().compiles, 3);
-  EXPECT_THAT(held_.started(), SizeIs(2));
+  EXPECT_THAT(blocked_.started(), SizeIs(2));
 }
 
 TEST_F(Concurrency, AnOrdinaryLaunchWaitsForTheBackground) {
-  const Context context(options(free_));
+  const Context context(options(normal_));
   const Kernel kernel = context.prepare_async(kSpec);
   const OneCast cast;
   kernel.launch({cast.input}, {cast.output});
@@ -148,31 +148,32 @@ TEST_F(Concurrency, AFailureInTheBackgroundIsReportedOnce) {
   EXPECT_TRUE(cast.is_done());
 }
 
-TEST_F(Concurrency, DestroyingAContextStopsItsCompilesAndItsWaits) {
-  std::optional<Context> compiling(options(held_));
+TEST_F(Concurrency, DestroyingAContextStopsItsCompilesAndLockWaits) {
+  std::optional<Context> compiling(options(blocked_));
   std::ignore = compiling->prepare_async(kSpec);
-  ASSERT_TRUE(eventually([&] { return held_.started().size() == 2; }));
-  wavecast_context_options patient = options(free_);
+  ASSERT_TRUE(eventually([&] { return blocked_.started().size() == 2; }));
+  wavecast_context_options patient = options(normal_);
   patient.cache_wait = "3600";
   {
     const Context waiting(patient);
     std::ignore = waiting.prepare_async(kSpec);
     // Each thread that holds a lock, or waits for one, has the ledger open.
-    ASSERT_TRUE(eventually([&] { return openings_of(cache_.path() / ".wavecast-ledger") == 4; }));
+    ASSERT_TRUE(
+        eventually([&] { return open_descriptors_of(cache_.path() / ".wavecast-ledger") == 4; }));
   }
   compiling.reset();
   EXPECT_THAT(children(), IsEmpty());
-  EXPECT_THAT(free_.started(), IsEmpty());
+  EXPECT_THAT(normal_.started(), IsEmpty());
 }
 
-TEST_F(Concurrency, AChildForkedInMidCompileGoesOnWithTheContext) {
+TEST_F(Concurrency, AChildForkedDuringACompileCanUseTheContext) {
   WAVECAST_TEST_SKIP_IF_FORKS_CANNOT_RUN();
-  const Context context(options(held_));
+  const Context context(options(blocked_));
   const Kernel kernel = context.prepare_async(kSpec);
   // Each slot of the pool, and each variant, is now held by a thread that the child will lack.
-  ASSERT_TRUE(eventually([&] { return held_.started().size() == 2; }));
+  ASSERT_TRUE(eventually([&] { return blocked_.started().size() == 2; }));
   Child child([&] {
-    held_.release();
+    blocked_.release();
     return eventually([&] { return kernel.is_ready(); }) && casts(context) &&
            context.compile(own_kernel()).info().argument_count == 1;
   });
@@ -180,13 +181,14 @@ TEST_F(Concurrency, AChildForkedInMidCompileGoesOnWithTheContext) {
   EXPECT_TRUE(casts(context));
 }
 
-// Each try is a process that has yet to set up all that the library makes at its first use.
-TEST_F(Concurrency, AChildForkedAtAnyMomentOfTheFirstLoadGoesOn) {
+// Each iteration runs in a new process, in which the library's lazy initialisation is still to do.
+TEST_F(Concurrency, AChildForkedAtAnyMomentOfTheFirstLoadCanUseTheContext) {
   WAVECAST_TEST_SKIP_IF_FORKS_CANNOT_RUN();
-  ASSERT_TRUE(Child([&] { return Context(options(free_)).prepare(kSpec).is_ready(); }).succeeds());
+  ASSERT_TRUE(
+      Child([&] { return Context(options(normal_)).prepare(kSpec).is_ready(); }).succeeds());
   for (int microseconds = 0; microseconds < 1000; microseconds += 20) {
     ASSERT_TRUE(Child([&] {
-                  const Context context(options(free_));
+                  const Context context(options(normal_));
                   std::ignore = context.prepare_async(kSpec);
                   std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
                   return Child([&] { return casts(context); }).succeeds();
@@ -197,16 +199,16 @@ TEST_F(Concurrency, AChildForkedAtAnyMomentOfTheFirstLoadGoesOn) {
 
 TEST_F(Concurrency, AChildCanForkAgainThoughItsParentWasWaitingForALock) {
   WAVECAST_TEST_SKIP_IF_FORKS_CANNOT_RUN();
-  const fs::path record = free_.path() / "record.jsonl";
-  const cache::FileLock held{cache::FileDescriptor(creat(record.c_str(), 0600))};
-  ASSERT_EQ(held.acquire(0, cache::Deadline({})), cache::LockResult::taken);
-  wavecast_context_options recording = options(held_);
+  const fs::path record = normal_.path() / "record.jsonl";
+  const FileLock held{FileDescriptor(creat(record.c_str(), 0600))};
+  ASSERT_EQ(held.acquire(0, Deadline({})), LockResult::taken);
+  wavecast_context_options recording = options(blocked_);
   recording.record = record.c_str();
   const Context context(recording);
   const std::jthread waiting([&] { std::ignore = context.prepare_async(kSpec); });
-  ASSERT_TRUE(eventually([&] { return openings_of(record) == 2; }));
+  ASSERT_TRUE(eventually([&] { return open_descriptors_of(record) == 2; }));
   EXPECT_TRUE(Child([] {
-                // It gets the stack of the thread that was waiting.
+                // The new thread reuses, and overwrites, the stack of the parent's waiting thread.
                 std::jthread([] {
                   std::array<char, 1 << 16> stack{};
                   stack.fill(-1);
@@ -216,8 +218,8 @@ TEST_F(Concurrency, AChildCanForkAgainThoughItsParentWasWaitingForALock) {
               }).succeeds());
 }
 
-TEST_F(Concurrency, AForkCopiesNoLockOfABusyThread) {
-  const Context context(options(free_));
+TEST_F(Concurrency, AForkedChildInheritsNoLockHeldByAnotherThread) {
+  const Context context(options(normal_));
   std::ignore = context.prepare(kSpec);
   const std::jthread busy([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) std::ignore = context.prepare(kSpec);
@@ -231,14 +233,14 @@ TEST_F(Concurrency, AForkCopiesNoLockOfABusyThread) {
 
 TEST_F(Concurrency, ACacheThatIsDeletedInUseIsMadeAgain) {
   Warnings warnings;
-  wavecast_context_options watched = options(held_);
+  wavecast_context_options watched = options(blocked_);
   watched.log_sink = Warnings::add;
   watched.log_user_data = &warnings;
   const Context context(watched);
   const Kernel kernel = context.prepare_async(kSpec);
-  ASSERT_TRUE(eventually([&] { return held_.started().size() == 2; }));
+  ASSERT_TRUE(eventually([&] { return blocked_.started().size() == 2; }));
   fs::remove_all(cache_.path());
-  held_.release();
+  blocked_.release();
   ASSERT_TRUE(eventually([&] { return kernel.is_ready(); }));
   EXPECT_THAT(cache_.entries(), SizeIs(2));
   fs::remove_all(cache_.path());
@@ -246,7 +248,7 @@ TEST_F(Concurrency, ACacheThatIsDeletedInUseIsMadeAgain) {
   EXPECT_THAT(warnings.all(), IsEmpty());
 }
 
-TEST(Cpus, AreLimitedByTheContainersShareOfTime) {
+TEST(Cpus, AreLimitedByTheCgroupQuota) {
   const auto cpus = [](const std::map<std::string, std::string>& files) {
     const TemporaryFolder root;
     for (const auto& [name, text] : files) {

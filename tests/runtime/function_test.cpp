@@ -89,7 +89,7 @@ TEST_F(OwnKernel, FindsHeadersInMemoryAndBesideEachOther) {
       42);
 }
 
-TEST_F(OwnKernel, IsKeyedByWhatItsFoldersHoldAndNotByWhereTheyAre) {
+TEST_F(OwnKernel, IsKeyedByItsHeadersContentsAndNotTheirPaths) {
   const auto in_folder = [&](const std::string& name, const std::string& value) {
     const fs::path path = folder_.path() / name;
     fs::create_directories(path / "sub");
@@ -313,7 +313,7 @@ INSTANTIATE_TEST_SUITE_P(OwnKernel, WithEachCompiler,
 
 class LaneByLane : public testing::TestWithParam<int> {
  protected:
-  // The body starts on line 3, and has `t` and `out`.
+  // Compiles a kernel whose body starts on line 3, and can use `out` and the thread index `t`.
   Function kernel(const std::string& body) {
     return context_.compile({.text = "#include \"wavecast/familiar.h\"\n"
                                      "__global__ void k(int* out) { const int t = threadIdx.x;\n" +
@@ -326,7 +326,7 @@ class LaneByLane : public testing::TestWithParam<int> {
   std::vector<int> out_ = std::vector<int>(128);
 };
 
-TEST_P(LaneByLane, WhatCanNeverCompleteIsAnErrorThatNamesItsLines) {
+TEST_P(LaneByLane, ADeadlockIsAnErrorThatNamesItsLines) {
   const std::vector<std::pair<const char*, std::vector<std::string>>> stuck{
       {"if (t < 70) __syncthreads();\nelse __syncthreads();",
        {"block (", "thread 0 and 69 more", "barrier at k.cu:3", "thread 70", "k.cu:4"}},
@@ -354,20 +354,20 @@ TEST_P(LaneByLane, ThreadsThatReturnedAreNotWaitedFor) {
   }
 }
 
-TEST_P(LaneByLane, GroupsOfAWarpGoTheirOwnWays) {
+TEST_P(LaneByLane, SubgroupsOfAWarpMayDiverge) {
   kernel(
       "int v = 1; for (int i = 0; i < t / 8 % 3; ++i) v = wavecast::warp_sum(v, 8);\n out[t] = v;")
       .launch({1, 128}, out_.data());
   for (int t = 0; t < 128; ++t) EXPECT_EQ(out_[t], 1 << (3 * (t / 8 % 3)));
 }
 
-TEST_P(LaneByLane, HipsShuffleTakesWhoeverComes) {
+TEST_P(LaneByLane, HipsShuffleNeedsOnlyTheActiveLanes) {
   kernel("int v = t; if (t < 4) v += __shfl_xor(v, 1);\n out[t] = __shfl(v, 2, 4);")
       .launch({1, 128}, out_.data());
   for (int t = 0; t < 128; ++t) EXPECT_EQ(out_[t], t < 4 ? 5 : t / 4 * 4 + 2);
 }
 
-TEST_P(LaneByLane, CudasFirstWarpMaySyncAlone) {
+TEST_P(LaneByLane, TheFirst32LanesCanSyncWithoutTheRest) {
   kernel(
       "__shared__ int s[32]; if (t < 32) { s[t] = t; __syncwarp(); out[t] = __shfl_xor_sync(~0U, "
       "s[31 - t], 1); "
@@ -376,7 +376,7 @@ TEST_P(LaneByLane, CudasFirstWarpMaySyncAlone) {
   EXPECT_EQ(out_[1], 31);
 }
 
-TEST_P(LaneByLane, ADivergedWarpRejoinsOrSaysThatItCannotTellHow) {
+TEST_P(LaneByLane, ADivergedWarpReconvergesOrReportsTheAmbiguity) {
   const std::string sum =
       "auto sum = [](int v) { for (int o = 16; o; o /= 2) v += __shfl_xor(v, o, 32); return v; "
       "};\nint v = 1;\n";

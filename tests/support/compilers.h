@@ -6,8 +6,8 @@
 #include <string>
 
 #include "jit/builder.h"
-#include "jit/libraries.h"
-#include "runtime/spec.h"
+#include "jit/compilers/libraries.h"
+#include "runtime/spec/spec.h"
 #include "tests/support/support.h"
 
 namespace wavecast::test {
@@ -36,7 +36,7 @@ struct TestCompiler {
   // The same, for a version that is new enough.
   [[nodiscard]] bool knows(const std::string& processor) const {
     if (!is_installed()) return false;
-    const auto known = jit::Toolchain(settings().toolchain, jit::Log()).describe(kind).processors;
+    const auto known = jit::Toolchain(settings().toolchain, Log()).describe(kind).processors;
     if (std::ranges::find(known, processor) != known.end()) return true;
     missing(std::string(name) + " for " + processor);
     return false;

@@ -8,7 +8,7 @@
 
 namespace wavecast::test {
 
-// Zeroed memory that takes no room until it is written, between two pages that cannot be touched.
+// Zeroed memory between two guard pages, which is committed only as it is written.
 class Mapping {
  public:
   explicit Mapping(size_t size)
@@ -22,6 +22,7 @@ class Mapping {
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping() { munmap(base_, rounded_ + 2 * kPage); }
 
+  // `size` bytes that touch the first guard page, or the second, so that an overrun there faults.
   [[nodiscard]] std::span<uint8_t> at_start() const { return {base_ + kPage, size_}; }
   [[nodiscard]] std::span<uint8_t> at_end() const {
     return {base_ + kPage + rounded_ - size_, size_};

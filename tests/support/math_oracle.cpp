@@ -16,7 +16,7 @@ constexpr int kPrecision = 256;
 using Unary = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
 using Binary = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
 
-// `value` was rounded toward zero.
+// Rounds to odd at 64 bits. `inexact` says that `value` was already rounded, toward zero.
 long double to_odd(mpfr_srcptr value, bool inexact) {
   MPFR_DECL_INIT(result, 64);
   inexact |= mpfr_set(result, value, MPFR_RNDZ) != 0;
@@ -33,7 +33,7 @@ void logistic(mpfr_ptr x) {
   mpfr_ui_div(x, 1, x, MPFR_RNDN);
 }
 
-void normal_distribution(mpfr_ptr result, long double x) {
+void normal_cdf(mpfr_ptr result, long double x) {
   MPFR_DECL_INIT(root, kPrecision);
   mpfr_sqrt_ui(root, 2, MPFR_RNDN);
   mpfr_set_ld(result, -x, MPFR_RNDN);
@@ -42,27 +42,29 @@ void normal_distribution(mpfr_ptr result, long double x) {
   mpfr_div_ui(result, result, 2, MPFR_RNDN);
 }
 
-// MPFR is slow at the limits, and half of all bf16 codes lie beyond them.
+// The CDF at a limit to which inputs are clamped. It is computed once, since MPFR is slow there and
+// half of all bf16 codes lie beyond the limits.
 template <int Limit>
-void normal_distribution_at(mpfr_ptr result) {
+void normal_cdf_at(mpfr_ptr result) {
   static const auto* const kValue = [] {
     static mpfr_t value;
     mpfr_init2(value, kPrecision);
-    normal_distribution(value, Limit);
+    normal_cdf(value, Limit);
     return value;
   }();
   mpfr_set(result, kValue, MPFR_RNDN);
 }
 
-// Each gate rises from 0 to 1. Past the limits it is within 2^-70 of 1, or under 2^-400.
+// The factor by which an activation multiplies x, which rises from 0 to 1. x is clamped to limits
+// beyond which that factor is within 2^-70 of 1, or under 2^-400.
 void gate(const std::string& function, mpfr_ptr result, long double x) {
   if (function == "gelu") {
     if (x <= -25) {
-      normal_distribution_at<-25>(result);
+      normal_cdf_at<-25>(result);
     } else if (x >= 10) {
-      normal_distribution_at<10>(result);
+      normal_cdf_at<10>(result);
     } else {
-      normal_distribution(result, x);
+      normal_cdf(result, x);
     }
     return;
   }
@@ -141,9 +143,9 @@ long double from_mpfr(const std::string& function, const Operands& x, mpfr_rnd_t
   MPFR_DECL_INIT(b, 64);
   MPFR_DECL_INIT(c, 64);
   MPFR_DECL_INIT(result, 64);
-  // Beyond this, a power is far outside every format, and still inside long double.
-  const bool is_limited = function.starts_with("exp") && std::isfinite(x[0]);
-  mpfr_set_ld(a, is_limited ? std::clamp(x[0], -1000.0L, 1000.0L) : x[0], MPFR_RNDN);
+  // At +-1000 an exponential is far outside every format's range, and still inside long double's.
+  const bool is_clamped = function.starts_with("exp") && std::isfinite(x[0]);
+  mpfr_set_ld(a, is_clamped ? std::clamp(x[0], -1000.0L, 1000.0L) : x[0], MPFR_RNDN);
   mpfr_set_ld(b, x[1], MPFR_RNDN);
   mpfr_set_ld(c, x[2], MPFR_RNDN);
   const int inexact = function == "fma" ? mpfr_fma(result, a, b, c, mode)

@@ -1,4 +1,4 @@
-// The math functions, from MPFR.
+// Expected results of the math functions, from MPFR.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@ using Operands = std::array<long double, 3>;
 // does. `down` gives x - x the sign that it has when rounding down.
 long double exact_result(const std::string& function, const Operands& x, bool down = false);
 
-// The functions of one, two or three operands.
+// The names of the functions that take `arity` operands: 1, 2 or 3.
 const std::vector<std::string>& functions_of(int arity);
 
 bool is_comparison(const std::string& function);

@@ -77,7 +77,7 @@ long double mpfr_round_to(const Type& to, long double value, mpfr_rnd_t mode) {
   return rounded;
 }
 
-// Near `value`, for a type that C++ has.
+// The code of a number near `value`, in a type of 32 or 64 bits.
 uint64_t code_near(const Type& type, long double value) {
   if (type.is_float()) {
     return type.bits == 64 ? std::bit_cast<uint64_t>(static_cast<double>(value))
@@ -142,13 +142,13 @@ std::vector<Mode> all_modes() {
 }
 
 Rounding::Rounding(long double value, const Type& to)
-    : value_(value), to_(&to), inner_(value), outer_(value), nearest_(value) {
+    : value_(value), to_(&to), toward_zero_(value), away_from_zero_(value), nearest_(value) {
   if (!std::isfinite(value)) return;
-  inner_ = mpfr_round_to(to, value, MPFR_RNDZ);
-  if (inner_ == value) return;
-  outer_ = mpfr_round_to(to, value, MPFR_RNDA);
+  toward_zero_ = mpfr_round_to(to, value, MPFR_RNDZ);
+  if (toward_zero_ == value) return;
+  away_from_zero_ = mpfr_round_to(to, value, MPFR_RNDA);
   nearest_ = mpfr_round_to(to, value, MPFR_RNDN);
-  fraction_ = (value - inner_) / (outer_ - inner_);
+  fraction_ = (value - toward_zero_) / (away_from_zero_ - toward_zero_);
 }
 
 long double Rounding::rounded(wavecast_round round, uint32_t random) const {
@@ -156,22 +156,22 @@ long double Rounding::rounded(wavecast_round round, uint32_t random) const {
   const bool e8m0 = to_->kind == Kind::e8m0;
   switch (round) {
     case WAVECAST_ROUND_NEAREST_EVEN:
-      return e8m0 && fraction_ == 0.5 ? outer_ : nearest_;
+      return e8m0 && fraction_ == 0.5 ? away_from_zero_ : nearest_;
     case WAVECAST_ROUND_NEAREST_AWAY:
-      return fraction_ == 0.5 ? outer_ : nearest_;
+      return fraction_ == 0.5 ? away_from_zero_ : nearest_;
     case WAVECAST_ROUND_TOWARD_ZERO:
-      return inner_;
+      return toward_zero_;
     case WAVECAST_ROUND_DOWN:
-      return value_ < 0 ? outer_ : inner_;
+      return value_ < 0 ? away_from_zero_ : toward_zero_;
     case WAVECAST_ROUND_UP:
-      return value_ < 0 ? inner_ : outer_;
+      return value_ < 0 ? toward_zero_ : away_from_zero_;
     case WAVECAST_ROUND_ODD: {
-      const int64_t last =
-          e8m0 ? std::ilogb(inner_) + 127 : std::llrint(inner_ / (outer_ - inner_));
-      return last % 2 != 0 ? inner_ : outer_;
+      const int64_t last = e8m0 ? std::ilogb(toward_zero_) + 127
+                                : std::llrint(toward_zero_ / (away_from_zero_ - toward_zero_));
+      return last % 2 != 0 ? toward_zero_ : away_from_zero_;
     }
     default:
-      return fraction_ * 0x1p32L >= 0x1p32L - random ? outer_ : inner_;
+      return fraction_ * 0x1p32L >= 0x1p32L - random ? away_from_zero_ : toward_zero_;
   }
 }
 

@@ -23,6 +23,7 @@ struct Type {
 
   [[nodiscard]] bool is_float() const { return bias != 0; }
   [[nodiscard]] uint64_t mask() const { return ~uint64_t{0} >> (64 - bits); }
+  // Decodes a bit pattern.
   [[nodiscard]] long double value(uint64_t code) const;
 };
 
@@ -35,14 +36,15 @@ struct Mode {
 };
 std::vector<Mode> all_modes();
 
-// One value on its way to one type, in any mode.
+// The correctly rounded conversion of one value to one type, in each mode. `random` is the 32
+// random bits of stochastic rounding.
 class Rounding {
  public:
   Rounding(long double value, const Type& to);
 
   [[nodiscard]] long double result(Mode mode, uint32_t random = 0) const;
 
-  // Whether `code` is the result. Any NaN stands for NaN, and zeros differ by sign.
+  // Whether `code` is the result. Any NaN matches a NaN, but -0 does not match 0.
   [[nodiscard]] bool gives(uint64_t code, Mode mode, uint32_t random = 0) const;
 
  private:
@@ -51,18 +53,20 @@ class Rounding {
 
   long double value_;
   const Type* to_;
-  // Its neighbours, with no upper bound on the exponent, and its place between them, from 0 to 1.
-  long double inner_;
-  long double outer_;
+  // The value rounded toward zero, away from zero and to nearest even, with no upper bound on the
+  // exponent.
+  long double toward_zero_;
+  long double away_from_zero_;
   long double nearest_;
-  long double fraction_ = 0;
+  long double fraction_ = 0;  // where the value lies between the first two, from 0 to 1
 };
 
-// The generator that docs/numerics.md describes.
+// The random bits of stochastic rounding, as docs/numerics.md defines them.
 uint32_t documented_random(uint64_t seed, uint64_t position);
 
-// Every code of a type of 16 bits or fewer. Of a wider one: every rounding boundary of `to` with
-// its neighbours (a sample of them if `to` is wide too), special values and seeded random codes.
+// Codes of `from` on which to test a cast: all of them if it has 16 bits or fewer. Otherwise, each
+// rounding boundary of `to` with its neighbours (a sample if `to` is wide too), special values and
+// seeded random codes.
 std::vector<uint64_t> test_inputs(const Type& from, const Type& to);
 
 }  // namespace wavecast::test

@@ -8,15 +8,15 @@
 #include <iterator>
 #include <sstream>
 
-#include "cache/deadline.h"
-#include "jit/libraries.h"
+#include "base/deadline.h"
+#include "jit/compilers/libraries.h"
 
 namespace wavecast::test {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Its state and its parent, or nothing.
+// A process's state letter and parent, from its folder in /proc. Zeros if the process is gone.
 std::pair<char, pid_t> status_of(const fs::path& process) {
   std::string line;
   std::getline(std::ifstream(process / "stat"), line);
@@ -28,7 +28,7 @@ std::pair<char, pid_t> status_of(const fs::path& process) {
 }  // namespace
 
 bool eventually(const std::function<bool()>& condition) {
-  const cache::Deadline deadline(cache::Seconds(25));
+  const Deadline deadline(Seconds(25));
   while (!condition()) {
     if (!deadline.pause()) return false;
   }

@@ -1,3 +1,4 @@
+// Helpers for tests that fork, wait, or watch the compiler workers.
 #pragma once
 
 #include <sys/types.h>
@@ -12,13 +13,13 @@
 
 namespace wavecast::test {
 
-// Whether it comes true within a time that only a hang would take.
+// Polls `condition` until it holds. Returns false after a timeout that only a hang would reach.
 bool eventually(const std::function<bool()>& condition);
 
-// Of this process, zombies included.
+// The children of this process, zombies included.
 std::vector<pid_t> children();
 
-// A zombie is not.
+// False for a zombie.
 bool is_running(pid_t process);
 
 // A forked process that runs `body`. It is killed if it outlives this object.
@@ -29,7 +30,7 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child() { kill(); }
 
-  // Whether the body returned true, and without hanging.
+  // Waits for the child. Returns false if `body` returned false, threw, crashed or hung.
   bool succeeds();
   void kill();
 
@@ -37,19 +38,19 @@ class Child {
   pid_t pid_;
 };
 
-// A folder of workers in which a shell script runs before the real Clang worker. "$HERE" is that
-// folder, and each start adds the worker's id to the file "starts" in it.
+// A worker folder whose Clang worker runs the shell commands `script` and then the real worker. In
+// the script, "$HERE" is that folder. Each start appends the worker's PID to "$HERE/starts".
 class ScriptedWorkers : public TemporaryFolder {
  public:
   explicit ScriptedWorkers(const std::string& script = "");
   [[nodiscard]] std::vector<pid_t> started() const;
 
-  // For the script: holds the worker up until `release`.
+  // A script that blocks the worker until release() is called.
   static constexpr const char* kWait = R"(until [ -e "$HERE/go" ]; do sleep 0.01; done)";
   void release() const { write_file(path() / "go", ""); }
 };
 
-// A log sink.
+// A log sink that collects the messages. Pass `add` as the sink, and the object as its user data.
 class Warnings {
  public:
   static void add(void* self, int32_t level, const char* message);

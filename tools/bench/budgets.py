@@ -1,6 +1,7 @@
-"""Row ops' instructions per element, beside their targets, each GPU's budget and Triton.
+"""Row ops' instructions per element, compared with fixed limits, Triton and each GPU's budget.
 
-The counts are static, and come from `wavecast show --shape`. Nothing runs.
+A GPU's budget is how many instructions it can issue in the time that its memory takes to move an
+element. The counts are static, and come from `wavecast show --shape`. No kernel runs.
 """
 
 import json
@@ -31,12 +32,12 @@ SPECS = {
     "NVFP4": "quantize scheme=nvfp4 global_scale=f32",
 }
 TARGETS = ("gfx942", "gfx950", "sm_90", "gfx1201")
-# Of the results, so a gated activation's x is twice as wide.
+# The width of a row of results. A gated activation's x is twice as wide.
 WIDTH = 4096
 WIDTHS = (WIDTH, 2880, 7168)
 ROWS = 8192
 
-# Instructions per element at WIDTH: vector ones on AMD, and all on NVIDIA.
+# The most instructions per element at WIDTH. On AMD only vector instructions count.
 LIMITS = {
     ("gfx942", "residual rmsnorm, token fp8"): 21,
     ("gfx942", "group fp8"): 8,
@@ -46,13 +47,13 @@ LIMITS = {
     ("sm_90", "silu_mul, group fp8"): 50,
     ("sm_90", "MXFP4"): 25,
 }
-# These are not held to MI355X's budget, the tightest of the four.
+# These kernels need not meet the budget of gfx950 (MI355X), the tightest of the four targets.
 OVER_BUDGET = {("gfx950", "gelu_mul"), ("gfx950", "silu_mul, group fp8")}
 
 
 @cache
 def estimate(target: str, name: str, width: int) -> dict[str, Any]:
-    """By hipRTC where it knows the target, and otherwise by Clang."""
+    """The CLI's static estimate. Clang compiles for gfx950, which an older hipRTC does not know."""
     words = [*SPECS[name].split(), "from=bf16"]
     shape = f"{ROWS},{2 * width if words[0].endswith('_mul') else width}"
     flags = ["--target", target, "--shape", shape, "--json"]
@@ -65,7 +66,7 @@ def estimate(target: str, name: str, width: int) -> dict[str, Any]:
 
 
 def triton_count(target: str, name: str) -> float:
-    """Per element, and up to the last exit, since these kernels have no cold blocks."""
+    """Instructions per element. All up to the last exit count, since no block is cold here."""
     with tempfile.TemporaryDirectory() as folder:
         binary = Path(folder) / "kernel"
         binary.write_bytes(triton_kernels.compile_row_kernel(name, target, WIDTH))
@@ -78,7 +79,7 @@ def triton_count(target: str, name: str) -> float:
     return count * triton_kernels.THREADS / WIDTH
 
 
-def against_target(work: str, target: str, name: str) -> Iterator[Row]:
+def against_limits(work: str, target: str, name: str) -> Iterator[Row]:
     found = estimate(target, name, WIDTH)
     yield against_limit(work, "instr", found["instructions_per_element"], LIMITS[target, name])
     if target.startswith("gfx"):
@@ -100,7 +101,7 @@ def against_budget(work: str, target: str, name: str, width: int) -> Iterator[Ro
 def rows() -> Iterator[Result]:
     for target, name in LIMITS:
         work = f"{target}, {name}"
-        yield from attempt(work, against_target, work, target, name)
+        yield from attempt(work, against_limits, work, target, name)
     for target in triton_kernels.GPUS:
         for name in triton_kernels.ROW_KERNELS:
             work = f"{target}, {name}"

@@ -1,4 +1,4 @@
-// A disk hit, beside a bare read of the same file.
+// Times a hit in the disk cache, and a plain read of the same file for comparison.
 #include <benchmark/benchmark.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -20,7 +20,7 @@ template <class Work>
 double seconds(Work work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return cache::Seconds(std::chrono::steady_clock::now() - start).count();
+  return Seconds(std::chrono::steady_clock::now() - start).count();
 }
 
 std::string bare_read(const fs::path& path) {
@@ -33,11 +33,11 @@ std::string bare_read(const fs::path& path) {
   return bytes;
 }
 
-// A cache with a hundred kernels that are asked for in turn, among other entries. They are copies
-// of one compiled kernel, under sources that differ by a comment.
-class Filled {
+// A cache of `entries` entries, of which kKernels are looked up and the rest are filler. Those
+// kernels are copies of one binary, stored under sources that differ by a comment.
+class FilledCache {
  public:
-  explicit Filled(int64_t entries) : builder_(settings(), jit::Log()) {
+  explicit FilledCache(int64_t entries) : builder_(settings(), Log()) {
     const runtime::Spec spec =
         runtime::parse_spec({"cast", "from=bf16", "to=fp8"}, destination_.target);
     const jit::Program program = spec.op().program(spec, 0, destination_.target);
@@ -46,18 +46,18 @@ class Filled {
     for (int i = 0; i < kKernels; ++i) {
       jit::Program& copy = programs_.emplace_back(program);
       copy.body += "// " + std::to_string(i);
-      entry.key = jit::Keys(copy, destination_.target).of_version(jit::kAmdCodeObjectVersion);
+      entry.key = jit::CacheKeys(copy, destination_.target).of_version(jit::kAmdCodeObjectVersion);
       disk.store(entry);
       paths_.push_back(disk.folders()[0].path_of(entry.key));
     }
     for (int64_t i = kKernels; i < entries; ++i) {
-      disk.store({.key = cache::Digest::of(std::to_string(i))});
+      disk.store({.key = Digest::of(std::to_string(i))});
     }
     sync();
   }
-  Filled(const Filled&) = delete;
-  Filled& operator=(const Filled&) = delete;
-  ~Filled() { fs::remove_all(folder_); }
+  FilledCache(const FilledCache&) = delete;
+  FilledCache& operator=(const FilledCache&) = delete;
+  ~FilledCache() { fs::remove_all(folder_); }
 
   void hit_all() {
     for (const jit::Program& program : programs_) {
@@ -69,12 +69,12 @@ class Filled {
     for (const fs::path& path : paths_) benchmark::DoNotOptimize(bare_read(path));
   }
 
-  [[nodiscard]] bool has_only_hit() { return builder_.counters().compiles == 1; }
+  [[nodiscard]] bool had_no_miss() { return builder_.counters().compiles == 1; }
 
  private:
   jit::BuilderSettings settings() {
-    if (mkdtemp(folder_.data()) == nullptr) cache::throw_errno("cannot create", folder_);
-    jit::BuilderSettings settings = runtime::Settings::resolve({}).builder;
+    if (mkdtemp(folder_.data()) == nullptr) throw_errno("cannot create", folder_);
+    jit::BuilderSettings settings = runtime::ContextSettings::resolve({}).builder;
     settings.cache = {.folder = folder_};
     return settings;
   }
@@ -89,15 +89,15 @@ class Filled {
 };
 
 void disk_hit(benchmark::State& state) {
-  static std::map<int64_t, Filled> caches;
-  Filled& cache = caches.try_emplace(state.range(), state.range()).first->second;
+  static std::map<int64_t, FilledCache> caches;
+  FilledCache& cache = caches.try_emplace(state.range(), state.range()).first->second;
   double hits = 0;
   double reads = 0;
   while (state.KeepRunning()) {
     hits += seconds([&] { cache.hit_all(); });
     reads += seconds([&] { cache.read_all(); });
   }
-  if (!cache.has_only_hit()) state.SkipWithError("there was a miss");
+  if (!cache.had_no_miss()) state.SkipWithError("there was a miss");
   const double microseconds_each = 1e6 / static_cast<double>(kKernels * state.iterations());
   state.counters["hit us"] = hits * microseconds_each;
   state.counters["read us"] = reads * microseconds_each;

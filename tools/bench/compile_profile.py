@@ -8,15 +8,16 @@ from pathlib import Path
 
 from report import BUILD, COMMAND, note
 
-# As in jit/flags.cpp.
+# What hipRTC is given for an op, in jit/compilers/flags.cpp.
 FLAGS = (
     "-x hip --offload-arch=gfx942 --offload-device-only -nogpuinc -nogpulib -std=c++17 -O2 "
-    "-ffp-contract=off -fdelayed-template-parsing -w -S"
+    "-ffp-contract=off -fdelayed-template-parsing -w -S "
+    "-fno-slp-vectorize -fno-vectorize -Xclang -disable-lifetime-markers"
 )
 
 
 def phases(source: bytes) -> dict[str, float]:
-    """Milliseconds."""
+    """The milliseconds that each phase of the compile takes."""
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder) / "trace.json"
         paths = [f"-I{BUILD.parent / 'kernels_src'}", "-Xclang", f"-ftime-trace={trace}"]

@@ -1,4 +1,4 @@
-"""Cold compiles for gfx942, beside stock hipRTC and Triton."""
+"""Times cold compiles for gfx942, compared with stock hipRTC and Triton."""
 
 import itertools
 import json
@@ -14,22 +14,25 @@ from pathlib import Path
 import stock_hiprtc
 from compile_profile import print_profile
 from report import COMMAND, Result, Row, attempt, note, seconds
-from stock_hiprtc import Stock
+from stock_hiprtc import StockHiprtc
 
 CASTS = list(itertools.permutations(stock_hiprtc.TYPES, 2))
 CAST_SPECS = [f"cast from={source} to={result}" for source, result in CASTS]
-# Their floors differ, so that each is compiled.
+# Each has another min_amax, so that none is a cache hit.
 NORM_SPECS = [
     f"rmsnorm from=bf16 residual=true scheme=token to=fp8 min_amax={floor}"
     for floor in range(1, 13)
 ]
 
 
-def warm(words: list[str], *flags: str) -> tuple[float, list[float]]:
-    """The seconds in all, and the milliseconds of each contiguous or aligned kernel."""
+def warm(specs: list[str], *flags: str) -> tuple[float, list[float]]:
+    """Runs `wavecast warm` on an empty cache.
+
+    Returns its total seconds, and the compile time in ms of each contiguous or aligned variant.
+    """
     with tempfile.TemporaryDirectory() as folder:
         lines = "\n".join(
-            json.dumps(dict(each.split("=") for each in f"op={spec}".split())) for spec in words
+            json.dumps(dict(each.split("=") for each in f"op={spec}".split())) for spec in specs
         )
         command: list[str | Path] = [
             COMMAND,
@@ -55,14 +58,14 @@ def warm(words: list[str], *flags: str) -> tuple[float, list[float]]:
     return json.loads(result.stdout)["seconds"], [float(each) for each in times]
 
 
-def on_a_running_worker(words: list[str], compiler: str) -> float:
-    """The median leaves out the compile that starts the worker."""
-    return statistics.median(warm(words, "--compiler", compiler, "--jobs", "1")[1])
+def on_a_running_worker(specs: list[str], compiler: str) -> float:
+    """Milliseconds per compile. The median discounts the first, which also starts the worker."""
+    return statistics.median(warm(specs, "--compiler", compiler, "--jobs", "1")[1])
 
 
-def per_spec_on_two_workers(words: list[str]) -> float:
-    """Milliseconds, with all variants and the workers' start."""
-    return warm(words, "--compiler", "hiprtc", "--jobs", "2")[0] / len(words) * 1000
+def per_spec_on_two_workers(specs: list[str]) -> float:
+    """Milliseconds per spec, including all its variants and the time to start the workers."""
+    return warm(specs, "--compiler", "hiprtc", "--jobs", "2")[0] / len(specs) * 1000
 
 
 def triton_milliseconds() -> float:
@@ -71,13 +74,13 @@ def triton_milliseconds() -> float:
         from triton_kernels import compile_row_kernel
 
         compile_norm = partial(compile_row_kernel, "residual rmsnorm, token fp8", "gfx942")
-        # The first compile starts Triton.
+        # The first compile also initialises Triton, so its time is dropped.
         times = [seconds(partial(compile_norm, 2**n)) for n in range(10, 15)]
         del os.environ["TRITON_CACHE_DIR"]
     return statistics.median(times[1:]) * 1000
 
 
-def casts(stock: Stock) -> Iterator[Row]:
+def casts(stock: StockHiprtc) -> Iterator[Row]:
     theirs = statistics.median(stock.compile(stock_hiprtc.cast(*pair))[1] for pair in CASTS) * 1000
     for compiler in ("hiprtc", "clang"):
         ours = on_a_running_worker(CAST_SPECS, compiler)
@@ -93,7 +96,7 @@ def casts(stock: Stock) -> Iterator[Row]:
     yield Row("warm a cast's variants, 2 workers", stock.name, "ms", ours, theirs, 10)
 
 
-def norms(stock: Stock) -> Iterator[Row]:
+def norms(stock: StockHiprtc) -> Iterator[Row]:
     theirs = statistics.median(stock.compile(stock_hiprtc.NORM)[1] for _ in range(5)) * 1000
     ours = on_a_running_worker(NORM_SPECS[:5], "hiprtc")
     yield Row("compile the fused norm, hiprtc", stock.name, "ms", ours, theirs, 5)
@@ -109,14 +112,16 @@ def map_milliseconds_per_term(terms: int) -> float:
 
 
 def maps() -> Iterator[Row]:
-    """If the time is linear in the length, a term of a long map costs no more than one of a short
-    map. The target allows for noise; a quadratic time would give 1/8."""
+    """Checks that compile time is linear in an expression's length.
+
+    Linear time gives a ratio of 1 or more, and quadratic time 1/8. The target allows for noise.
+    """
     short, long = (map_milliseconds_per_term(terms) for terms in (8, 64))
     yield Row("compile a map of 64 terms, per term", "one of 8 terms", "ms", long, short, 0.8)
 
 
 def rows() -> Iterator[Result]:
-    stock = Stock()
+    stock = StockHiprtc()
     yield from attempt("compile casts", casts, stock)
     yield from attempt("compile fused norms", norms, stock)
     yield from attempt("compile maps", maps)

@@ -1,7 +1,11 @@
-"""CPU kernels on one thread, called from Python: out of cache beside a copy, and in cache beside
-PyTorch, ml_dtypes and ONNX Runtime."""
+"""Times CPU kernels on one thread, called from Python.
+
+Data that exceeds the CPU's caches is compared with a copy. Data that fits is compared with PyTorch,
+ml_dtypes and ONNX Runtime.
+"""
 
 import ctypes
+import random
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,7 +16,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from report import Result, Row, against_best, against_limit, attempt, mean_row, seconds
+from report import Result, Row, against_best, against_limit, attempt, mean_row, note, seconds
 from torch_peers import E4M3FN, Work, cast_work, check_same_work, row_work
 
 import wavecast
@@ -22,22 +26,28 @@ SHAPE = (512, 4096)
 LARGE_ROWS = 16384
 
 
-def in_turn(contenders: dict[str, Callable[[], object]], count: int = 25) -> dict[str, float]:
-    """Median microseconds. Each is timed after a run of its own, so that none depends on what its
-    neighbour left in the caches."""
-    rounds = [
-        [[seconds(work), seconds(work)][1] for work in contenders.values()] for _ in range(count)
-    ]
-    columns = zip(*rounds, strict=True)
-    return {
-        name: statistics.median(times) * 1e6
-        for name, times in zip(contenders, columns, strict=True)
-    }
+def time_interleaved(
+    contenders: dict[str, Callable[[], object]], count: int = 25, warm_ups: int = 3
+) -> dict[str, float]:
+    """Each contender's median microseconds, over `count` rounds in which they take turns.
+
+    Each timed run follows warm-up runs of the same contender, and the order is shuffled in each
+    round, so that no contender depends on what another left in the caches. A last-level cache can
+    take three passes over the data to settle.
+    """
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    shuffler = random.Random(1)
+    for _ in range(count):
+        for name in shuffler.sample(list(contenders), len(contenders)):
+            for _ in range(warm_ups):
+                contenders[name]()
+            times[name].append(seconds(contenders[name]))
+    return {name: statistics.median(each) * 1e6 for name, each in times.items()}
 
 
 def keep_freed_memory() -> None:
-    """Otherwise each result is mapped anew, and page faults are most of what is timed."""
-    trim_threshold, mmap_max = -1, -4
+    """Stops malloc from returning memory to the OS, or page faults would dominate the timings."""
+    trim_threshold, mmap_max = -1, -4  # M_TRIM_THRESHOLD and M_MMAP_MAX in malloc.h
     ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
     ctypes.CDLL(None).mallopt(mmap_max, 0)
 
@@ -69,11 +79,11 @@ def time_casts(x: Any, out: Any, peers: dict[str, Callable[[], object]]) -> dict
         work()
         if not torch.equal(out.view(torch.uint8), ours):
             raise RuntimeError(f"{name} casts to {out.dtype} differently")
-    return in_turn({"wavecast": partial(wavecast.cast, x, out=out), **peers})
+    return time_interleaved({"wavecast": partial(wavecast.cast, x, out=out), **peers})
 
 
 def beside_copy(name: str, work: Work, x: Any, residual: Any, limit: float) -> Iterator[Row]:
-    """The copy reads and writes, in all, as many bytes as the work."""
+    """Compares with a copy whose reads and writes add up to as many bytes as the op moves."""
     operands = x, x[0].clone(), residual
     out = work.ours(*operands)
     source = np.ones(work.bytes_moved(x, out) // 2, np.uint8)
@@ -81,7 +91,7 @@ def beside_copy(name: str, work: Work, x: Any, residual: Any, limit: float) -> I
         "wavecast": partial(work.ours, *operands, out=out),
         "copy": partial(np.copyto, np.empty_like(source), source),
     }
-    costs = in_turn(contenders, 9)
+    costs = time_interleaved(contenders, count=15, warm_ups=1)
     yield against_limit(name, "copies", costs["wavecast"] / costs["copy"], limit)
 
 
@@ -130,7 +140,9 @@ def row_op_in_cache(name: str, work: Work, x: Any) -> Iterator[Row]:
     functions = {"wavecast": work.ours, "PyTorch": work.theirs, "torch.compile": compiled}
     for function in functions.values():
         check_same_work(name, work.ours(*operands), function(*operands))
-    costs = in_turn({who: partial(function, *operands) for who, function in functions.items()})
+    costs = time_interleaved(
+        {who: partial(function, *operands) for who, function in functions.items()}
+    )
     yield against_best(name, costs, "us", 1)
 
 
@@ -152,28 +164,31 @@ def functions(x: Any) -> Iterator[Row]:
         ("gelu", torch.nn.functional.gelu),
     ]:
         check_same_work(name, wavecast.math(name, x), theirs(x))
-        costs = in_turn(
+        costs = time_interleaved(
             {"wavecast": partial(wavecast.math, name, x), "PyTorch": partial(theirs, x)}
         )
         yield against_best(f"CPU, bf16 {name}", costs, "us", 1)
 
 
 def single_rows(x: Any) -> Iterator[Row]:
-    """Here the call from Python is most of the time."""
+    """With one row, the overhead of the Python call is most of the time."""
     out = torch.empty_like(x, dtype=E4M3FN)
     costs = time_casts(x, out, {"PyTorch": partial(out.copy_, x)})
     yield against_best("CPU, f32 to e4m3fn, 1 row", costs, "us", None)
     x, work = x.bfloat16(), row_work(E4M3FN)
     for name in ("rmsnorm, token fp8", "softmax"):
         ours, theirs = (partial(each, x, x[0], x) for each in (work[name].ours, work[name].theirs))
-        costs = in_turn({"wavecast": ours, "PyTorch": theirs})
+        costs = time_interleaved({"wavecast": ours, "PyTorch": theirs})
         yield against_best(f"CPU, {name}, 1 row", costs, "us", None)
 
 
 def rows() -> Iterator[Result]:
     keep_freed_memory()
     torch.set_num_threads(1)
-    wavecast.configure(cpu_threads=1)
+    # ATEN_CPU_CAPABILITY=avx2 limits PyTorch to AVX2, and wavecast then gets the same limit.
+    capability = torch.backends.cpu.get_cpu_capability()
+    note(f"CPU kernels use {capability}")
+    wavecast.configure(cpu_threads=1, cpu_isa="x86-64-v3" if capability == "AVX2" else None)
     x = 2 * torch.randn(SHAPE, generator=torch.Generator().manual_seed(1))
     yield from out_of_cache(x)
     yield from casts(x)

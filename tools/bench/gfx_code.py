@@ -1,4 +1,4 @@
-"""Casts' code for gfx942, beside the same kernels on HIP's own types and in Triton."""
+"""Counts the instructions of casts on gfx942, compared with HIP's own types and with Triton."""
 
 import heapq
 import re
@@ -27,18 +27,21 @@ INSTRUCTION = re.compile(r"^\s+(\w+)\s*(.*?)\s*// ([0-9A-F]+):", re.MULTILINE)
 
 
 def stored_bytes(name: str) -> int:
-    """Only a store of two words or more counts, which leaves out a kernel's tail."""
+    """The bytes that an instruction stores. Under two dwords counts as 0, to ignore tail code."""
     return 4 * int(name[-1]) if re.fullmatch(r"(global|flat|buffer)_store_dwordx\d", name) else 0
 
 
 def instructions(binary: Path) -> list[tuple[str, str, int]]:
-    """Each one's name, operands and address."""
+    """The mnemonic, operands and address of each instruction in an AMD code object."""
     listing = subprocess.check_output(["llvm-objdump", "-d", binary], text=True)
     return [(name, operands, int(at, 16)) for name, operands, at in INSTRUCTION.findall(listing)]
 
 
-def cheapest_thread(binary: Path, least: int = 1) -> tuple[int, int]:
-    """The vector instructions on the cheapest path that stores so many bytes, and its bytes."""
+def cheapest_path(binary: Path, min_bytes: int = 1) -> tuple[int, int]:
+    """Finds the path with the fewest vector instructions that stores at least `min_bytes`.
+
+    Returns that count, and the bytes that the path stores. The search is Dijkstra's.
+    """
     code = instructions(binary)
     index_at = {address: i for i, (_, _, address) in enumerate(code)}
     paths, seen = [(0, 0, 0)], set()
@@ -49,10 +52,11 @@ def cheapest_thread(binary: Path, least: int = 1) -> tuple[int, int]:
         seen.add((stored, i))
         name, operands, address = code[i]
         if name == "s_endpgm":
-            if stored >= least:
+            if stored >= min_bytes:
                 return cost, stored
             continue
         if "branch" in name:
+            # The operand is a signed 16-bit count of dwords from the next instruction.
             words = (int(operands) + 2**15) % 2**16 - 2**15
             heapq.heappush(paths, (cost, stored, index_at[address + 4 + 4 * words]))
         if name != "s_branch":
@@ -62,8 +66,8 @@ def cheapest_thread(binary: Path, least: int = 1) -> tuple[int, int]:
     raise RuntimeError(f"{binary} has no path with a wide store")
 
 
-def waves(binary: Path) -> int:
-    """That registers allow on a SIMD; 0 if it uses scratch."""
+def occupancy(binary: Path) -> int:
+    """The waves per SIMD that the kernel's VGPR count allows, or 0 if it uses scratch memory."""
     notes = subprocess.check_output(["llvm-readelf", "--notes", binary], text=True)
     fields = {name: int(value) for name, value in re.findall(r"\.(\w+):\s+(\d+)\n", notes)}
     return (
@@ -78,10 +82,12 @@ def compile_ours(spec: str, binary: Path) -> None:
     subprocess.run([COMMAND, "show", *spec.split(), *flags], check=True, capture_output=True)
 
 
-def cast_row(source: str, result: str, stock: stock_hiprtc.Stock, folder: Path) -> Iterator[Row]:
+def cast_row(
+    source: str, result: str, stock: stock_hiprtc.StockHiprtc, folder: Path
+) -> Iterator[Row]:
     ours, theirs = folder / "ours", folder / "theirs"
     compile_ours(f"cast from={source} to={result}", ours)
-    count, stored = cheapest_thread(ours)
+    count, stored = cheapest_path(ours)
     lanes = stored // BYTES[result]
     peers = {"Triton": triton_kernels.compile_cast_for_gfx942(source, result, lanes)}
     if {source, result} <= set(stock_hiprtc.TYPES):
@@ -89,14 +95,14 @@ def cast_row(source: str, result: str, stock: stock_hiprtc.Stock, folder: Path) 
     costs, most_waves = {"wavecast": count / lanes}, 0
     for peer, binary in peers.items():
         theirs.write_bytes(binary)
-        costs[peer] = cheapest_thread(theirs, stored)[0] / lanes
-        most_waves = max(most_waves, waves(theirs))
-    work = f"gfx942, {source} to {result} (waves: {waves(ours)}, peer {most_waves})"
+        costs[peer] = cheapest_path(theirs, stored)[0] / lanes
+        most_waves = max(most_waves, occupancy(theirs))
+    work = f"gfx942, {source} to {result} (waves: {occupancy(ours)}, peer {most_waves})"
     yield against_best(work, costs, "instr", 1)
 
 
 def rows() -> Iterator[Result]:
-    stock = stock_hiprtc.Stock()
+    stock = stock_hiprtc.StockHiprtc()
     with tempfile.TemporaryDirectory() as folder:
         for source, result in PAIRS:
             work = f"gfx942, {source} to {result}"

@@ -1,4 +1,4 @@
-"""GPU kernels, on ROCm or CUDA, beside a copy, PyTorch, torch.compile and Triton."""
+"""Times GPU kernels on ROCm or CUDA, compared with a copy, PyTorch, torch.compile and Triton."""
 
 import time
 from collections.abc import Iterator
@@ -13,14 +13,14 @@ from torch_peers import E4M3FN, row_work
 WIDTH = 7168
 # Far more than a GPU's caches hold.
 LARGE_ROWS = 65536
-# torch.compile tunes for the first, and would compile once more for a single row.
+# torch.compile tunes for the first count. The last is 2, since 1 would make it recompile.
 ROW_COUNTS = (8192, 256, 16, 2)
-# No measurement starts after this.
-SECONDS = 85
+# No measurement starts once the suite has run this long.
+TIME_LIMIT_SECONDS = 85
 
 
 def cases() -> list[Case]:
-    """The most valuable first, since time may run out."""
+    """The most valuable cases come first, since time may run out."""
     names = [*row_work(E4M3FN), "cast"]
     return [
         *(Case(beside_copy, name, LARGE_ROWS, WIDTH) for name in names),
@@ -34,7 +34,7 @@ def cases() -> list[Case]:
 
 
 def rows() -> Iterator[Result]:
-    deadline = time.monotonic() + SECONDS
+    deadline = time.monotonic() + TIME_LIMIT_SECONDS
     with closing(GpuProcess(gpu_timing.check_device)) as process:
         name = process.call(gpu_timing.device_name)
         if not name:
@@ -45,7 +45,7 @@ def rows() -> Iterator[Result]:
         beside_peers = []
         for case in cases():
             if time.monotonic() > deadline:
-                yield Skipped(case.label, f"the suite's {SECONDS} s were spent")
+                yield Skipped(case.label, f"the suite's {TIME_LIMIT_SECONDS} s were spent")
                 continue
             result = process.measure(case)
             if case.measure is beside_kernels and isinstance(result, Row):

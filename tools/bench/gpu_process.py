@@ -1,4 +1,7 @@
-"""A GPU fault spoils a process for good, or aborts it, so measurements run in one of their own."""
+"""Runs GPU measurements in a child process.
+
+A GPU fault aborts a process or leaves it a sticky error, so the child is replaced after each fault.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -8,12 +11,12 @@ from typing import NamedTuple, TypeVar
 from report import Failure, Result, Row, Skipped, describe
 
 T = TypeVar("T")
-# Each costs a new process, and with it PyTorch's import.
+# Each fault costs a new process, which has to import PyTorch again.
 MAX_FAULTS = 3
 
 
 class Case(NamedTuple):
-    # It takes the label, and the fields below.
+    # Called with the case's label, name, rows and width.
     measure: Callable[[str, str, int, int], Row]
     name: str
     rows: int
@@ -25,7 +28,7 @@ class Case(NamedTuple):
 
 
 def _measure(case: Case) -> Row | Failure:
-    """An exception is described here, since not every one can be sent to another process."""
+    """Runs in the child. An exception is returned as text, since not all can be pickled."""
     try:
         return case.measure(case.label, case.name, case.rows, case.width)
     except Exception as error:
@@ -49,7 +52,7 @@ class GpuProcess:
         self._executor = None
 
     def measure(self, case: Case) -> Result:
-        """After a fault it starts a new process, and skips later cases of the same name."""
+        """After a fault, later cases run in a new process, but those of its name are skipped."""
         if len(self._faulted) == MAX_FAULTS:
             return Skipped(case.label, f"the GPU faulted {MAX_FAULTS} times")
         if case.name in self._faulted:

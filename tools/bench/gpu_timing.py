@@ -35,7 +35,7 @@ def operands(rows: int, width: int) -> tuple[Any, Any, Any]:
 
 
 def microseconds(work: Callable[[], object], calls: int) -> float:
-    """Replays of a graph, so that the host's time does not count."""
+    """The GPU time of one call, from replays of a graph of `calls` calls, so without host time."""
     work()
     torch.cuda.synchronize()
     graph = torch.cuda.CUDAGraph()
@@ -64,7 +64,7 @@ def device_name() -> str | None:
 
 
 def copy_microseconds(moved: int) -> float:
-    """To read and write so many bytes in all, by the faster of the driver and a kernel."""
+    """The time to read and write `moved` bytes in all, by memcpy or a kernel: the faster one."""
     source = torch.randint(2**31 - 1, (moved // 32 * 4,), dtype=torch.int32, device="cuda")
     result = torch.empty_like(source)
     copies = partial(result.copy_, source), partial(torch.bitwise_not, source, out=result)
@@ -87,7 +87,7 @@ def compiled_peers(name: str) -> dict[str, Peer]:
 
     # With one kernel to compile at a time, a pool of compilers only takes seconds to start.
     inductor_config.compile_threads = 1
-    # With fullgraph, a graph break or too many recompiles raises, and does not run eagerly.
+    # With fullgraph, a graph break or too many recompiles raises instead of falling back to eager.
     peers = {"torch.compile": torch.compile(all_work(native_fp8())[name].theirs, fullgraph=True)}
     in_triton = launchers(native_fp8()).get(name)
     return peers | ({"Triton": in_triton} if in_triton else {})
@@ -108,7 +108,7 @@ def beside_kernels(label: str, name: str, rows: int, width: int) -> Row:
     for who, peer in list(peers.items()):
         try:
             check_same_work(name, ours, peer(*given))
-        except Exception as error:  # Triton has no e4m3fn before sm_89, for one.
+        except Exception as error:  # For example, Triton has no e4m3fn before sm_89.
             note(f"{label}: {who} is left out: {describe(error)}")
             del peers[who]
         else:

@@ -1,4 +1,4 @@
-"""A warm launch and a disk hit, which wavecast-bench times."""
+"""The host's time for a warm launch and for a disk cache hit, as wavecast-bench measures them."""
 
 import json
 import subprocess

@@ -9,9 +9,9 @@ namespace {
 constexpr wavecast_device kGpu{WAVECAST_DEVICE_HIP, 0};
 
 // A gfx942 whose driver does nothing.
-class NoDriver final : public runtime::Device {
+class NullDevice final : public runtime::Device {
  public:
-  NoDriver() : Device(kGpu, "", {.target = jit::Target::parse("gfx942"), .is_device = true}) {}
+  NullDevice() : Device(kGpu, "", {.target = jit::Target::parse("gfx942"), .is_device = true}) {}
 
   void* load(std::string /*binary*/, const std::string& /*entry*/) override { return this; }
   void launch(void* function, const runtime::Launch& launch) override {
@@ -23,24 +23,24 @@ class NoDriver final : public runtime::Device {
 
   void* allocate(size_t /*bytes*/) override { return nullptr; }
   void release(void* /*memory*/) noexcept override {}
-  void copy(runtime::Direction /*direction*/, void* /*to*/, const void* /*from*/, size_t /*bytes*/,
-            void* /*stream*/) override {}
-  void with_graph(const Record& /*record*/, const Use& /*use*/) override {}
+  void copy(runtime::CopyDirection /*direction*/, void* /*to*/, const void* /*from*/,
+            size_t /*bytes*/, void* /*stream*/) override {}
+  void with_graph(const RecordGraph& /*record*/, const UseGraph& /*use*/) override {}
 };
 
 void launch(benchmark::State& state, const char* words) {
   runtime::Context context({});
-  NoDriver device;
+  NullDevice device;
   runtime::Background background(1);
   runtime::Kernel kernel(runtime::parse_spec(runtime::split_words(words), device.target()), device,
                          context.builder(), background, context.settings().allocator);
   std::vector<char> memory(4 << 20);
   std::vector<Tensor> views;
-  for (const auto& ports : {kernel.signature().inputs, kernel.signature().outputs}) {
-    for (const runtime::Port& port : ports) {
-      std::vector<int64_t> shape{16, port.name == "scale" ? 1 : 4096};
-      if (port.name == "weight") shape = {4096};
-      views.emplace_back(&memory[views.size() << 20], runtime::to_c(port.dtype), shape, kGpu);
+  for (const auto& signature : {kernel.signature().inputs, kernel.signature().outputs}) {
+    for (const runtime::TensorParameter& parameter : signature) {
+      std::vector<int64_t> shape{16, parameter.name == "scale" ? 1 : 4096};
+      if (parameter.name == "weight") shape = {4096};
+      views.emplace_back(&memory[views.size() << 20], runtime::to_c(parameter.dtype), shape, kGpu);
     }
   }
   const std::vector<wavecast_tensor> tensors(views.begin(), views.end());

@@ -1,4 +1,7 @@
-"""The benchmark's arguments. Run alone, it checks them, with nothing built or installed."""
+"""Parses the benchmark's arguments.
+
+As a script it only checks them. It needs nothing built or installed, so a mistake fails early.
+"""
 
 import argparse
 import os
@@ -22,7 +25,7 @@ SUITES = {
 }
 
 
-def writable(text: str) -> Path:
+def writable_path(text: str) -> Path:
     path = Path(text)
     if os.path.isdir(path):
         raise argparse.ArgumentTypeError(f"'{path}' is a folder")
@@ -33,10 +36,10 @@ def writable(text: str) -> Path:
     return path
 
 
-def picture(text: str) -> Path:
+def chart_path(text: str) -> Path:
     if Path(text).suffix.lower() not in (".svg", ".png"):
         raise argparse.ArgumentTypeError(f"'{text}' must end in .svg or .png")
-    return writable(text)
+    return writable_path(text)
 
 
 def parse() -> argparse.Namespace:
@@ -49,9 +52,9 @@ def parse() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
-    parser.add_argument("--json", type=writable, metavar="FILE", help="write the JSON here")
+    parser.add_argument("--json", type=writable_path, metavar="FILE", help="write the JSON here")
     parser.add_argument(
-        "--chart", type=picture, metavar="FILE", help="draw the ratios that have a target"
+        "--chart", type=chart_path, metavar="FILE", help="draw the ratios that have a target"
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):

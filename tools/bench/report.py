@@ -19,18 +19,19 @@ COMMAND = BUILD / "bin/wavecast"
 
 @dataclass
 class Row:
-    """Two costs of the same work. Less is better, so a ratio above 1 favours wavecast."""
+    """The cost of the same work in wavecast and in a peer. A ratio above 1 favours wavecast."""
 
     work: str
     peer: str
     unit: str
     ours: float
     theirs: float
+    # The lowest acceptable ratio, if there is one.
     target: float | None
 
     @property
     def ratio(self) -> float:
-        """No cost at all, as of waits, counts as a tie."""
+        """A cost of 0 for wavecast, as a count of waits may be, gives a ratio of 1."""
         return self.theirs / self.ours if self.ours else 1
 
     @property
@@ -57,7 +58,7 @@ Result = Row | Failure | Skipped
 
 
 def describe(error: Exception) -> str:
-    """In one line."""
+    """An exception as one line. For a command that failed, the line has its standard error."""
     text = str(error)
     if isinstance(error, subprocess.CalledProcessError) and error.stderr:
         text = os.fsdecode(error.stderr)
@@ -110,13 +111,13 @@ def _print_row(row: Row) -> None:
 
 
 def versions() -> dict[str, str]:
-    """Of the peers that are installed, and of wavecast if its command is at hand."""
+    """The versions of the peers that are installed, and of wavecast if its CLI is found."""
     found = {
         name: package.version
         for name in ("torch", "triton", "onnxruntime", "ml_dtypes", "numpy")
         for package in importlib.metadata.distributions(name=name)
     }
-    for command in (COMMAND, BUILD.parent / "bin/wavecast"):  # The second is a pack's.
+    for command in (COMMAND, BUILD.parent / "bin/wavecast"):  # The second is from `./dev pack`.
         if command.exists():
             printed = subprocess.check_output([command, "--version"], text=True)
             found["wavecast"] = printed.split()[-1]
@@ -133,11 +134,11 @@ def _host() -> dict[str, object]:
     }
 
 
-# A suite may add to it.
+# Describes the machine in the JSON report. The GPU suite adds the GPU's name.
 MACHINE = _host()
 
 
-def _print_some(label: str, names: Sequence[str]) -> None:
+def _print_first_few(label: str, names: Sequence[str]) -> None:
     shown = 8
     for name in names[:shown]:
         note(f"{label}: {name}")
@@ -175,8 +176,8 @@ class Report:
             print(self._json(is_complete))
         missed = sorted((row for row in self.rows if row.is_missed), key=lambda row: row.ratio)
         note("")
-        _print_some("missed", [f"{row.work} (ratio {row.ratio:.2f})" for row in missed])
-        _print_some("failed", [failure.work for failure in self.failures])
+        _print_first_few("missed", [f"{row.work} (ratio {row.ratio:.2f})" for row in missed])
+        _print_first_few("failed", [failure.work for failure in self.failures])
         for reason, count in Counter(each.reason for each in self.skipped).items():
             note(f"skipped: {count}, since {reason}")
         note(
@@ -198,7 +199,7 @@ class Report:
 
 
 def draw_chart(rows: Sequence[Row], path: Path) -> None:
-    """Of the rows that have a target."""
+    """Draws a bar for the ratio of each row that has a target."""
     shown = [row for row in reversed(rows) if row.target]
     if not shown:
         note(f"'{path}' is not drawn, since nothing was measured")

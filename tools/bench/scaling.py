@@ -1,4 +1,4 @@
-"""`wavecast run` on a file, and on one ten times as large, which exceeds its memory limit."""
+"""Times `wavecast run` on a file, and on one ten times as large that exceeds a memory limit."""
 
 import os
 import resource
@@ -12,10 +12,10 @@ from report import COMMAND, Row, seconds
 
 SPECS = ["cast to=e4m3fn", "quantize scheme=mx to=e2m1", "softmax to=f16"]
 BLOCK = np.random.default_rng(1).standard_normal((4096, 4096), np.float32)
-MEMORY = 192 << 20
+MEMORY_LIMIT = 192 << 20
 
 
-def nanoseconds_each(spec: str, source: Path, count: int) -> float:
+def nanoseconds_per_element(spec: str, source: Path, count: int) -> float:
     command: list[str | Path] = [
         COMMAND,
         "run",
@@ -27,6 +27,7 @@ def nanoseconds_each(spec: str, source: Path, count: int) -> float:
         "--out",
         source.with_suffix(".safetensors"),
     ]
+    # An untimed run with no memory limit puts the kernel in the cache.
     subprocess.run(command, check=True, capture_output=True)
 
     def run() -> None:
@@ -34,7 +35,9 @@ def nanoseconds_each(spec: str, source: Path, count: int) -> float:
             command,
             check=True,
             capture_output=True,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY)),
+            preexec_fn=lambda: resource.setrlimit(
+                resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT)
+            ),
         )
 
     return min(seconds(run) for _ in range(2)) / count * 1e9
@@ -48,6 +51,7 @@ def rows() -> Iterator[Row]:
         os.sync()
         for spec in SPECS:
             usual, large = (
-                nanoseconds_each(spec, path, times * BLOCK.size) for times, path in files.items()
+                nanoseconds_per_element(spec, path, times * BLOCK.size)
+                for times, path in files.items()
             )
             yield Row(f"run {spec}, 640 MiB", "64 MiB", "ns", large, usual, 0.8)

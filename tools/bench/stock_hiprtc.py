@@ -1,6 +1,6 @@
 """Kernels in plain HIP, compiled as hipRTC's manual shows, with its built-in header.
 
-That happens in a process of its own, since hipRTC's LLVM and Triton's would clash.
+The compiles run in a child process, since hipRTC's LLVM and Triton's would clash.
 """
 
 import ctypes
@@ -86,8 +86,8 @@ def _compile(library: str, text: str, *flags: bytes) -> tuple[bytes, float]:
     return result.raw, time.perf_counter() - start
 
 
-class Stock:
-    """The hipRTC that wavecast finds, started and ready."""
+class StockHiprtc:
+    """The hipRTC library that wavecast finds, loaded in a child process and warmed up."""
 
     def __init__(self) -> None:
         found = json.loads(subprocess.check_output([COMMAND, "info", "--json"]))["compilers"][
@@ -99,11 +99,11 @@ class Stock:
         self.compile(cast("f32", "f32"))
 
     def compile(self, text: str) -> tuple[bytes, float]:
-        """The code object, and the seconds that it took."""
+        """Returns the code object, and the seconds that the compile took."""
         return self._process.submit(_compile, self.library, text).result()
 
     def compile_empty_kernel(self) -> float:
-        """The seconds that any compile takes at least."""
+        """The seconds to compile an empty kernel with no header: a floor for any compile."""
         text = 'extern "C" __attribute__((global)) void empty() {}'
         flags = b"--hiprtc-no-builtin-header", b"-nogpulib"
         return self._process.submit(_compile, self.library, text, *flags).result()[1]

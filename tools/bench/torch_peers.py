@@ -24,7 +24,7 @@ def to_fp8_groups(x: Any, fp8: Any) -> Any:
 
 
 def to_fp4(x: Any) -> Any:
-    """Two to a byte, to nearest even."""
+    """Rounds to e2m1, to nearest even, and packs two codes in each byte."""
     magnitude = x.abs().clamp(max=6)
     codes = torch.where(
         magnitude < 2,
@@ -45,9 +45,13 @@ def to_mx(x: Any) -> Any:
 def to_nvfp4(x: Any) -> Any:
     blocks = x.float().unflatten(-1, (-1, 16))
     amax = blocks.abs().amax(-1, keepdim=True)
-    overall = amax.max() / (6 * 448)
-    scales = (amax / 6 / overall).clamp(2**-6, 448).to(E4M3FN)
-    return to_fp4(blocks * (1 / overall / scales.float())).flatten(-2), scales.squeeze(-1), overall
+    global_scale = amax.max() / (6 * 448)
+    scales = (amax / 6 / global_scale).clamp(2**-6, 448).to(E4M3FN)
+    return (
+        to_fp4(blocks * (1 / global_scale / scales.float())).flatten(-2),
+        scales.squeeze(-1),
+        global_scale,
+    )
 
 
 def gated(activation: Callable[[Any], Any], x: Any) -> Any:
@@ -65,11 +69,15 @@ def add_rmsnorm_to_fp8(x: Any, weight: Any, residual: Any, fp8: Any) -> Any:
 
 
 class Work(NamedTuple):
-    """Both take x, a weight and a residual. `ours` takes `out=` too."""
+    """One op in wavecast (`ours`) and in PyTorch (`theirs`).
+
+    Each takes x, a weight and a residual. `ours` also takes `out=`.
+    """
 
     ours: Callable[..., Any]
     theirs: Callable[[Any, Any, Any], Any]
-    # In sizes of x: a residual is as large, and NVFP4 reads x once more for its global scale.
+    # The bytes read, in multiples of x's size. A residual adds one, and so does the pass in which
+    # NVFP4 finds its global scale.
     reads: int = 1
 
     def bytes_moved(self, x: Any, results: Any) -> int:
@@ -81,7 +89,7 @@ def cast_work(fp8: Any) -> Work:
 
 
 def row_work(fp8: Any) -> dict[str, Work]:
-    """On bf16 rows. Those that matter most to an inference engine come first."""
+    """The row ops, for bf16 inputs. Those that matter most to an inference engine come first."""
     return {
         "residual rmsnorm, token fp8": Work(
             lambda x, w, r, **out: wavecast.rmsnorm(
@@ -138,7 +146,7 @@ def listed(results: Any) -> list[Any]:
 
 
 def check_same_work(name: str, ours: Any, theirs: Any) -> None:
-    """A peer rounds in other places, but has to give about the same."""
+    """Raises unless a peer's results are close to wavecast's. A peer rounds at other steps."""
     for mine, other in zip(listed(ours), listed(theirs), strict=True):
         if mine.element_size() == 1:
             is_same = (mine.view(torch.uint8) == other.view(torch.uint8)).float().mean() > 0.9

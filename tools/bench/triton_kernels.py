@@ -80,7 +80,7 @@ def quantize_mxfp4(
     amax = tl.max(tl.abs(values), 1)
     exponent = tl.maximum((amax.to(tl.int32, bitcast=True) >> 23) - 2, 0)
     values *= ((254 - exponent) << 23).to(tl.float32, bitcast=True)[:, None]
-    # Triton has no fp4 type. Under 1 a float addition rounds, and above it an integer one.
+    # Triton has no fp4 type. Adding 2^22 rounds subnormals, and an integer carry rounds normals.
     magnitude = tl.minimum(tl.abs(values), 6.0)
     bits = magnitude.to(tl.int32, bitcast=True)
     subnormal = (magnitude + 4194304.0).to(tl.int32, bitcast=True) & 7
@@ -140,7 +140,7 @@ def _softmax(x: Any) -> Any:
 
 
 def launchers(fp8: Any) -> dict[str, Callable[[Any, Any, Any], Any]]:
-    """Each takes x, a weight and a residual. Offsets are 32-bit, so x has under 2^31 elements."""
+    """Functions of x, a weight and a residual. Offsets are 32-bit: keep x under 2^31 elements."""
     return {
         "cast": lambda x, w, r: _cast(x, fp8),
         "token fp8": lambda x, w, r: _tokens(x, w, r, fp8, normalises=False, adds=False),
@@ -167,12 +167,12 @@ GPUS = {
     "gfx942": Gpu("hip", "gfx942", 64, "*fp8e4b8", 240.0),
     "sm_90": Gpu("cuda", 90, 32, "*fp8e4nv", 448.0),
 }
-# Of a kernel that is compiled with no GPU.
+# Threads per block of the kernels that are compiled only to count their instructions.
 THREADS = 256
 
 
 def _compile(kernel: Any, gpu: Gpu, types: dict[str, str], constants: dict[str, Any]) -> bytes:
-    """It needs no GPU. A parameter with no type or value is a pointer to bf16."""
+    """Compiles without a GPU. A parameter in neither `types` nor `constants` points to bf16."""
     signature = {
         name: "constexpr" if name in constants else types.get(name, "*bf16")
         for name in kernel.arg_names
@@ -186,7 +186,7 @@ def _compile(kernel: Any, gpu: Gpu, types: dict[str, str], constants: dict[str, 
     return bytes(compiled.asm["hsaco" if gpu.backend == "hip" else "cubin"])
 
 
-# By the names of `launchers`.
+# The kernel and its constexpr flags, under the same names as in `launchers`.
 ROW_KERNELS: dict[str, tuple[Any, dict[str, bool]]] = {
     "token fp8": (quantize_tokens, {"normalises": False, "adds": False}),
     "rmsnorm, token fp8": (quantize_tokens, {"normalises": True, "adds": False}),

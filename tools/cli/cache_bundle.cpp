@@ -1,8 +1,8 @@
 // `cache export` and `cache import`.
 #include <unistd.h>
 
+#include "base/size.h"
 #include "cache/bundle.h"
-#include "cache/size.h"
 #include "tools/cli/cache_common.h"
 #include "tools/cli/output_file.h"
 
@@ -11,11 +11,11 @@ namespace {
 
 using cache::Health;
 
-std::map<cache::Digest, cache::Entry> gather_entries(runtime::Context& context) {
-  std::map<cache::Digest, cache::Entry> entries;
-  for (const cache::Tiers::Place& place : context.builder().tiers().places()) {
-    for (const cache::EntryFile& file : place.folder->files()) {
-      cache::Loaded loaded = place.folder->load(file.key);
+std::map<Digest, cache::Entry> gather_entries(runtime::Context& context) {
+  std::map<Digest, cache::Entry> entries;
+  for (const cache::Tiers::TierFolder& where : context.builder().tiers().folders()) {
+    for (const cache::EntryFile& file : where.folder->files()) {
+      cache::LoadResult loaded = where.folder->load(file.key);
       if (loaded.health == Health::good) {
         entries.emplace(file.key, std::move(loaded.entry));
       } else if (loaded.health != Health::absent) {
@@ -26,35 +26,34 @@ std::map<cache::Digest, cache::Entry> gather_entries(runtime::Context& context) 
   return entries;
 }
 
-// Returns how many were new.
-size_t store_all(const cache::Bundle& bundle, cache::DiskCache& disk,
-                 std::vector<cache::Digest>& keys) {
+// Appends every entry's key to `keys`, and returns how many entries were new.
+size_t store_all(const cache::Bundle& bundle, cache::DiskCache& disk, std::vector<Digest>& keys) {
   size_t stored = 0;
   bundle.for_each([&](const cache::Entry& entry) {
     keys.push_back(entry.key);
-    if (disk.folders()[0].load(entry.key, cache::Use::serve).entry == entry) return;
+    if (disk.serve(entry.key).entry == entry) return;
     disk.store(entry);
     ++stored;
   });
   return stored;
 }
 
-// Eviction may have taken some to let in the rest.
-void check_all_are_there(const std::vector<cache::Digest>& keys, const cache::DiskCache& disk) {
-  for (const cache::Digest& key : keys) {
+// Storing the later entries may have evicted earlier ones.
+void check_all_are_there(const std::vector<Digest>& keys, const cache::DiskCache& disk) {
+  for (const Digest& key : keys) {
     if (disk.folders()[0].load(key).health == Health::good) continue;
     fail(WAVECAST_IO_ERROR,
          "the entries do not fit the cache's limit of {}: raise WAVECAST_CACHE_MAX_SIZE",
-         cache::size_text(disk.max_size()));
+         size_text(disk.max_size()));
   }
 }
 
 }  // namespace
 
 int cache_export(runtime::Context& context, const Arguments& arguments) {
-  const cache::Settings& settings = context.settings().builder.cache;
-  const std::map<cache::Digest, cache::Entry> entries = gather_entries(context);
-  // A shard may have had nothing to do.
+  const cache::CacheSettings& settings = context.settings().builder.cache;
+  const std::map<Digest, cache::Entry> entries = gather_entries(context);
+  // Only a warning, since a `warm --shard` may have had nothing to do.
   if (entries.empty()) {
     context.settings().log.warn(
         fmt::format("there are no entries in '{}'", settings.folder.string()));
@@ -66,7 +65,7 @@ int cache_export(runtime::Context& context, const Arguments& arguments) {
     fail(WAVECAST_IO_ERROR, "cannot make the bundle: {}", error.what());
   }
   if (arguments.output == "-") {
-    cache::write_all(STDOUT_FILENO, bytes, "standard output");
+    write_all(STDOUT_FILENO, bytes, "standard output");
     return kDone;
   }
   OutputFile file(arguments.output);
@@ -77,8 +76,8 @@ int cache_export(runtime::Context& context, const Arguments& arguments) {
                 {"bytes", bytes.size()},
                 {"signed", !settings.secret.empty()}});
   } else {
-    fmt::print("exported {} in {}, {}\n", count_of_entries(entries.size()),
-               cache::size_text(bytes.size()), settings.secret.empty() ? "unsigned" : "signed");
+    fmt::print("exported {} in {}, {}\n", count_of_entries(entries.size()), size_text(bytes.size()),
+               settings.secret.empty() ? "unsigned" : "signed");
   }
   return kDone;
 }
@@ -86,16 +85,16 @@ int cache_export(runtime::Context& context, const Arguments& arguments) {
 int cache_import(runtime::Context& context, const Arguments& arguments) {
   cache::DiskCache& disk = own_cache(context);
   const std::string& secret = context.settings().builder.cache.secret;
-  std::vector<cache::Digest> keys;
+  std::vector<Digest> keys;
   size_t imported = 0;
   for (const std::string& path : arguments.files) {
-    const std::string bytes = cache::read_stream(path, cache::kMaxBundleSize);
+    const std::string bytes = read_stream(path, cache::kMaxBundleSize);
     try {
       const cache::Bundle bundle(bytes, secret);
       if (bundle.stored_size() > disk.max_size()) {
         throw cache::BadBundle(fmt::format(
             "its entries come to {}, past the cache's limit of {}: raise WAVECAST_CACHE_MAX_SIZE",
-            cache::size_text(bundle.stored_size()), cache::size_text(disk.max_size())));
+            size_text(bundle.stored_size()), size_text(disk.max_size())));
       }
       if (bundle.is_signed() && secret.empty()) {
         context.settings().log.warn(fmt::format(

@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "jit/error.h"
-#include "jit/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "tools/cli/commands.h"
 
 namespace wavecast::cli {

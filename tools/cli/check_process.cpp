@@ -14,18 +14,18 @@
 #include <cstring>
 #include <limits>
 
-#include "jit/error.h"
-#include "jit/protocol.h"
+#include "base/error.h"
+#include "jit/workers/protocol.h"
 #include "tools/verify/device_buffer.h"
 
 namespace wavecast::cli {
 namespace {
 
-constexpr cache::Seconds kForever{std::numeric_limits<double>::infinity()};
+constexpr Seconds kForever{std::numeric_limits<double>::infinity()};
 // Opening a GPU may take longer than any check.
-constexpr cache::Seconds kStartUpTime{120};
+constexpr Seconds kStartUpTime{120};
 
-CheckResult result_of(const wavecast::verify::Tally& tally) {
+CheckResult result_of(const verify::Tally& tally) {
   if (tally.wrong > 0) {
     return {Verdict::failed,
             fmt::format("{} of {} wrong; {}", tally.wrong, tally.compared, tally.first_wrong)};
@@ -37,20 +37,19 @@ CheckResult result_of(const wavecast::verify::Tally& tally) {
   return {Verdict::passed, detail};
 }
 
-// After a sticky fault, every call to the driver fails.
-CheckResult probe_device(runtime::Device& device) {
+// Tells a sticky fault, after which every call to the driver fails, from an ordinary error.
+CheckResult probe_device(verify::DeviceRef device) {
   try {
-    const wavecast::verify::DeviceBuffer buffer(device, "probe");
+    const verify::DeviceBuffer buffer(device, "probe");
     return {Verdict::passed};
   } catch (const std::exception& error) {
     return {Verdict::faulted, error.what()};
   }
 }
 
-CheckResult run_check(runtime::Context& context, runtime::Device& device,
-                      const wavecast::verify::Check& check) {
+CheckResult run_check(verify::DeviceRef device, const verify::Check& check) {
   try {
-    return result_of(check.run(context, device));
+    return result_of(check.run(device));
   } catch (const std::exception& error) {
     if (probe_device(device).verdict == Verdict::passed) return {Verdict::failed, error.what()};
     return {Verdict::faulted, fmt::format("a sticky device fault: {}", error.what())};
@@ -59,12 +58,12 @@ CheckResult run_check(runtime::Context& context, runtime::Device& device,
 
 bool send_result(const CheckResult& result) {
   return jit::send_message(STDIN_FILENO, {{static_cast<char>(result.verdict)}, result.detail},
-                           cache::Deadline(kForever));
+                           Deadline(kForever));
 }
 
 }  // namespace
 
-CheckProcess::CheckProcess(std::vector<std::string> command_line, cache::Seconds timeout)
+CheckProcess::CheckProcess(std::vector<std::string> command_line, Seconds timeout)
     : timeout_(timeout) {
   command_line.insert(std::ranges::find(command_line.begin() + 1, command_line.end(), "verify") + 1,
                       kServeChecksFlag);
@@ -73,9 +72,9 @@ CheckProcess::CheckProcess(std::vector<std::string> command_line, cache::Seconds
 
   std::array ends{-1, -1};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    cache::throw_errno("cannot make a socket for", command_line.front());
+    throw_errno("cannot make a socket for", command_line.front());
   }
-  socket_ = cache::FileDescriptor(ends[0]);
+  socket_ = FileDescriptor(ends[0]);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
@@ -83,7 +82,7 @@ CheckProcess::CheckProcess(std::vector<std::string> command_line, cache::Seconds
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   errno = error;
-  if (error != 0) cache::throw_errno("cannot start", command_line.front());
+  if (error != 0) throw_errno("cannot start", command_line.front());
 
   if (const CheckResult first = receive(std::max(timeout, kStartUpTime));
       first.verdict != Verdict::passed) {
@@ -93,20 +92,20 @@ CheckProcess::CheckProcess(std::vector<std::string> command_line, cache::Seconds
 
 CheckProcess::~CheckProcess() {
   if (pid_ == 0) return;
-  // At the end of its input the copy cleans up and exits, which closes its end of the socket.
+  // At the end of its input the child cleans up and exits, which closes its end of the socket.
   shutdown(socket_.get(), SHUT_WR);
-  jit::receive_message(socket_.get(), cache::Deadline(cache::Seconds(10)));
+  jit::receive_message(socket_.get(), Deadline(Seconds(10)));
   kill_and_wait();
 }
 
 CheckResult CheckProcess::run(size_t index) {
-  // If the copy has died, `receive` says how.
-  jit::send_message(socket_.get(), {std::to_string(index)}, cache::Deadline(timeout_));
+  // If the child has died, `receive` says how.
+  jit::send_message(socket_.get(), {std::to_string(index)}, Deadline(timeout_));
   return receive(timeout_);
 }
 
-CheckResult CheckProcess::receive(cache::Seconds timeout) {
-  const cache::Deadline deadline(timeout);
+CheckResult CheckProcess::receive(Seconds timeout) {
+  const Deadline deadline(timeout);
   const auto fields = jit::receive_message(socket_.get(), deadline);
   if (fields) {
     const auto verdict = static_cast<Verdict>(fields->at(0).at(0));
@@ -125,7 +124,7 @@ CheckResult CheckProcess::receive(cache::Seconds timeout) {
               : fmt::format("its process exited with status {}", WEXITSTATUS(status))};
 }
 
-// A process that is already exiting keeps its own status.
+// Returns the wait status. SIGKILL does not change that of a process that is already exiting.
 int CheckProcess::kill_and_wait() {
   const pid_t pid = std::exchange(pid_, 0);
   int status = 0;
@@ -134,15 +133,14 @@ int CheckProcess::kill_and_wait() {
   return status;
 }
 
-void serve_checks(runtime::Context& context, runtime::Device& device,
-                  std::span<const wavecast::verify::Check> checks) {
+void serve_checks(verify::DeviceRef device, std::span<const verify::Check> checks) {
   // Otherwise a kernel that hangs would hold the GPU after `verify` was killed.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   CheckResult result = probe_device(device);
   while (send_result(result)) {
-    const auto request = jit::receive_message(STDIN_FILENO, cache::Deadline(kForever));
+    const auto request = jit::receive_message(STDIN_FILENO, Deadline(kForever));
     if (!request) return;
-    result = run_check(context, device, checks[std::stoul(request->at(0))]);
+    result = run_check(device, checks[std::stoul(request->at(0))]);
   }
 }
 

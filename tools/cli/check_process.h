@@ -1,5 +1,6 @@
-// `verify` runs its checks in copies of this program. A GPU fault spoils a process for good, or
-// aborts it, and while one thread captures a graph no other may use the default stream.
+// `verify` runs its checks in child processes, each running this same program. Threads would not
+// do: a GPU fault aborts a process or leaves its driver unusable, and while one thread captures a
+// graph no other may use the default stream.
 #pragma once
 
 #include <sys/types.h>
@@ -9,13 +10,13 @@
 #include <string>
 #include <vector>
 
-#include "cache/deadline.h"
-#include "cache/file.h"
+#include "base/deadline.h"
+#include "base/file.h"
 #include "tools/verify/check.h"
 
 namespace wavecast::cli {
 
-// Given to `verify`, it makes the program call `serve_checks`.
+// The hidden flag of `verify` that makes the program a child, which calls `serve_checks`.
 constexpr const char* kServeChecksFlag = "--serve-checks";
 
 enum class Verdict : uint8_t {
@@ -31,9 +32,9 @@ struct CheckResult {
 
 class CheckProcess {
  public:
-  // `command_line` is this program's, so that the copy lists the same checks. Throws if the copy
-  // cannot start or cannot use the device. The copy is killed if the calling thread ends.
-  CheckProcess(std::vector<std::string> command_line, cache::Seconds timeout);
+  // `command_line` is this program's, so that the child lists the same checks. Throws if the child
+  // cannot start or cannot use the device. The child is killed if the calling thread ends.
+  CheckProcess(std::vector<std::string> command_line, Seconds timeout);
   CheckProcess(const CheckProcess&) = delete;
   CheckProcess& operator=(const CheckProcess&) = delete;
   ~CheckProcess();
@@ -41,16 +42,15 @@ class CheckProcess {
   CheckResult run(size_t index);
 
  private:
-  CheckResult receive(cache::Seconds timeout);
+  CheckResult receive(Seconds timeout);
   int kill_and_wait();
 
-  cache::Seconds timeout_;
-  cache::FileDescriptor socket_;
+  Seconds timeout_;
+  FileDescriptor socket_;
   pid_t pid_ = 0;
 };
 
-// The copy's side. Its standard input is a socket, on which it is asked for checks by index.
-void serve_checks(runtime::Context& context, runtime::Device& device,
-                  std::span<const wavecast::verify::Check> checks);
+// The child's main loop. Standard input is a socket, on which the parent asks for checks by index.
+void serve_checks(verify::DeviceRef device, std::span<const verify::Check> checks);
 
 }  // namespace wavecast::cli

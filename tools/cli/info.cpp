@@ -1,11 +1,13 @@
+// `info`: the devices, drivers and compilers that were found, and the ops and formats on offer.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "runtime/formats.h"
-#include "runtime/ops/functions.h"
+#include "runtime/elementwise/functions.h"
+#include "runtime/tensor/formats.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/wrapping.h"
 
 namespace wavecast::cli {
 namespace {
@@ -46,7 +48,7 @@ Json describe_device(runtime::Devices& devices, wavecast_device id) {
   }
 }
 
-Json gather(runtime::Context& context) {
+Json gather_info(runtime::Context& context) {
   Json report{{"version", wavecast_version()},
               {"cache_dir", context.settings().builder.cache.folder.string()}};
   Json devices = Json::array();
@@ -83,15 +85,9 @@ void print_row(std::string_view label, std::string_view text) {
 }
 
 void print_list(std::string_view label, const Json& names) {
-  constexpr size_t kWidth = 86;
-  std::string line;
-  for (const std::string name : names) {
-    if (line.size() + name.size() > kWidth) {
-      print_row(std::exchange(label, ""), std::exchange(line, ""));
-    }
-    line += (line.empty() ? "" : " ") + name;
-  }
-  print_row(label, line);
+  const auto words = names.get<std::vector<std::string>>();
+  fmt::print("{}",
+             wrap_after(fmt::format("  {:<9}", label), fmt::to_string(fmt::join(words, " "))));
 }
 
 void print_libraries(std::string_view title, const Json& libraries) {
@@ -124,7 +120,7 @@ void print(const Json& report) {
 }  // namespace
 
 int info(runtime::Context& context, const Arguments& arguments) {
-  const Json report = gather(context);
+  const Json report = gather_info(context);
   if (arguments.json) {
     fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace));
   } else {

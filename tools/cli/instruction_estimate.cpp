@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/text.h"
+#include "base/text.h"
 
 namespace wavecast::cli {
 namespace {
@@ -20,9 +20,8 @@ constexpr std::array kProducts = {
 
 constexpr int kCdnaTranscendentalSlots = 4;
 
-// Its mnemonic and operands, as in "s_waitcnt vmcnt(0)".
 struct AmdInstruction {
-  std::string text;
+  std::string text;  // the mnemonic and operands, as in "s_waitcnt vmcnt(0)"
   uint64_t address = 0;
 
   [[nodiscard]] bool is(std::initializer_list<std::string_view> prefixes) const {
@@ -76,8 +75,9 @@ int count_store_waits(const std::vector<AmdInstruction>& code) {
   return waits;
 }
 
-// Older compilers leave a rare block in line, behind a branch that skips it. The kernels'
-// keep_branch marks such a block. This moves each to the end, where newer compilers put it.
+// Older compilers leave a rarely taken block in line, behind a branch that skips it, whereas newer
+// ones put it after the main path. Moving such blocks to the end makes the counts comparable. They
+// are recognised by the s_setprio that the kernels' keep_branch emits.
 void move_rare_blocks_last(std::vector<AmdInstruction>& code) {
   std::vector<AmdInstruction> rare;
   for (size_t branch = 0; branch < code.size(); ++branch) {

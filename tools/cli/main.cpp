@@ -1,3 +1,4 @@
+// The `wavecast` command: its options, its help and its exit status.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -7,16 +8,26 @@
 #include <cstdio>
 #include <set>
 
-#include "jit/error.h"
-#include "jit/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "runtime/api/c_boundary.h"
+#include "tools/cli/api_commands.h"
 #include "tools/cli/check_process.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/wrapping.h"
 
 namespace wavecast::cli {
 namespace {
 
-using Command = int (*)(runtime::Context&, const Arguments&);
+using Command = int (*)(const Context&, const Arguments&);
+
+// Makes a Command of a function in commands.h.
+template <int (*Body)(runtime::Context&, const Arguments&)>
+int behind_api(const Context& context, const Arguments& arguments) {
+  return Body(runtime::unwrap(context.get()), arguments);
+}
+constexpr Command kWarmCommand = behind_api<warm>;
 
 struct CommandLine {
   Command command = nullptr;
@@ -27,7 +38,7 @@ struct CommandLine {
   int jobs = 0;
 };
 
-// In a launch's order, with brackets round those that a spec may leave out.
+// In the order that a launch passes them, with optional tensors in brackets.
 std::string tensor_names(std::span<const runtime::TensorDeclaration> tensors) {
   std::vector<std::string> names;
   for (const runtime::TensorDeclaration& tensor : tensors) {
@@ -37,26 +48,28 @@ std::string tensor_names(std::span<const runtime::TensorDeclaration> tensors) {
   return fmt::format("{}", fmt::join(names, " "));
 }
 
-// An op lists only the keys that are not just as an earlier one has them.
+// A key is explained once. A later op that has the same key and help lists only its name.
 std::string ops_help() {
   std::string text = "Ops and their keys:\n";
   std::set<std::pair<std::string_view, std::string_view>> explained;
+  const auto add_row = [&](std::string_view label, std::string_view words) {
+    if (!words.empty()) text += wrap_after(fmt::format("    {:<18}", label), words);
+  };
   for (const runtime::Op* op : runtime::all_ops()) {
-    text += fmt::format("  {}: {}\n", op->name, op->help);
+    text += wrap_after(fmt::format("  {}: ", op->name), op->help);
     std::string others;
     for (const runtime::Key& key : op->keys) {
       if (explained.emplace(key.name, key.help).second) {
-        text += fmt::format("    {:<18}{}\n", fmt::format("{}=", key.name), key.help);
+        add_row(fmt::format("{}=", key.name), key.help);
       } else {
-        const size_t column = others.size() - (others.rfind('\n') + 1);
-        others += fmt::format("{} {}=", column > 60 ? fmt::format("\n{:21}", "") : "", key.name);
+        others += fmt::format(" {}=", key.name);
       }
     }
-    if (!op->operand_help.empty()) text += fmt::format("    {:<18}{}\n", "NAME=", op->operand_help);
-    if (!others.empty()) text += fmt::format("    {:<17}{}\n", "and as above:", others);
+    add_row("NAME=", op->operand_help);
+    add_row("and as above:", others);
     if (op->inputs.size() + op->outputs.size() > 2) {
-      text += fmt::format("    {:<18}{}\n    {:<18}{}\n", "inputs:", tensor_names(op->inputs),
-                          "outputs:", tensor_names(op->outputs));
+      add_row("inputs:", tensor_names(op->inputs));
+      add_row("outputs:", tensor_names(op->outputs));
     }
   }
   return text +
@@ -73,8 +86,8 @@ CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::s
   return app.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
 }
 
-CLI::App& add_plain_command(CLI::App& app, CommandLine& line, const std::string& name,
-                            const std::string& help, Command command) {
+CLI::App& add_command(CLI::App& app, CommandLine& line, const std::string& name,
+                      const std::string& help, Command command) {
   CLI::App& sub = *app.add_subcommand(name, help);
   sub.callback([&line, command] { line.command = command; });
   sub.add_option("--cache-dir", line.cache_dir,
@@ -82,12 +95,12 @@ CLI::App& add_plain_command(CLI::App& app, CommandLine& line, const std::string&
   return sub;
 }
 
-// For a command that takes a spec.
-CLI::App& add_command(CLI::App& app, CommandLine& line, const std::string& name,
-                      const std::string& help, Command command) {
-  CLI::App& sub = add_plain_command(app, line, name, help, command);
+// Adds a command that takes a spec and a target.
+CLI::App& add_spec_command(CLI::App& app, CommandLine& line, const std::string& name,
+                           const std::string& help, Command command) {
+  CLI::App& sub = add_command(app, line, name, help, command);
   sub.add_option("spec", line.arguments.words, "An op and its key=value words")
-      ->required(command != verify && command != warm);
+      ->required(command != verify && command != kWarmCommand);
   add_list(sub, "--target", line.arguments.targets,
            "Such as gfx942, gfx90a:xnack-, sm_90, cpu or hip:1 (default: the first GPU, else cpu)");
   sub.add_option("--warp", line.warp_size,
@@ -98,22 +111,23 @@ CLI::App& add_command(CLI::App& app, CommandLine& line, const std::string& name,
   return sub;
 }
 
-void define_cache(CLI::App& app, CommandLine& line) {
+void define_cache_commands(CLI::App& app, CommandLine& line) {
   Arguments& arguments = line.arguments;
   CLI::App& group = *app.add_subcommand("cache", "Look at, clean, export or import the cache");
   group.require_subcommand(1);
   group.footer("");
   group.add_option("--cache-dir", line.cache_dir, "The cache folder");
   const auto add = [&](const char* name, const char* help, Command command) -> CLI::App& {
-    CLI::App& sub = add_plain_command(group, line, name, help, command);
+    CLI::App& sub = add_command(group, line, name, help, command);
     sub.add_flag("--json", arguments.json, "Print JSON");
     return sub;
   };
-  add("stats", "Count the entries, and try the other tiers", cache_stats);
-  add("list", "List the entries", cache_list);
-  add("verify", "Check each entry, and fail if one cannot be used", cache_verify);
+  add("stats", "Count the entries, and try the other tiers", behind_api<cache_stats>);
+  add("list", "List the entries", behind_api<cache_list>);
+  add("verify", "Check each entry, and fail if one cannot be used", behind_api<cache_verify>);
   CLI::App& prune =
-      add("prune", "Remove litter, damaged entries and the least recently used", cache_prune);
+      add("prune", "Remove temporary files, damaged entries and the least recently used",
+          behind_api<cache_prune>);
   prune.add_option(
       "--max-size", arguments.max_size,
       "Such as 500MB, or none; 0 removes all (default: WAVECAST_CACHE_MAX_SIZE, or 2GiB)");
@@ -121,28 +135,30 @@ void define_cache(CLI::App& app, CommandLine& line) {
       .add_option("--unused-days", arguments.unused_days,
                   "Also remove what was not used for so long")
       ->check(CLI::Range(0.0, 36500.0));
-  add("clear", "Remove every entry", cache_clear);
-  add("export", "Write a bundle, signed if WAVECAST_CACHE_KEY is set", cache_export)
+  add("clear", "Remove every entry", behind_api<cache_clear>);
+  add("export", "Write a bundle, signed if WAVECAST_CACHE_KEY is set", behind_api<cache_export>)
       .add_option("file", arguments.output, "The bundle, or - for standard output")
       ->required();
-  add("import", "Add the entries of bundles, checked if WAVECAST_CACHE_KEY is set", cache_import)
+  add("import", "Add the entries of bundles, checked if WAVECAST_CACHE_KEY is set",
+      behind_api<cache_import>)
       .add_option("files", arguments.files, "The bundles, or - for standard input")
       ->required();
 }
 
-void define(CLI::App& app, CommandLine& line) {
+void define_commands(CLI::App& app, CommandLine& line) {
   Arguments& arguments = line.arguments;
   app.set_version_flag("--version", std::string("wavecast ") + wavecast_version());
   app.require_subcommand(0, 1);
   app.footer(ops_help());
 
-  CLI::App& info_app = add_plain_command(
-      app, line, "info", "List the devices, compilers, cache, formats and targets", info);
+  CLI::App& info_app =
+      add_command(app, line, "info", "List the devices, compilers, cache, formats and targets",
+                  behind_api<info>);
   info_app.add_flag("--json", arguments.json, "Print JSON");
 
-  CLI::App& warm_app =
-      add_command(app, line, "warm",
-                  "Compile kernels into the cache; values may be comma lists or 'all'", warm);
+  CLI::App& warm_app = add_spec_command(
+      app, line, "warm", "Compile kernels into the cache; values may be comma lists or 'all'",
+      kWarmCommand);
   warm_app.add_option("-j,--jobs", line.jobs, "Compiles at a time (default: one per CPU)")
       ->check(CLI::Range(1, 4096));
   add_list(warm_app, "--variant", arguments.variants, "Only these variants (default: all)");
@@ -160,8 +176,8 @@ void define(CLI::App& app, CommandLine& line) {
                       "I/N: only part I of N, counted from 0 or from 1");
   warm_app.add_flag("--json", arguments.json, "Print the counts as JSON");
 
-  CLI::App& show_app =
-      add_command(app, line, "show", "Print a kernel's resources, source or assembly", show);
+  CLI::App& show_app = add_spec_command(
+      app, line, "show", "Print a kernel's resources, source or assembly", behind_api<show>);
   CLI::Option* variant =
       add_list(show_app, "--variant", arguments.variants, "The variant (default: the main one)");
   show_app
@@ -189,7 +205,7 @@ void define(CLI::App& app, CommandLine& line) {
                   "For your own kernel: include hipRTC's built-in header");
   }
 
-  CLI::App& run_app = add_command(
+  CLI::App& run_app = add_spec_command(
       app, line, "run",
       "Run an op on a file; seed=N, offset=N and scalars' values may follow its keys", run);
   run_app.add_option("--in", arguments.input, "A .safetensors or .npy file")->required();
@@ -197,7 +213,7 @@ void define(CLI::App& app, CommandLine& line) {
       ->required();
   run_app.add_flag("--json", arguments.json, "Print the report as JSON");
 
-  CLI::App& verify_app = add_command(
+  CLI::App& verify_app = add_spec_command(
       app, line, "verify",
       "Compare an op's kernels, or those of the device library, with a reference", verify);
   verify_app.add_flag("--exhaustive", arguments.exhaustive, "Try all 2^32 f32 inputs");
@@ -213,7 +229,7 @@ void define(CLI::App& app, CommandLine& line) {
         if (std::isnan(std::stod(text))) throw CLI::ValidationError("is not a number");
       });
   verify_app.add_flag(kServeChecksFlag, arguments.serves_checks)->group("");
-  define_cache(app, line);
+  define_cache_commands(app, line);
 }
 
 void log_to_stderr(void* /*user_data*/, int32_t level, const char* message) {
@@ -223,23 +239,23 @@ void log_to_stderr(void* /*user_data*/, int32_t level, const char* message) {
 
 int execute(const CommandLine& line) {
   const Arguments& arguments = line.arguments;
-  if (line.command != warm && arguments.targets.size() > 1) {
+  if (line.command != kWarmCommand && arguments.targets.size() > 1) {
     reject("give one --target here; only warm takes several");
   }
-  if (line.command != warm && arguments.variants.size() > 1) {
+  if (line.command != kWarmCommand && arguments.variants.size() > 1) {
     reject("give one --variant here; only warm takes several");
   }
-  // To run at an ISA level, the context's CPU has to be opened at it.
+  // A context runs on the CPU at one ISA level, so a target such as cpu:x86-64-v2 has to set that.
   const std::string target = lowercase(trim(arguments.target()));
-  const bool has_level = line.command != warm && target.starts_with("cpu:");
-  runtime::Context context({.cache_dir = line.cache_dir.c_str(),
-                            .compiler = line.compiler.c_str(),
-                            .cpu_isa = has_level ? &target[4] : nullptr,
-                            .warp_size = line.warp_size,
-                            .compile_jobs = line.jobs,
-                            .log_sink = log_to_stderr});
+  const bool has_level = line.command != kWarmCommand && target.starts_with("cpu:");
+  const Context context({.cache_dir = line.cache_dir.c_str(),
+                         .compiler = line.compiler.c_str(),
+                         .cpu_isa = has_level ? &target[4] : nullptr,
+                         .warp_size = line.warp_size,
+                         .compile_jobs = line.jobs,
+                         .log_sink = log_to_stderr});
   const int status = line.command(context, arguments);
-  if (std::fflush(stdout) != 0) cache::throw_errno("cannot write", "standard output");
+  if (std::fflush(stdout) != 0) throw_errno("cannot write", "standard output");
   return status;
 }
 
@@ -248,7 +264,7 @@ int parse_and_execute(int argc, char** argv) {
                "wavecast");
   CommandLine line;
   line.arguments.command_line.assign(argv, argv + argc);
-  define(app, line);
+  define_commands(app, line);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -274,7 +290,8 @@ int parse_and_execute(int argc, char** argv) {
 }  // namespace wavecast::cli
 
 int main(int argc, char** argv) {
-  // A write past the file size limit then fails like any other, and is cleaned up.
+  // With SIGXFSZ ignored, a write past the file size limit fails with an error, and the temporary
+  // file is removed.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     return wavecast::cli::parse_and_execute(argc, argv);

@@ -6,14 +6,14 @@
 #include <atomic>
 #include <csignal>
 
-#include "jit/error.h"
+#include "base/error.h"
 
 namespace wavecast::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-// SIGBUS is what an input that shrinks while it is mapped raises.
+// SIGBUS is raised if an input file is truncated while it is mapped.
 constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGBUS};
 
 std::atomic<const char*> unfinished_file = nullptr;
@@ -31,7 +31,7 @@ fs::path resolve(const fs::path& path) {
   if (!fs::is_regular_file(path)) {
     fail(WAVECAST_IO_ERROR, "cannot write '{}': it is not a regular file", path.string());
   }
-  if (access(path.c_str(), W_OK) != 0) cache::throw_errno("cannot write", path);
+  if (access(path.c_str(), W_OK) != 0) throw_errno("cannot write", path);
   return fs::canonical(path);
 }
 

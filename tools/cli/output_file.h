@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <string_view>
 
-#include "cache/atomic_file.h"
+#include "base/atomic_file.h"
 
 namespace wavecast::cli {
 
-// A file that the user asked for. Until commit, whatever is at that path stays as it was, and an
-// interrupt leaves nothing behind. A link is followed, and a file's permissions are kept.
-// One may exist at a time.
+// A file that a command writes. Until commit, whatever is at that path stays as it was, and an
+// interrupt removes the temporary file. A symlink is followed, and an existing file's permissions
+// are kept. Only one OutputFile may exist at a time, since the signal handler knows of one.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
@@ -22,7 +22,7 @@ class OutputFile {
   void commit();
 
  private:
-  cache::AtomicFile file_;
+  AtomicFile file_;
 };
 
 }  // namespace wavecast::cli

@@ -19,11 +19,14 @@ void overwrite(std::string_view text) {
 
 }  // namespace
 
-Progress::~Progress() { overwrite(""); }
+Progress::~Progress() {
+  if (was_drawn_) overwrite("");
+}
 
 void Progress::update(size_t done) {
   const size_t tenths = done * 10 / total_;
   if (!on_terminal() && tenths == std::exchange(tenths_shown_, tenths)) return;
+  was_drawn_ = true;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   const double left =
       elapsed.count() * static_cast<double>(total_ - done) / static_cast<double>(done);

@@ -8,6 +8,7 @@
 namespace wavecast::cli {
 
 // A progress bar on standard error. A terminal gets one line, redrawn; a log gets a line per tenth.
+// Nothing is written before the first update.
 class Progress {
  public:
   Progress(std::string label, size_t total) : label_(std::move(label)), total_(total) {}
@@ -24,6 +25,7 @@ class Progress {
   std::string label_;
   size_t total_;
   size_t tenths_shown_ = 0;
+  bool was_drawn_ = false;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

@@ -1,16 +1,17 @@
+// `wavecast show`: a kernel's resources, source, assembly or code object.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "jit/code_object.h"
-#include "jit/entry_point.h"
-#include "jit/error.h"
-#include "jit/text.h"
-#include "runtime/launch_estimate.h"
-#include "runtime/parameters.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "jit/elf/code_object.h"
+#include "jit/elf/entry_point.h"
+#include "runtime/spec/parameters.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/instruction_estimate.h"
+#include "tools/cli/launch_estimate.h"
 #include "tools/cli/output_file.h"
 #include "tools/cli/user_kernel.h"
 
@@ -42,16 +43,16 @@ std::vector<int64_t> parse_shape(std::string_view text) {
   return shape;
 }
 
-// Throws an Error of WAVECAST_UNAVAILABLE, with the reason, if a count would mislead or cannot be
-// had.
+// Throws WAVECAST_UNAVAILABLE, with the reason, if the instructions cannot be counted, or if a
+// static count is not what a thread executes.
 Json estimate_instructions(runtime::Context& context, const jit::Program& program,
                            const jit::Target& target, std::string_view binary,
-                           const runtime::LaunchEstimate& launch) {
+                           const codegen::Variant& variant, const LaunchEstimate& launch) {
   if (target.family() == jit::Family::cpu) fail(WAVECAST_UNAVAILABLE, "a CPU kernel loops");
-  const codegen::Addressing addressing = launch.kind.addressing;
+  const codegen::Addressing addressing = variant.addressing;
   if (addressing != codegen::Addressing::flat && addressing != codegen::Addressing::aligned) {
-    fail(WAVECAST_UNAVAILABLE, "the {} variant {}", launch.kind.name,
-         launch.kind.is_dense() ? "has a second path for partial packs" : "loops");
+    fail(WAVECAST_UNAVAILABLE, "the {} variant {}", variant.name,
+         variant.is_dense() ? "has a second path for partial packs" : "loops");
   }
   Json estimate;
   int instructions = 0;
@@ -85,12 +86,12 @@ Json estimate_instructions(runtime::Context& context, const jit::Program& progra
 }
 
 void add_launch(Json& report, runtime::Context& context, const jit::Program& program,
-                const jit::Target& target, std::string_view binary,
-                const runtime::LaunchEstimate& launch) {
+                const jit::Target& target, std::string_view binary, const codegen::Variant& variant,
+                const LaunchEstimate& launch) {
   report["threads"] = launch.threads;
   report["elements_per_thread"] = launch.elements_per_thread;
   try {
-    report["estimate"] = estimate_instructions(context, program, target, binary, launch);
+    report["estimate"] = estimate_instructions(context, program, target, binary, variant, launch);
   } catch (const Error& error) {
     if (error.status() != WAVECAST_UNAVAILABLE) throw;
     report["no_estimate"] = error.what();
@@ -159,7 +160,8 @@ int show(runtime::Context& context, const Arguments& arguments) {
   const std::optional<UserKernel> own = user_kernel(arguments);
   jit::Program program;
   Json report;
-  std::optional<runtime::LaunchEstimate> launch;
+  std::optional<LaunchEstimate> launch;
+  std::span<const codegen::Variant> variants;
   if (own) {
     if (arguments.shape) reject("your own kernel's launch is up to you: leave out --shape");
     destination = runtime::in_gpu_form(destination);
@@ -167,12 +169,12 @@ int show(runtime::Context& context, const Arguments& arguments) {
     report = {{"kernel", program.label}};
   } else {
     const runtime::Spec spec = runtime::parse_spec(arguments.words, target);
-    const std::span<const codegen::Variant> variants = runtime::variants_of(spec, target);
+    variants = runtime::variants_of(spec, target);
     size_t variant = 0;
     if (arguments.shape) {
       const std::vector<int64_t> shape = parse_shape(*arguments.shape);
       launch = in_context(fmt::format("{} with --shape {}", spec.op().name, *arguments.shape),
-                          [&] { return runtime::estimate_launch(spec, target, shape); });
+                          [&] { return estimate_launch(spec, target, shape); });
       variant = launch->variant;
     } else if (!arguments.variants.empty()) {
       const std::string_view name = runtime::find_variant(
@@ -206,7 +208,10 @@ int show(runtime::Context& context, const Arguments& arguments) {
     report["compiler"] = binary.producer.substr(0, binary.producer.find(':'));
     report["cached"] = binary.from_cache;
     add_resources(report, jit::inspect(binary.bytes, symbol), target);
-    if (launch) add_launch(report, context, program, target, binary.bytes, *launch);
+    if (launch) {
+      add_launch(report, context, program, target, binary.bytes, variants[launch->variant],
+                 *launch);
+    }
     if (arguments.json) {
       fmt::print("{}\n", report.dump(2));
     } else {

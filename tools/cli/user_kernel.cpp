@@ -1,8 +1,8 @@
 #include "tools/cli/user_kernel.h"
 
-#include "jit/error.h"
-#include "jit/text.h"
-#include "runtime/warm_plan.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "runtime/warm/warm_plan.h"
 
 namespace wavecast::cli {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "jit/user_source.h"
+#include "jit/user/user_source.h"
 #include "tools/cli/commands.h"
 
 namespace wavecast::cli {

@@ -1,3 +1,4 @@
+// `wavecast verify`: hands the checks to child processes, and prints their results.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,33 +8,34 @@
 #include <set>
 #include <thread>
 
-#include "jit/text.h"
-#include "runtime/cpus.h"
+#include "base/text.h"
+#include "runtime/device/cpus.h"
+#include "tools/cli/api_commands.h"
 #include "tools/cli/check_process.h"
-#include "tools/cli/commands.h"
 #include "tools/cli/progress.h"
+#include "tools/verify/behind_api.h"
+#include "tools/verify/suite.h"
 
 namespace wavecast::cli {
 namespace {
 
-using wavecast::verify::Check;
+using verify::Check;
+using verify::DeviceRef;
 
-// Each process has a GPU context, which takes memory, and time to make.
+// A cap on the default, since each process creates a GPU context, which costs memory and time.
 constexpr int kDefaultProcesses = 8;
 // Each fault costs a new process, so after this many in a row an op's other checks are skipped.
 constexpr int kMaxFaultsInARow = 4;
 constexpr size_t kMaxDetailLines = 6;
 constexpr size_t kMaxNamedFailures = 12;
 
-// Compiles side by side. A kernel that does not compile fails its own checks later, and one that
-// cannot be stored is compiled again. This throws only what would fail every check alike.
-void compile_ahead(runtime::Context& context, const runtime::Device& device,
-                   std::span<const Check> checks) {
+// Compiles all the checks' kernels in parallel, which the checks themselves would do one by one.
+void compile_ahead(DeviceRef device, std::span<const Check> checks) {
   std::set<std::string> seen;
   std::vector<runtime::WarmJob> jobs;
   for (const Check& check : checks) {
     try {
-      for (runtime::WarmJob& job : check.jobs(device.destination())) {
+      for (runtime::WarmJob& job : check.jobs(destination_of(device))) {
         if (seen.insert(job.program.label).second) jobs.push_back(std::move(job));
       }
     } catch (const std::exception&) {
@@ -41,17 +43,7 @@ void compile_ahead(runtime::Context& context, const runtime::Device& device,
     }
   }
   Progress progress("compiling", jobs.size());
-  const auto report = runtime::warm(
-      context, jobs, [&](const runtime::WarmReport& so_far) { progress.update(so_far.done()); });
-  bool has_compiled = report.failed < jobs.size();
-  for (const Error& error : report.errors) {
-    if (error.status() == WAVECAST_IO_ERROR) {
-      has_compiled = true;
-    } else if (error.status() != WAVECAST_COMPILE_FAILED) {
-      throw Error(error);
-    }
-  }
-  if (!has_compiled && !report.errors.empty()) throw Error(report.errors.front());
+  verify::precompile(device.context, jobs, [&](size_t done) { progress.update(done); });
 }
 
 std::string op_of(const Check& check) { return check.kernel.substr(0, check.kernel.find(' ')); }
@@ -98,12 +90,12 @@ class Scoreboard {
     if (faults < kMaxFaultsInARow) faults = result.verdict == Verdict::faulted ? faults + 1 : 0;
   }
 
-  void record_lost_process(std::string reason) {
+  void record_start_failure(std::string reason) {
     const std::scoped_lock lock(mutex_);
-    lost_process_ = std::move(reason);
+    start_failure_ = std::move(reason);
   }
 
-  // Call it once all the processes have ended. Returns whether every check passed.
+  // Call after all the processes have ended. Returns whether every check passed.
   [[nodiscard]] bool summarise() const {
     const size_t not_run = checks_.size() - passed_ - failed_.size();
     if (passed_ < checks_.size()) fmt::print("\n");
@@ -112,7 +104,7 @@ class Scoreboard {
       fmt::print("not run: {} of {}, after {} faults in a row\n", count, op, kMaxFaultsInARow);
     }
     if (next_ < checks_.size()) {
-      fmt::print("not run: {}, since {}\n", checks_.size() - next_, lost_process_);
+      fmt::print("not run: {}, since {}\n", checks_.size() - next_, start_failure_);
     }
     fmt::print("{} passed, {} failed{}\n", passed_, failed_.size(),
                not_run == 0 ? "" : fmt::format(", {} not run", not_run));
@@ -120,6 +112,7 @@ class Scoreboard {
   }
 
  private:
+  // Skips the checks of ops that keep faulting. Returns whether any check is left.
   bool skip_abandoned() {
     for (; next_ < checks_.size(); ++next_) {
       const std::string op = op_of(checks_[next_]);
@@ -129,7 +122,7 @@ class Scoreboard {
     return false;
   }
 
-  // Names them all if they are few, and otherwise the first of each op.
+  // Names every failed check if there are few, and otherwise the first of each op.
   void print_failures() const {
     std::map<std::string, size_t> counts;
     for (const size_t index : failed_) ++counts[op_of(checks_[index])];
@@ -150,15 +143,15 @@ class Scoreboard {
   std::set<size_t> failed_;
   std::map<std::string, int> faults_in_a_row_;  // by op
   std::map<std::string, size_t> skipped_;       // by op
-  std::string lost_process_;
+  std::string start_failure_;
 };
 
-// Keeps one process busy, and replaces it after a fault. If none will start, as on a GPU that takes
-// one process at a time, the checks are left to the other threads.
+// Keeps one child process busy, and replaces it after a fault. If no process will start, as on a
+// GPU in exclusive mode, the checks are left to the other threads.
 void feed_process(Scoreboard& board, const Arguments& arguments) {
   try {
     while (board.has_more()) {
-      CheckProcess process(arguments.command_line, cache::Seconds(arguments.timeout));
+      CheckProcess process(arguments.command_line, Seconds(arguments.timeout));
       while (const std::optional<size_t> index = board.take()) {
         const CheckResult result = process.run(*index);
         board.record(*index, result);
@@ -166,24 +159,23 @@ void feed_process(Scoreboard& board, const Arguments& arguments) {
       }
     }
   } catch (const std::exception& error) {
-    board.record_lost_process(error.what());
+    board.record_start_failure(error.what());
   }
 }
 
 }  // namespace
 
-int verify(runtime::Context& context, const Arguments& arguments) {
-  runtime::Device& device = context.devices().find(arguments.target());
+int verify(const Context& context, const Arguments& arguments) {
+  const DeviceRef device{context, context.find_device(arguments.target().c_str())};
   const std::vector<Check> checks =
-      wavecast::verify::checks_for(arguments.words, device.target(), arguments.exhaustive);
+      verify::checks_for(arguments.words, target_of(device), arguments.exhaustive);
   if (arguments.serves_checks) {
-    serve_checks(context, device, checks);
+    serve_checks(device, checks);
     return kDone;
   }
-  compile_ahead(context, device, checks);
+  compile_ahead(device, checks);
 
-  fmt::print("{}: {}, {}\n", runtime::device_name(device.id()), device.target().description(),
-             device.model());
+  fmt::print("{}\n", describe_device(device));
   std::fflush(stdout);
   const size_t processes = arguments.processes > 0
                                ? arguments.processes

@@ -1,12 +1,13 @@
-#include "runtime/warm.h"
+// `warm`: compiles kernels into the cache ahead of use.
+#include "runtime/warm/warm.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 
-#include "jit/error.h"
-#include "jit/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/user_kernel.h"

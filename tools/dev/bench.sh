@@ -1,5 +1,6 @@
 #!/bin/sh
-# In a pack: times wavecast beside its peers on the first GPU. It takes --json FILE and --chart FILE.
+# ./bench in a folder from pack.sh: times wavecast and its peers on the first GPU.
+# Options: --json FILE, --chart FILE.
 set -eu
 here=$(dirname "$(readlink -f "$0")")
 python=${PYTHON:-python3}
@@ -19,12 +20,12 @@ command -v "${CXX:=c++}" >/dev/null || { echo "bench: there is no $CXX: name a C
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# The module is tied to one version of Python, so it is built where it runs.
-ask() { "$python" -c "import nanobind, sysconfig; print($1)"; }
-nanobind=$(dirname "$(ask 'nanobind.include_dir()')")
+# The native module is tied to one version of Python, so it is built on the machine that runs it.
+python_value() { "$python" -c "import nanobind, sysconfig; print($1)"; }
+nanobind=$(dirname "$(python_value 'nanobind.include_dir()')")
 cp -r "$here/python/wavecast" "$work/"
 "$CXX" -std=c++20 -O1 -fPIC -shared -fvisibility=hidden -fno-strict-aliasing \
-  -I "$here/include" -I "$(ask 'sysconfig.get_path("include")')" -I "$nanobind/include" \
+  -I "$here/include" -I "$(python_value 'sysconfig.get_path("include")')" -I "$nanobind/include" \
   -I "$nanobind/ext/robin_map/include" "$here/python/native.cpp" "$nanobind/src/nb_combined.cpp" \
   -L "$here/lib" -lwavecast -Xlinker -rpath -Xlinker "$here/lib" -o "$work/wavecast/_native.so"
 

@@ -1,9 +1,10 @@
 #!/bin/sh
-# Verifies wavecast on this machine's first GPU. Arguments go to `wavecast verify`.
+# ./check in a folder from pack.sh: verifies wavecast on this machine's first GPU.
+# Arguments go to `wavecast verify`.
 set -eu
 wavecast=$(dirname "$(readlink -f "$0")")/bin/wavecast
 
-# A cache of its own, so that this machine's compiler is tested too and nothing is left behind.
+# A temporary cache, so that this machine's compiler is tested too and nothing is left behind.
 WAVECAST_CACHE_DIR=$(mktemp -d)
 export WAVECAST_CACHE_DIR
 trap 'rm -rf "$WAVECAST_CACHE_DIR"' EXIT

@@ -10,6 +10,7 @@ VALUES = (0.1, -1.0625, math.pi, 17.0, 300.0, 1000.0, 0.003, 0.0001)
 
 def write(path: Path) -> None:
     header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({len(VALUES)},), }}"
+    # With the 10 bytes before it, the .npy header is padded to 128 bytes.
     text = header.ljust(117).encode() + b"\n"
     data = struct.pack(f"<{len(VALUES)}f", *VALUES)
     path.write_bytes(b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text + data)

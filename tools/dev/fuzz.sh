@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# fuzz.sh FUZZER CORPUS SECONDS [TARGET...]: runs each target for so long. Findings go in CORPUS.
+# fuzz.sh FUZZER CORPUS SECONDS [TARGET...]: fuzzes each target (default: all) for SECONDS, in
+# parallel. Logs and failing inputs go in CORPUS.
 set -euo pipefail
 fuzzer=$1 corpus=$2 seconds=$3
 shift 3
 
-one() {
+fuzz_target() {
   local log=$corpus/$1.log
   if WAVECAST_FUZZ=$1 "$fuzzer" -max_total_time="$seconds" -timeout=20 -artifact_prefix="$corpus/$1-" \
     "$corpus/$1" >"$log" 2>&1; then
@@ -14,9 +15,10 @@ one() {
     return 1
   fi
 }
-export -f one
+export -f fuzz_target
 export fuzzer corpus seconds
 
+# With no target named, the fuzzer lists its targets.
 # shellcheck disable=SC2016
 if (($#)); then printf '%s\n' "$@"; else WAVECAST_FUZZ='' "$fuzzer"; fi |
-  xargs -n 1 -P "$(nproc)" bash -c 'one "$1"' fuzz
+  xargs -n 1 -P "$(nproc)" bash -c 'fuzz_target "$1"' fuzz

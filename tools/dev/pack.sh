@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# pack.sh BUILD DIR: a folder that checks and times wavecast on a GPU machine with no LLVM.
+# pack.sh BUILD DIR: makes DIR a folder that verifies and times wavecast on a GPU machine that has
+# no LLVM. check.sh and bench.sh become its ./check and ./bench.
 set -euo pipefail
 build=$1
 folder=$(realpath -m -- "$2")
@@ -22,7 +23,8 @@ cp "$here/../../bindings/python/native.cpp" "$folder/python/"
 cp "$here"/../bench/*.py "$folder/python/bench/"
 install "$here/bench.sh" "$folder/bench"
 
-# The vendor's libraries may need a newer libstdc++ than ours, so the machine's own is used.
+# Bundles the small dependencies but not libstdc++, since the GPU vendor's libraries may need a
+# newer one than this machine has.
 ldd "$build/bin/wavecast" | awk '$1 ~ /^lib(fmt|hiredis|sodium|zstd)\./ { print $3 }' |
   while read -r library; do install -m 644 "$library" "$folder/lib/"; done
 cmake --install "$build" --component notices --prefix "$folder" >/dev/null

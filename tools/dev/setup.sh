@@ -99,7 +99,7 @@ install_python_packages() {
   cp tools/dev/requirements.txt "$venv/"
 }
 
-# NVRTC, and the header that the stand-in CUDA driver is built against.
+# NVRTC, and the header that the mock CUDA driver is built against.
 install_nvrtc() {
   [[ -e /usr/local/cuda/include/cuda.h || -e $beside_workers/cuda/include/cuda.h ]] && return
   step "Installing NVRTC from PyPI"

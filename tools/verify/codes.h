@@ -1,4 +1,5 @@
-// Codes in host memory, packed with the least significant bits first.
+// Arrays of codes in host memory. A code is the bit pattern of one element. Codes under 8 bits are
+// packed from the least significant bit up.
 #pragma once
 
 #include <cstdint>

@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/fork.h"
+
 namespace wavecast::verify {
 namespace {
 
@@ -18,8 +20,8 @@ constexpr long double kInf = std::numeric_limits<long double>::infinity();
 
 uint64_t ones(int bits) { return bits == 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1; }
 
-// Whether a magnitude goes up from the whole number below it.
-bool goes_up(long double fraction, bool is_odd, bool negative, Round round, uint32_t random) {
+// Whether a magnitude rounds up, given its fraction and whether its integer part is odd.
+bool rounds_up(long double fraction, bool is_odd, bool negative, Round round, uint32_t random) {
   if (fraction == 0) return false;
   switch (round) {
     case Round::nearest_even:
@@ -43,7 +45,7 @@ bool goes_up(long double fraction, bool is_odd, bool negative, Round round, uint
 long double round_magnitude(long double magnitude, bool negative, Round round, uint32_t random) {
   const long double whole = std::floor(magnitude);
   const bool is_odd = std::floor(whole / 2) * 2 != whole;
-  return whole + (goes_up(magnitude - whole, is_odd, negative, round, random) ? 1 : 0);
+  return whole + (rounds_up(magnitude - whole, is_odd, negative, round, random) ? 1 : 0);
 }
 
 bool overflow_gives_max(long double value, Round round, bool saturate) {
@@ -70,8 +72,8 @@ uint64_t to_power_of_two(const Format& format, long double value, Round round, b
   if (value != 0 && std::isfinite(value)) {
     code = std::ilogb(value) + format.bias;
     const long double fraction = std::ldexp(value, -std::ilogb(value)) - 1;
-    code += goes_up(fraction, code % 2 != 0, false,
-                    round == Round::nearest_even ? Round::nearest_away : round, random)
+    code += rounds_up(fraction, code % 2 != 0, false,
+                      round == Round::nearest_even ? Round::nearest_away : round, random)
                 ? 1
                 : 0;
   }
@@ -80,13 +82,13 @@ uint64_t to_power_of_two(const Format& format, long double value, Round round, b
   return overflow_gives_max(value, round, saturate) ? nan - 1 : nan;
 }
 
-// The exponent of the last place of a number of this size.
-int last_place(const Format& format, long double magnitude) {
+// The exponent of one ulp at this magnitude.
+int ulp_exponent(const Format& format, long double magnitude) {
   return std::max(magnitude == 0 ? -format.bias : std::ilogb(magnitude), 1 - format.bias) -
          format.mantissa_bits;
 }
 
-// The code of a value that the format has, or of the NaN or Inf that stands in for one.
+// Encodes a value that needs no rounding. In a format with no Inf, an infinite value becomes NaN.
 uint64_t code_of(const Format& format, long double value) {
   const uint64_t sign_bit = uint64_t{1} << (format.bits - 1);
   const uint64_t sign = std::signbit(value) ? sign_bit : 0;
@@ -99,7 +101,7 @@ uint64_t code_of(const Format& format, long double value) {
     return all_ones ? (sign_bit - 1) >> padding << padding : sign_bit;
   }
   if (value == 0) return format.encoding == Encoding::fnuz ? 0 : sign;
-  const int place = last_place(format, std::fabs(value));
+  const int place = ulp_exponent(format, std::fabs(value));
   const auto significand = static_cast<uint64_t>(std::ldexp(std::fabs(value), -place));
   const uint64_t field =
       significand > ones(format.mantissa_bits) ? place + format.mantissa_bits + format.bias : 0;
@@ -111,7 +113,7 @@ uint64_t to_float(Dtype to, long double value, Round round, bool saturate, uint3
   const Format& format = format_of(to);
   long double magnitude = std::fabs(value);
   if (std::isfinite(value)) {
-    const int place = last_place(format, magnitude);
+    const int place = ulp_exponent(format, magnitude);
     magnitude =
         std::ldexp(round_magnitude(std::ldexp(magnitude, -place), value < 0, round, random), place);
   }
@@ -152,6 +154,15 @@ long double find_largest(Dtype dtype) {
   return value_of(dtype, code << (format.bits - 1 - format.exponent_bits - format.mantissa_bits));
 }
 
+struct LargestValues {
+  LargestValues() {
+    for (size_t i = 0; i < by_dtype.size(); ++i) {
+      by_dtype.at(i) = find_largest(static_cast<Dtype>(i));
+    }
+  }
+  std::array<long double, runtime::kFormatCount> by_dtype{};
+};
+
 }  // namespace
 
 long double value_of(Dtype dtype, uint64_t code) {
@@ -173,12 +184,7 @@ long double value_of(Dtype dtype, uint64_t code) {
 }
 
 long double largest(Dtype dtype) {
-  static const auto kLargest = [] {
-    std::array<long double, runtime::kFormatCount> values{};
-    for (size_t i = 0; i < values.size(); ++i) values.at(i) = find_largest(static_cast<Dtype>(i));
-    return values;
-  }();
-  return kLargest.at(static_cast<size_t>(dtype));
+  return never_destroyed<LargestValues>().by_dtype.at(static_cast<size_t>(dtype));
 }
 
 long double lowest(Dtype dtype) {
@@ -203,6 +209,13 @@ uint64_t Conversion::operator()(uint64_t code, uint32_t random) const {
 
 bool same_result(Dtype dtype, uint64_t a, uint64_t b) {
   return a == b || (std::isnan(value_of(dtype, a)) && std::isnan(value_of(dtype, b)));
+}
+
+bool AllowedCodes::allows(Dtype dtype, uint64_t code) const {
+  if (same_result(dtype, code, low) || same_result(dtype, code, high)) return true;
+  const long double value = value_of(dtype, code);
+  return !same_result(dtype, low, high) && !std::isnan(value) && !(value < value_of(dtype, low)) &&
+         !(value > value_of(dtype, high));
 }
 
 uint32_t random_bits(uint64_t seed, uint64_t position) {

@@ -11,12 +11,12 @@ set(workers wavecast-rtc-worker)
 if(WAVECAST_CLANG_LIBRARY)
   add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp preambles.cpp)
   target_link_libraries(wavecast-clang-worker PRIVATE wavecast_worker wavecast_llvm)
-  # Its time goes into LLVM's own libraries.
+  # Optimising would only slow the build: this worker spends its time in LLVM's own libraries.
   target_compile_options(wavecast-clang-worker PRIVATE -O0)
   list(APPEND workers wavecast-clang-worker)
 endif()
 
-# A sanitized build runs the workers of an ordinary one, which hold the compilers.
+# A sanitized build makes no workers: it runs those of an ordinary build.
 if(NOT WAVECAST_SANITIZE)
   add_dependencies(wavecast_runtime ${workers})
 endif()

@@ -13,8 +13,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cache/file.h"
-#include "jit/elf_file.h"
+#include "base/file.h"
+#include "jit/elf/elf_file.h"
 
 LLD_HAS_DRIVER(elf)
 
@@ -25,7 +25,7 @@ constexpr const char* kOutput = "kernel.o";
 constexpr const char* kLibrary = "kernel.so";
 
 // The compiler sees these files and no others.
-auto source_files(const jit::Request& request, llvm::StringRef precompiled) {
+auto source_files(const jit::WorkerRequest& request, llvm::StringRef precompiled) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   if (const std::error_code error = files->setCurrentWorkingDirectory("/")) {
     throw std::system_error(error);
@@ -35,7 +35,7 @@ auto source_files(const jit::Request& request, llvm::StringRef precompiled) {
   };
   const std::string_view source = request.source;
   add("/kernel.cu", source.substr(precompiled.empty() ? 0 : preamble_of(source).size()));
-  // A copy, since Clang reads up to a zero.
+  // Copied, because Clang needs a zero after the buffer, and the preamble ends in mid-source.
   if (request.is_an_op) {
     files->addFile("/preamble.cu", 0, llvm::MemoryBuffer::getMemBufferCopy(preamble_of(source)));
   }
@@ -47,7 +47,7 @@ auto source_files(const jit::Request& request, llvm::StringRef precompiled) {
 }
 
 template <class Action>
-bool run_clang(const jit::Request& request, const char* input, llvm::StringRef precompiled,
+bool run_clang(const jit::WorkerRequest& request, const char* input, llvm::StringRef precompiled,
                llvm::raw_ostream& log) {
   std::vector<std::string> arguments{"clang", "-cc1", "-I/include", "-fno-caret-diagnostics"};
   arguments.insert(arguments.end(), request.flags.begin(), request.flags.end());
@@ -56,7 +56,7 @@ bool run_clang(const jit::Request& request, const char* input, llvm::StringRef p
   }
   arguments.insert(arguments.end(), {"-o", kOutput, input});
 
-  // #line gives a user's text its own name.
+  // Presumed locations obey #line, so messages name the user's own file.
 #if LLVM_VERSION_MAJOR >= 21
   clang::DiagnosticOptions options;
   options.ShowPresumedLoc = true;
@@ -73,17 +73,17 @@ bool run_clang(const jit::Request& request, const char* input, llvm::StringRef p
   return invocation.run() && printer.getNumErrors() == 0;
 }
 
-std::string precompile(jit::Request request) {
-  // Whatever is parsed now need not be parsed for each kernel.
+std::string precompile(jit::WorkerRequest request) {
+  // Templates that are parsed into the precompiled header need not be parsed for each kernel.
   std::erase(request.flags, "-fdelayed-template-parsing");
   return run_clang<clang::GeneratePCHAction>(request, "preamble.cu", {}, llvm::nulls())
-             ? cache::read_file(kOutput)
+             ? read_file(kOutput)
              : "";
 }
 
 // On the CPU, an `extern __shared__` array of any name is the block's dynamic shared memory.
 std::vector<std::string> shared_aliases() {
-  const std::string object = cache::read_file(kOutput);
+  const std::string object = read_file(kOutput);
   std::vector<std::string> options;
   for (const auto& [index, name, entry] : jit::ElfFile(object).symbols()) {
     if (entry.st_shndx == SHN_UNDEF && ELF64_ST_TYPE(entry.st_info) == STT_TLS) {
@@ -107,19 +107,19 @@ bool link(llvm::raw_ostream& log) {
 
 }  // namespace
 
-jit::Reply ClangCompiler::compile(const jit::Request& request) {
-  // These would change LLVM for every later compile in this process.
+jit::WorkerReply ClangCompiler::compile(const jit::WorkerRequest& request) {
+  // -mllvm options are global, and would change LLVM for every later compile in this process.
   if (std::ranges::count(request.flags, "-mllvm") > 0) {
-    return {.outcome = jit::Outcome::failed, .log = "only hipRTC takes -mllvm options"};
+    return {.status = jit::WorkerStatus::failed, .log = "only hipRTC takes -mllvm options"};
   }
   std::string text;
   llvm::raw_string_ostream log(text);
   llvm::StringRef precompiled;
   if (request.is_an_op) precompiled = preambles_.find(request, precompile);
   if (!run_clang<clang::EmitObjAction>(request, "kernel.cu", precompiled, log) || !link(log)) {
-    return {.outcome = jit::Outcome::failed, .log = text};
+    return {.status = jit::WorkerStatus::failed, .log = text};
   }
-  return {.log = text, .output = cache::read_file(kLibrary)};
+  return {.log = text, .output = read_file(kLibrary)};
 }
 
 }  // namespace wavecast::worker

@@ -4,10 +4,10 @@
 
 namespace wavecast::worker {
 
-// Compiles and links in this process. It writes to the working directory.
+// Compiles and links in this process. Intermediate files go in the working directory.
 class ClangCompiler {
  public:
-  jit::Reply compile(const jit::Request& request);
+  jit::WorkerReply compile(const jit::WorkerRequest& request);
 
  private:
   Preambles preambles_;

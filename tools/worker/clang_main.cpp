@@ -10,20 +10,20 @@
 #include <array>
 #include <memory>
 
-#include "jit/text.h"
+#include "base/text.h"
 #include "tools/worker/clang_compile.h"
 #include "tools/worker/serve.h"
 
 namespace wavecast::worker {
 namespace {
 
-jit::Reply disassemble(const jit::Request& request) {
+jit::WorkerReply disassemble(const jit::WorkerRequest& request) {
   const std::unique_ptr<void, void (*)(void*)> disassembler(
       LLVMCreateDisasmCPUFeatures(request.flags.at(0).c_str(), request.processor.c_str(),
                                   request.flags.at(1).c_str(), nullptr, 0, nullptr, nullptr),
       LLVMDisasmDispose);
   if (!disassembler) {
-    return {.outcome = jit::Outcome::unavailable, .log = "LLVM has no such disassembler"};
+    return {.status = jit::WorkerStatus::unavailable, .log = "LLVM has no such disassembler"};
   }
   std::vector<uint8_t> code(request.source.begin(), request.source.end());
   std::string text;
@@ -53,12 +53,12 @@ Handler make_handler(std::string_view /*kind*/, const std::string& /*library*/) 
   llvm::InitializeAllAsmPrinters();
   llvm::InitializeAllAsmParsers();
   llvm::InitializeAllDisassemblers();
-  return with_known_processors(LLVM_VERSION_STRING, known_processors(),
-                               [clang = ClangCompiler()](const jit::Request& request) mutable {
-                                 return request.verb == jit::Verb::disassemble
-                                            ? disassemble(request)
-                                            : clang.compile(request);
-                               });
+  return with_known_processors(
+      LLVM_VERSION_STRING, known_processors(),
+      [clang = ClangCompiler()](const jit::WorkerRequest& request) mutable {
+        return request.command == jit::WorkerCommand::disassemble ? disassemble(request)
+                                                                  : clang.compile(request);
+      });
 }
 
 }  // namespace

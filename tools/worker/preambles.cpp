@@ -12,19 +12,20 @@ std::string_view preamble_of(std::string_view source) {
   return source.substr(0, end);
 }
 
-const std::string& Preambles::find(const jit::Request& request,
-                                   std::string (*precompile)(jit::Request)) {
-  // Each takes about a megabyte.
-  constexpr size_t kMost = 64;
-  jit::Request head = request;
+const std::string& Preambles::find(const jit::WorkerRequest& request,
+                                   std::string (*precompile)(jit::WorkerRequest)) {
+  // A precompiled preamble takes about a megabyte.
+  constexpr size_t kMaxPreambles = 64;
+  jit::WorkerRequest head = request;
   head.source = preamble_of(request.source);
-  const cache::Digest key = cache::Digest::of(cache::join_fields(head.to_fields()));
-  if (known_.size() == kMost && !known_.contains(key)) {
-    known_.erase(std::ranges::min_element(known_, {}, [](auto& each) { return each.second.uses; }));
+  const Digest key = Digest::of(join_fields(head.to_fields()));
+  if (preambles_.size() == kMaxPreambles && !preambles_.contains(key)) {
+    preambles_.erase(
+        std::ranges::min_element(preambles_, {}, [](auto& each) { return each.second.uses; }));
   }
-  Known& known = known_[key];
-  if (++known.uses == 2) known.precompiled = precompile(head);
-  return known.precompiled;
+  Preamble& preamble = preambles_[key];
+  if (++preamble.uses == 2) preamble.precompiled = precompile(head);
+  return preamble.precompiled;
 }
 
 }  // namespace wavecast::worker

@@ -5,26 +5,29 @@
 #include <string>
 #include <string_view>
 
-#include "cache/digest.h"
-#include "jit/protocol.h"
+#include "base/digest.h"
+#include "jit/workers/protocol.h"
 
 namespace wavecast::worker {
 
 // The lines at the start of `source` that are directives.
 std::string_view preamble_of(std::string_view source);
 
-// Making one costs more than it saves in one compile, so that waits for a second use.
+// Precompiling costs more than it saves in one compile, so a preamble is precompiled at its second
+// use.
 class Preambles {
  public:
-  // Empty if there is none yet, or if `precompile` gave nothing.
-  const std::string& find(const jit::Request& request, std::string (*precompile)(jit::Request));
+  // The precompiled header for the request's preamble. Empty at first use, or if `precompile`
+  // failed.
+  const std::string& find(const jit::WorkerRequest& request,
+                          std::string (*precompile)(jit::WorkerRequest));
 
  private:
-  struct Known {
+  struct Preamble {
     size_t uses = 0;
     std::string precompiled;
   };
-  std::map<cache::Digest, Known> known_;
+  std::map<Digest, Preamble> preambles_;
 };
 
 }  // namespace wavecast::worker

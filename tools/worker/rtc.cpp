@@ -13,9 +13,9 @@ std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
 
 }  // namespace
 
-class Rtc::Program {
+class Rtc::ProgramHandle {
  public:
-  Program(const Rtc& rtc, const jit::Request& request)
+  ProgramHandle(const Rtc& rtc, const jit::WorkerRequest& request)
       : rtc_(rtc), destroy_(rtc.function<int(void**)>("DestroyProgram")) {
     using Create = int(void**, const char*, const char*, int, const char**, const char**);
     auto texts = c_strings(request.header_texts);
@@ -24,9 +24,9 @@ class Rtc::Program {
                                                 static_cast<int>(names.size()), texts.data(),
                                                 names.data()));
   }
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-  ~Program() { destroy_(&handle_); }
+  ProgramHandle(const ProgramHandle&) = delete;
+  ProgramHandle& operator=(const ProgramHandle&) = delete;
+  ~ProgramHandle() { destroy_(&handle_); }
 
   int compile(const std::vector<std::string>& flags) {
     auto options = c_strings(flags);
@@ -62,15 +62,16 @@ class Rtc::Program {
   void* handle_ = nullptr;
 };
 
-jit::Reply Rtc::compile(const jit::Request& request, const std::string& product) const {
-  Program program(*this, request);
+jit::WorkerReply Rtc::compile(const jit::WorkerRequest& request, const std::string& product) const {
+  ProgramHandle program(*this, request);
   if (const int result = program.compile(request.flags); result != 0) {
     const std::string log = program.get_text("ProgramLog");
-    return {.outcome = jit::Outcome::failed, .log = log.empty() ? program.describe(result) : log};
+    return {.status = jit::WorkerStatus::failed,
+            .log = log.empty() ? program.describe(result) : log};
   }
   return {.output = product == "PTX" ? program.get_text(product) : program.get(product)};
 }
 
-void Rtc::initialise() const { const Program program(*this, {.source = ";"}); }
+void Rtc::initialise() const { const ProgramHandle program(*this, {.source = ";"}); }
 
 }  // namespace wavecast::worker

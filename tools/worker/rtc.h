@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "jit/protocol.h"
-#include "jit/shared_library.h"
+#include "base/shared_library.h"
+#include "jit/workers/protocol.h"
 
 namespace wavecast::worker {
 
@@ -14,23 +14,25 @@ class Rtc {
   Rtc(const std::string& library, std::string prefix)
       : library_(library), prefix_(std::move(prefix)) {}
 
-  // `product` is the word in the names of its getters: "Code", "CUBIN" or "PTX".
-  [[nodiscard]] jit::Reply compile(const jit::Request& request, const std::string& product) const;
+  // `product` picks the output by the word in its getter's name, as in nvrtcGetCUBIN: "Code",
+  // "CUBIN" or "PTX".
+  [[nodiscard]] jit::WorkerReply compile(const jit::WorkerRequest& request,
+                                         const std::string& product) const;
 
   // Makes and drops a program, which makes hipRTC load its compiler.
   void initialise() const;
 
-  [[nodiscard]] const jit::SharedLibrary& library() const { return library_; }
+  [[nodiscard]] const SharedLibrary& library() const { return library_; }
 
  private:
-  class Program;
+  class ProgramHandle;
 
   template <class Function>
   [[nodiscard]] Function* function(const std::string& name) const {
     return library_.get<Function>(prefix_ + name);
   }
 
-  jit::SharedLibrary library_;
+  SharedLibrary library_;
   std::string prefix_;
 };
 

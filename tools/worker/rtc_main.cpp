@@ -1,8 +1,8 @@
 // The worker for hipRTC and NVRTC. It links no LLVM, because hipRTC brings its own.
 #include <filesystem>
 
-#include "jit/libraries.h"
-#include "jit/text.h"
+#include "base/text.h"
+#include "jit/compilers/libraries.h"
 #include "tools/worker/rtc.h"
 #include "tools/worker/serve.h"
 
@@ -11,18 +11,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Both compilers open a helper library by name, which finds it only on the system's path. A copy
-// that is loaded already is taken instead, so the one beside the compiler is loaded first.
-// This also reports one that cannot load, on which hipRTC would crash.
+// hipRTC and NVRTC each dlopen a helper library by its bare name, which searches only the system's
+// path but prefers a library that is already loaded. So the helper beside the compiler is loaded
+// first. That also turns a helper that cannot load, on which hipRTC would crash, into an error.
 void preload(const fs::path& path) {
-  if (fs::exists(path)) const jit::SharedLibrary loaded(path);
+  if (fs::exists(path)) const SharedLibrary loaded(path);
 }
 
-// hipRTC crashes on a processor that it does not know. comgr, its compiler, can list the others.
+// hipRTC crashes on a processor that it does not know. comgr, its compiler, lists those it knows.
 std::vector<std::string> hiprtc_processors() {
   const fs::path path = jit::loaded_library("libamd_comgr");
   if (path.empty()) fail(WAVECAST_UNAVAILABLE, "it cannot load libamd_comgr");
-  const jit::SharedLibrary comgr(path);
+  const SharedLibrary comgr(path);
   size_t count = 0;
   comgr.get<int(size_t*)>("amd_comgr_get_isa_count")(&count);
   std::vector<std::string> processors;
@@ -46,13 +46,14 @@ Handler make_hiprtc(const std::string& library) {
   preload(jit::library_in(fs::path(library).parent_path(), "libamd_comgr.so"));
   const Rtc rtc(library, "hiprtc");
   rtc.initialise();
-  // Parsing the built-in header takes most of a compile. Older versions cannot leave it out.
-  const auto compile = [rtc, can_omit_header = true](const jit::Request& request) mutable {
+  // Parsing the built-in header takes most of a compile. Older versions refuse the option
+  // that omits it, which the first compile finds out.
+  const auto compile = [rtc, can_omit_header = true](const jit::WorkerRequest& request) mutable {
     constexpr std::string_view kNoHeader = "--hiprtc-no-builtin-header";
     if (can_omit_header && !request.needs_builtin_header) {
-      jit::Request lean = request;
+      jit::WorkerRequest lean = request;
       lean.flags.emplace_back(kNoHeader);
-      jit::Reply reply = rtc.compile(lean, "Code");
+      jit::WorkerReply reply = rtc.compile(lean, "Code");
       can_omit_header = reply.log.find(kNoHeader) == std::string::npos;
       if (can_omit_header) return reply;
     }
@@ -77,8 +78,8 @@ Handler make_nvrtc(const std::string& library) {
   for (const int capability : capabilities) {
     if (capability >= 80) processors.push_back(fmt::format("sm_{}", capability));
   }
-  return with_known_processors(version, processors, [rtc](const jit::Request& request) {
-    return rtc.compile(request, request.verb == jit::Verb::assembly ? "PTX" : "CUBIN");
+  return with_known_processors(version, processors, [rtc](const jit::WorkerRequest& request) {
+    return rtc.compile(request, request.command == jit::WorkerCommand::assembly ? "PTX" : "CUBIN");
   });
 }
 

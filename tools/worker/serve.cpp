@@ -14,20 +14,20 @@
 #include <thread>
 #include <tuple>
 
-#include "cache/file.h"
+#include "base/file.h"
 
 namespace wavecast::worker {
 namespace {
 
 namespace fs = std::filesystem;
-using jit::Outcome;
-using jit::Reply;
-using jit::Request;
+using jit::WorkerReply;
+using jit::WorkerRequest;
+using jit::WorkerStatus;
 
-// The library ends an idle worker sooner. This is for when it cannot.
-constexpr cache::Seconds kIdleLimit{120};
+// A backstop: the library normally ends an idle worker sooner.
+constexpr Seconds kIdleLimit{120};
 
-[[noreturn]] void leave(const fs::path& scratch) {
+[[noreturn]] void clean_up_and_exit(const fs::path& scratch) {
   std::error_code ignored;
   fs::remove_all(scratch, ignored);
   // A compiler's destructors can only take time or crash.
@@ -43,12 +43,12 @@ void watch_parent(const fs::path& scratch) {
   pollfd socket{.fd = jit::kWorkerSocket, .events = POLLRDHUP, .revents = 0};
   while (poll(&socket, 1, 250) <= 0 && getppid() == parent.pid) {
   }
-  leave(scratch);
+  clean_up_and_exit(scratch);
 }
 
-// When memory runs out, the kernel should kill a compiler and not the server.
+// When memory runs out, Linux should kill a compiler and not the host program.
 void volunteer_for_the_oom_killer() {
-  const cache::FileDescriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  const FileDescriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
   std::ignore = write(score.get(), "1000", 4);
 }
 
@@ -59,14 +59,16 @@ void volunteer_for_the_oom_killer() {
 }
 
 Handler refusing(const std::string& reason) {
-  return [reason](const Request&) { return Reply{.outcome = Outcome::unavailable, .log = reason}; };
+  return [reason](const WorkerRequest&) {
+    return WorkerReply{.status = WorkerStatus::unavailable, .log = reason};
+  };
 }
 
-Reply answer(const Handler& handler, const Request& request) {
+WorkerReply answer(const Handler& handler, const WorkerRequest& request) {
   try {
     return handler(request);
   } catch (const std::exception& error) {
-    return {.outcome = Outcome::failed, .log = error.what()};
+    return {.status = WorkerStatus::failed, .log = error.what()};
   }
 }
 
@@ -94,28 +96,28 @@ int serve(int argc, char** argv, HandlerFactory make_handler) {
   } catch (const std::exception& error) {
     handler = refusing(error.what());
   }
-  const auto deadline = [] { return cache::Deadline(kIdleLimit); };
+  const auto deadline = [] { return Deadline(kIdleLimit); };
   while (const auto fields = jit::receive_message(jit::kWorkerSocket, deadline())) {
-    const auto request = Request::from_fields(*fields);
+    const auto request = WorkerRequest::from_fields(*fields);
     if (!request) break;
-    const Reply reply = answer(handler, *request);
+    const WorkerReply reply = answer(handler, *request);
     if (!jit::send_message(jit::kWorkerSocket, reply.to_fields(), deadline())) break;
   }
-  leave(scratch);
+  clean_up_and_exit(scratch);
 }
 
 Handler with_known_processors(std::string version, std::vector<std::string> processors,
                               Handler handler) {
   return [version = std::move(version), processors = std::move(processors),
-          handler = std::move(handler)](const Request& request) -> Reply {
-    if (request.verb == jit::Verb::describe) {
+          handler = std::move(handler)](const WorkerRequest& request) -> WorkerReply {
+    if (request.command == jit::WorkerCommand::describe) {
       return {.log = fmt::format("{}", fmt::join(processors, " ")), .output = version};
     }
     // sm_90a is sm_90 with more instructions.
     std::string processor = request.processor;
     if (processor.starts_with("sm_")) processor.erase(processor.find_last_of("0123456789") + 1);
     if (std::ranges::find(processors, processor) == processors.end()) {
-      return {.outcome = Outcome::unavailable,
+      return {.status = WorkerStatus::unavailable,
               .log = fmt::format("version {} does not know {}", version, request.processor)};
     }
     return handler(request);

@@ -6,18 +6,19 @@
 #include <string>
 #include <string_view>
 
-#include "jit/protocol.h"
+#include "jit/workers/protocol.h"
 
 namespace wavecast::worker {
 
-using Handler = std::function<jit::Reply(const jit::Request&)>;
+using Handler = std::function<jit::WorkerReply(const jit::WorkerRequest&)>;
 using HandlerFactory = Handler (*)(std::string_view kind, const std::string& library);
 
 // Answers requests until the socket closes or none comes for a while. If the factory throws, its
 // message is the answer to every request.
 int serve(int argc, char** argv, HandlerFactory make_handler);
 
-// Answers `describe` requests, and refuses processors that the compiler does not know.
+// Wraps `handler`, to answer `describe` requests and to refuse processors that the compiler does
+// not know.
 Handler with_known_processors(std::string version, std::vector<std::string> processors,
                               Handler handler);
 

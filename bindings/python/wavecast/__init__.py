@@ -65,5 +65,6 @@ __all__ = [
     "warm_manifest",
 ]
 
+# Registers torch.ops.wavecast, but never imports PyTorch for a program that does not use it.
 if "torch" in sys.modules:
     from . import torch_ops  # noqa: F401

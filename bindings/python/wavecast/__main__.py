@@ -1,4 +1,4 @@
-"""The `wavecast` command: the program that the package holds, with `warm --onnx MODEL` added."""
+"""The `wavecast` command: runs the package's native CLI, and adds `warm --onnx MODEL` to it."""
 
 import os
 import signal
@@ -8,7 +8,10 @@ from pathlib import Path
 
 
 def _manifest_for(model: str) -> str:
-    """A path that the program can read, and that leaves no file behind."""
+    """Records the model's kernels in a manifest, and returns a path to it.
+
+    The path names an open descriptor of a deleted file, so nothing is left to clean up after exec.
+    """
     from .onnxruntime import record
 
     with tempfile.TemporaryDirectory() as folder:
@@ -16,7 +19,7 @@ def _manifest_for(model: str) -> str:
         manifest.touch()
         try:
             record(model, manifest)
-        except Exception as error:  # ONNX Runtime's own have no other base.
+        except Exception as error:  # ONNX Runtime's exceptions share no narrower base.
             sys.exit(f"wavecast: cannot read the model '{model}': {error}")
         if manifest.stat().st_size == 0:
             sys.exit(f"wavecast: the model '{model}' has no node that wavecast takes")
@@ -26,6 +29,7 @@ def _manifest_for(model: str) -> str:
 
 
 def _with_manifests(words: list[str]) -> list[str]:
+    """Replaces each `--onnx MODEL` with `--manifest PATH`."""
     result = []
     rest = iter(words)
     for word in rest:
@@ -36,8 +40,9 @@ def _with_manifests(words: list[str]) -> list[str]:
 
 
 def main() -> None:
-    """Becomes that program."""
+    """Replaces this process with the native CLI."""
     words = _with_manifests(sys.argv[1:]) if sys.argv[1:2] == ["warm"] else sys.argv[1:]
+    # Python ignores SIGPIPE, and the CLI would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execv(Path(__file__).parent / "bin/wavecast", ["wavecast", *words])
 

@@ -1,4 +1,4 @@
-"""Sorts an op's arguments into a spec's keys, arrays and scalars, and launches it."""
+"""Sorts an op's arguments into spec keys, arrays and scalars, and launches its kernel."""
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,35 +8,38 @@ from typing import Any
 import numpy as np
 
 from . import _context
-from ._arrays import Kind, Layout, Memory, find_kind, kind_of
-from ._binding import Request, bind
-from ._spec import as_key
+from ._array_library import ArrayLibrary, Device, Layout, Memory
+from ._arrays import find_library, library_of
+from ._plan import CallSignature, plan_launch
+from ._spec import key_value
 from .errors import InvalidArgumentError
 
+# Scalars that are passed at launch, each as a number or as an array of one element. The counters
+# are 64-bit integers for stochastic rounding.
 COUNTERS = ("seed", "offset")
-# These are launch arguments, whether numbers or arrays of one element.
-LAUNCH_REALS = ("eps", "ub")
-# A number for one of these is a launch argument too, and not part of the spec.
-_MAY_BE_SCALARS = ("scale", "zero_point", "global_scale")
+REAL_SCALARS = ("eps", "ub")
+# Inputs that may be a tensor or a number. The spec says only which, and not the number's value.
+_TENSOR_OR_SCALAR = ("scale", "zero_point", "global_scale")
+# Any other argument of `map`, but for the counters, is a variable of its expression.
 _MAP_KEYS = ("expr", "to", "from", "round", "saturate", "from_packed", "to_packed", "portable")
 
 
 def is_operand(op: str, name: str) -> bool:
-    """Whether a number that is given under that name is an input."""
-    return name not in (*_MAP_KEYS, *COUNTERS) if op == "map" else name in _MAY_BE_SCALARS
+    """Whether a number that is given under `name` is a scalar input, and not a key's value."""
+    return name not in (*_MAP_KEYS, *COUNTERS) if op == "map" else name in _TENSOR_OR_SCALAR
 
 
 def _first_input(op: str, arguments: Mapping[str, Any]) -> Any:
     if op != "map":
         return arguments.get("x")
     for name, value in arguments.items():
-        if name not in COUNTERS and find_kind(value):
+        if name not in COUNTERS and find_library(value):
             return value
     raise TypeError("map needs an array or tensor")
 
 
-class Call:
-    """`arguments` has no None. The first array sets the device, and the kind of the results."""
+class OpCall:
+    """One call of an op. Its first input sets the device, and the library of the results."""
 
     def __init__(
         self,
@@ -44,30 +47,35 @@ class Call:
         arguments: Mapping[str, Any],
         out: Sequence[Any] | None,
         stream: int | None = None,
-        describe: Callable[[Any], Layout] | None = None,
+        fake_layout: Callable[[Any], Layout] | None = None,
     ) -> None:
-        """`describe` is for arrays that have no memory."""
-        self._out, self._describe = out, describe
-        self.like: Any = _first_input(op, arguments)
-        self._kind: Kind = kind_of(self.like, "x")
-        self._is_own_stream = stream is None
+        """No value in `arguments` is None.
+
+        `fake_layout` describes tensors that have no memory. With it, the call cannot be run.
+        """
+        self._out, self._fake_layout = out, fake_layout
+        self.first_input: Any = _first_input(op, arguments)
+        self._library: ArrayLibrary = library_of(self.first_input, "x")
+        self._is_on_current_stream = stream is None
         self._stream: int = stream or 0
-        if stream is None and not describe:
-            self._stream = self._kind.stream(self.like)
-        self._borrowed: list[tuple[Any, object]] = []
+        if stream is None and not fake_layout:
+            self._stream = self._library.stream(self.first_input)
+        # Each array that came through DLPack, and the import that keeps its memory alive.
+        self._imports: list[tuple[Any, object]] = []
         self._addresses: dict[str, int] = {}
+        # A scalar is a name, a value and an address. An address other than 0 replaces the value.
         self._reals: list[tuple[str, float, int]] = []
         self._counters: list[tuple[str, int, int]] = []
-        words: list[tuple[str, object]] = []
-        inputs, pointees = [], []
+        keys: list[tuple[str, object]] = []
+        inputs, scalar_layouts = [], []
         for name, value in arguments.items():
-            kind = None if type(value) is str else find_kind(value)
-            is_scalar = name in COUNTERS or (name in LAUNCH_REALS and op != "map")
-            if kind:
-                address, layout, _ = self._memory(kind, value, False)
+            library = None if type(value) is str else find_library(value)
+            is_scalar = name in COUNTERS or (name in REAL_SCALARS and op != "map")
+            if library:
+                address, layout, _ = self._memory(library, value, False)
                 if is_scalar:
-                    self._add_pointer(name, address, layout)
-                    pointees.append(layout)
+                    self._add_scalar_by_address(name, address, layout)
+                    scalar_layouts.append(layout)
                 else:
                     self._addresses[name] = address
                     inputs.append((name, layout))
@@ -76,63 +84,67 @@ class Call:
             elif is_scalar:
                 self._reals.append((name, float(value), 0))
             elif is_operand(op, name) and isinstance(value, (Real, np.generic)):
-                words.append((name, "scalar"))
+                keys.append((name, "scalar"))
                 self._reals.append((name, float(value), 0))
             elif name in ("x", "y", "z") or isinstance(value, (list, tuple, dict, set)):
                 raise TypeError(f"{name} is a {type(value).__name__}, not an array or tensor")
             else:
-                words.append((name, as_key(value)))
-        self._outputs = [self._memory(kind_of(each, "out"), each, True) for each in out or ()]
+                keys.append((name, key_value(value)))
+        self._outputs = [self._memory(library_of(each, "out"), each, True) for each in out or ()]
         layouts = None if out is None else tuple([layout for _, layout, _ in self._outputs])
-        self.request = Request(
-            _context.current(), op, tuple(words), tuple(inputs), layouts, self._kind.packs
+        packs = self._library.packs_by_default
+        self.signature = CallSignature(
+            _context.current(), op, tuple(keys), tuple(inputs), layouts, packs
         )
-        if pointees and any(device != self.request.device for device, *_ in pointees):
+        if scalar_layouts and any(device != self.signature.device for device, *_ in scalar_layouts):
             raise InvalidArgumentError("a seed, offset, eps or ub is on another device than x")
 
-    def _memory(self, kind: Kind, array: Any, writes: bool) -> Memory:
-        if self._describe:
-            return 0, self._describe(array), None
-        memory = kind.memory(array, writes, self._stream)
+    def _memory(self, library: ArrayLibrary, array: Any, writes: bool) -> Memory:
+        if self._fake_layout:
+            return 0, self._fake_layout(array), None
+        memory = library.memory(array, writes, self._stream)
         if memory[2] is not None:
-            self._borrowed.append((array, memory[2]))
+            self._imports.append((array, memory[2]))
         return memory
 
-    def _add_pointer(self, name: str, address: int, layout: Layout) -> None:
-        _, stored, shape, _ = layout
+    def _add_scalar_by_address(self, name: str, address: int, layout: Layout) -> None:
+        _, element_type, shape, _ = layout
         formats = ("i64", "u64") if name in COUNTERS else ("f32",)
-        if stored.format not in formats or any(size != 1 for size in shape):
+        if element_type.format not in formats or any(size != 1 for size in shape):
             raise InvalidArgumentError(f"{name} is a number, or an array of one {formats[0]}")
         (self._counters if name in COUNTERS else self._reals).append((name, 0, address))
 
     def run(self) -> Sequence[Any]:
-        kind, like, stream = self._kind, self.like, self._stream
-        bound, input_names, wanted, workspace_size = bind(self.request)
+        library, like, stream = self._library, self.first_input, self._stream
+        kernel, input_names, to_allocate, workspace_size = plan_launch(self.signature)
         addresses = [self._addresses[name] for name in input_names]
         for address, _, _ in self._outputs:
             addresses.append(address)
-        made = []
-        for shape, stored in wanted:
-            made.append(kind.empty(like, shape, stored))
-            addresses.append(kind.address(made[-1], stream))
+        results = []
+        for shape, element_type in to_allocate:
+            results.append(library.empty(like, shape, element_type))
+            addresses.append(library.address(results[-1], stream))
+        # The workspace is optional. It is freed on return, perhaps before the kernel has run, and
+        # an allocator orders the reuse of memory only on the stream that is current.
         workspace = (0, 0)
         if (
             workspace_size
-            and self._is_own_stream
-            and (held := kind.workspace(like, workspace_size)) is not None
+            and self._is_on_current_stream
+            and (buffer := library.workspace(like, workspace_size)) is not None
         ):
-            workspace = (kind.address(held, stream), workspace_size)
-        bound.launch(addresses, self._reals, self._counters, stream, workspace)
-        if self._borrowed:
-            settle([array for array, _ in self._borrowed], self.request.device, stream)
+            workspace = (library.address(buffer, stream), workspace_size)
+        kernel.launch(addresses, self._reals, self._counters, stream, workspace)
+        if self._imports:
+            arrays = [array for array, _ in self._imports]
+            synchronize_if_needed(arrays, self.signature.device, stream)
         if self._out is None:
-            return [kind.finish(like, array) for array in made]
+            return [library.to_result(like, array) for array in results]
         for array in self._out:
-            kind_of(array, "out").note_write(array)
+            library_of(array).mark_written(array)
         return self._out
 
 
-def settle(arrays: Iterable[Any], device: tuple[int, int], stream: int) -> None:
-    """Waits for a launch, if the library of one of its arrays cannot."""
-    if any(kind_of(array, "").is_unaware(array) for array in arrays):
+def synchronize_if_needed(arrays: Iterable[Any], device: Device, stream: int) -> None:
+    """Waits for a launch if the library of one of its arrays cannot order later work after it."""
+    if any(library_of(array).needs_synchronize(array) for array in arrays):
         _context.current().synchronize(device, stream)

@@ -10,39 +10,40 @@ from .errors import InvalidArgumentError
 
 Path = str | os.PathLike[str]
 
-_NUMBERS = {"warp_size", "cpu_threads", "compile_jobs", "no_compile"}
-_TEXTS = {
+_INTEGER_SETTINGS = {"warp_size", "cpu_threads", "compile_jobs", "no_compile"}
+_TEXT_SETTINGS = {
     *("cache_dir", "cache_path", "cache_max_size", "cache_remote", "cache_key", "cache_trust"),
     *("cache_wait", "compile_timeout", "record", "compiler", "hiprtc", "nvrtc", "hip_runtime"),
     *("cuda_driver", "worker_dir", "cpu_isa"),
 }
 
+# The last one is current.
 _contexts: list[_native.Context] = []
-_making = threading.Lock()
+_first_use_lock = threading.Lock()
 
 
 def current() -> _native.Context:
-    """It is made at the first use, so variables may be set after the import."""
+    """The context is made at its first use, so environment variables may be set after import."""
     if not _contexts:
-        with _making:
+        with _first_use_lock:
             if not _contexts:
                 configure()
     return _contexts[-1]
 
 
 def configure(**settings: Path | float | Sequence[Path] | None) -> None:
-    """Starts afresh with these settings, which are the fields of `wavecast_context_options`.
+    """Starts a new context with these settings: the fields of `wavecast_context_options`.
 
-    One that is left out takes its environment variable. `cache_path` may be a list.
+    A setting that is left out comes from its environment variable. `cache_path` may be a list.
     """
     texts, numbers = {}, {}
     for name, value in settings.items():
-        if name not in _NUMBERS | _TEXTS:
-            choices = ", ".join(sorted(_NUMBERS | _TEXTS))
+        if name not in _INTEGER_SETTINGS | _TEXT_SETTINGS:
+            choices = ", ".join(sorted(_INTEGER_SETTINGS | _TEXT_SETTINGS))
             raise TypeError(f"unknown setting '{name}': choose {choices}")
         if value is None:
             continue
-        if name in _TEXTS:
+        if name in _TEXT_SETTINGS:
             parts = value if isinstance(value, list | tuple) else [value]
             texts[name] = ("," if name == "cache_trust" else ":").join(map(str, parts))
         elif isinstance(value, int) and 0 <= value < 2**31:
@@ -53,12 +54,12 @@ def configure(**settings: Path | float | Sequence[Path] | None) -> None:
 
 
 def counters() -> dict[str, float]:
-    """The hits in each tier, misses, compiles and seconds spent, since the last `configure`."""
+    """Each cache tier's hits, and the misses, compiles and seconds, since the last `configure`."""
     return current().counters()
 
 
 class WarmCounts(NamedTuple):
-    """Of code objects."""
+    """How many code objects were compiled, and how many were in the cache already."""
 
     compiled: int
     cached: int
@@ -70,5 +71,5 @@ def warm(specs: str, target: str = "") -> WarmCounts:
 
 
 def warm_manifest(path: Path, target: str = "") -> WarmCounts:
-    """The same, for every kernel in a manifest."""
+    """Compiles every kernel of a manifest into the cache, for any target."""
     return WarmCounts(*current().warm_manifest(os.fspath(path), target))

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _native
 
-# Each format's dtype name, and its code in DLPack.
+# Each format's dtype name, and its DLDataTypeCode in DLPack.
 _DTYPES = {
     "f64": ("float64", 2),
     "f32": ("float32", 2),
@@ -26,13 +26,14 @@ _DTYPES = {
     **{f"u{bits}": (f"uint{bits}", 1) for bits in (2, 4, 8, 16, 32, 64)},
 }
 
+# Each format's wavecast_format in the C API.
 CODES = {name: _native.format_from_name(name) for name in _DTYPES}
 BITS = {name: _native.format_bits(code) for name, code in CODES.items()}
 BY_DTYPE_NAME = {dtype: name for name, (dtype, _) in _DTYPES.items() if name != "tf32"}
 
 
-class Stored(NamedTuple):
-    """A format, and whether its elements share bytes. Only those under 8 bits can."""
+class ElementType(NamedTuple):
+    """A format, and whether its elements share bytes. Only formats of under 8 bits are packed."""
 
     format: str
     is_packed: bool
@@ -46,11 +47,11 @@ def dlpack_code(name: str) -> int:
     return _DTYPES[name][1]
 
 
-def spelled(value: Any) -> str:
-    """The word for a format, which may be a name, a scalar type, or a NumPy or PyTorch dtype."""
+def spelling(value: Any) -> str:
+    """How a spec spells a format that is given as a name, a scalar type or a dtype."""
     if isinstance(value, np.dtype):
         return str(value.name)
     if isinstance(value, type):
-        # Python's own mean what they do to NumPy.
+        # Python's float and int are 64 bits wide, as in NumPy.
         return {float: "f64", int: "i64"}.get(value, value.__name__)
     return str(value).removeprefix("torch.")

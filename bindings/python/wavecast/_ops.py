@@ -4,27 +4,30 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from ._arrays import handle_of
-from ._call import Call
+from ._array_library import stream_handle
+from ._call import OpCall
 
-# Of NumPy, PyTorch, or any library that speaks DLPack.
+# An array of NumPy, PyTorch, or any library that speaks DLPack.
 Array: TypeAlias = Any
 # A name such as "e4m3fn", or a NumPy, ml_dtypes or PyTorch dtype.
 Format: TypeAlias = Any
-# An array for each result, in their order.
+# Arrays to write into: one for each result, in the order of the results.
 Out: TypeAlias = Array | Sequence[Array] | None
 
 
 def _is_traced(torch: Any, values: Iterable[Any]) -> bool:
-    """Whether the call has to go through PyTorch's dispatcher, which costs time."""
-    plain = torch.Tensor.__torch_dispatch__
+    """Whether PyTorch is tracing or intercepting the call, which must then use its dispatcher.
+
+    Other calls skip the dispatcher, since it costs more than a small kernel.
+    """
+    default_dispatch = torch.Tensor.__torch_dispatch__
     has_tensor = False
     for value in values:
         if isinstance(value, torch.Tensor):
             if (
                 torch.compiler.is_compiling()
                 or value.is_meta
-                or type(value).__torch_dispatch__ is not plain
+                or type(value).__torch_dispatch__ is not default_dispatch
             ):
                 return True
             has_tensor = True
@@ -32,6 +35,7 @@ def _is_traced(torch: Any, values: Iterable[Any]) -> bool:
 
 
 def _run(op: str, given: dict[str, Any], out: Any, keys: dict[str, Any]) -> Any:
+    """`given` holds the op's named parameters, and `keys` its other keyword arguments."""
     if given.get("axis", 0) is None:
         raise TypeError(f"{op} works along one axis: flatten the array to take all")
     stream = keys.pop("stream", None)
@@ -50,7 +54,9 @@ def _run(op: str, given: dict[str, Any], out: Any, keys: dict[str, Any]) -> Any:
             raise TypeError("a traced call runs on the current stream: leave out stream=")
         results = dispatch(op, arguments, outputs)
     else:
-        results = Call(op, arguments, outputs, None if stream is None else handle_of(stream)).run()
+        results = OpCall(
+            op, arguments, outputs, None if stream is None else stream_handle(stream)
+        ).run()
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -82,17 +88,17 @@ def math(
     out: Any = None,
     **keys: Any,
 ) -> Any:
-    """One function, such as "exp" or "fma", of arrays that broadcast.
+    """Applies one function, such as "exp" or "fma", to arrays that broadcast together.
 
-    It is correctly rounded for formats of 16 bits and fewer, and within 1 ulp for f32.
+    The result is correctly rounded for formats of 16 bits and fewer, and within 1 ulp for f32.
     """
     return _run("math", {"fn": fn, "x": x, "y": y, "z": z, "to": to}, out, keys)
 
 
 def map(expr: str, /, *, to: Format = None, out: Any = None, **inputs: Any) -> Any:
-    """One kernel for an expression, computed in f32 and rounded once.
+    """Evaluates an expression in one kernel, computing in f32 and rounding the result once.
 
-    Each of its names is given as an array or a number: `map("a * sigmoid(x)", x=x, a=0.5)`.
+    Each variable is given as an array or a number: `map("a * sigmoid(x)", x=x, a=0.5)`.
     """
     return _run("map", {"expr": expr, "to": to}, out, inputs)
 
@@ -128,11 +134,12 @@ def dequantize(
 
 
 def to_fnuz(x: Array, *, out: Array | None = None, **keys: Any) -> Array:
-    """For gfx942: e4m3fn elements halved into e4m3fnuz, or their scales doubled."""
+    """Adapts fp8 data to gfx942: halves e4m3fn elements into e4m3fnuz, or doubles their scales."""
     return _run("to_fnuz", {"x": x}, out, keys)
 
 
 def _or_none(array: object) -> object:
+    """A norm's spec has a weight and a bias by default, so their absence has to be spelled out."""
     return "none" if array is None else array
 
 
@@ -147,8 +154,8 @@ def rmsnorm(
 ) -> Any:
     """`h / sqrt(mean(h * h) + eps) * weight` along the last axis, where `h = x + residual`.
 
-    With `scheme` and `to` the result is quantised in the same pass. It is followed, in a tuple, by
-    any scales that were computed, by h if there is a residual, and by the `unquantized` result.
+    With `scheme` and `to` the result is quantised in the same pass. Several results come as a
+    tuple: the elements, any computed scales, h if there is a residual, then any `unquantized` copy.
     """
     given = {"x": x, "weight": _or_none(weight), "eps": eps, "residual": residual}
     return _run("rmsnorm", given, out, keys)
@@ -170,9 +177,9 @@ def layernorm(
 
 
 def silu_mul(x: Array, y: Array | None = None, *, out: Out = None, **keys: Any) -> Any:
-    """`silu(x) * y`, or without y the same of the two halves of x's rows.
+    """`silu(x) * y`. Without y, each row's first half is the gate and its second half is y.
 
-    It can quantise its result as `rmsnorm` can.
+    `scheme` and `to` quantise the result in the same pass, as in `rmsnorm`.
     """
     return _run("silu_mul", {"x": x, "y": y}, out, keys)
 
@@ -206,7 +213,9 @@ def reduce(
     out: Array | None = None,
     **keys: Any,
 ) -> Array:
-    """The sum, mean, min, max or absmax along an axis. The last three ignore NaN; min_nan, max_nan
-    and absmax_nan do not."""
+    """The sum, mean, min, max or absmax along an axis.
+
+    min, max and absmax ignore NaN. min_nan, max_nan and absmax_nan propagate it.
+    """
     given = {"fn": fn, "x": x, "axis": axis, "keepdims": keepdims, "to": to}
     return _run("reduce", given, out, keys)

@@ -1,16 +1,22 @@
-"""Outputs' shapes from sizes that may be symbols, as under torch.compile.
+"""The shapes of an op's results under torch.compile, where sizes may be symbols.
 
-The library works them out for real tensors, and the tests hold these to it.
+wavecast_output_shape takes only integers, so this file restates runtime/rows/shapes.cpp.
+tests/bindings/python/test_shapes.py checks that the two agree.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import math
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 
-from ._binding import Request
-from ._formats import Stored
-from ._packing import element_shape, stored_shape
+from . import _native
+from ._formats import ElementType
+from ._packing import array_shape, element_shape
+from ._plan import CallSignature
 
+# The defaults of `group` and `block_rows`, which a kernel's spec leaves out.
 _GROUPS = {"group": 128, "block": 128, "mx": 32, "nvfp4": 16}
+_BLOCK_ROWS = 128
+# Each tiled layout of scales pads its rows and columns to multiples of these.
 _TILES = {"aiter": (256, 8), "nvidia": (128, 4)}
 
 
@@ -18,49 +24,51 @@ def _divide_up(size: int, divisor: int) -> int:
     return (size + divisor - 1) // divisor
 
 
-def _scales(values: list[int], keys: dict[str, str]) -> list[int]:
-    scheme = keys["scheme"]
+def _result_shape(op: str, keys: dict[str, str], x: Sequence[int]) -> list[int]:
+    shape = list(x)
+    if op.endswith("_mul") and "y" not in keys:
+        shape[-1] //= 2
+    if op == "reduce" and shape:
+        axis = int(keys.get("axis", -1)) % len(shape)
+        shape[axis : axis + 1] = [1] if "keepdims" in keys else []
+    return shape
+
+
+def _scale_shape(keys: dict[str, str], result: Sequence[int]) -> list[int]:
+    scheme, layout = keys["scheme"], keys.get("scale_layout")
     if scheme == "tensor":
         return []
-    *rows, width = values or [1]
+    *rows, width = result or [1]
     if scheme == "token":
         return [*rows, 1]
-    shape = [*rows, _divide_up(width, int(keys.get("group", _GROUPS[scheme])))]
-    if scheme == "block" and rows:
-        shape[-2] = _divide_up(shape[-2], int(keys.get("block_rows", 128)))
-    layout = keys.get("scale_layout")
+    groups = _divide_up(width, int(keys.get("group", _GROUPS[scheme])))
     if layout in _TILES:
-        count = 1
-        for size in shape[:-1]:
-            count = count * size
-        sizes = zip([count, shape[-1]], _TILES[layout], strict=True)
+        sizes = zip([math.prod(rows), groups], _TILES[layout], strict=True)
         return [_divide_up(size, tile) * tile for size, tile in sizes]
-    return [*shape[:-2], *shape[-2:][::-1]] if layout == "column_major" else shape
+    if scheme == "block" and rows:
+        rows[-1] = _divide_up(rows[-1], int(keys.get("block_rows", _BLOCK_ROWS)))
+    return [*rows[:-1], groups, *rows[-1:]] if layout == "column_major" else [*rows, groups]
 
 
-def _shape_of(
-    role: str, op: str, inputs: dict[str, Sequence[int]], keys: dict[str, str]
-) -> list[int]:
-    values = list(inputs["x"])
-    if op.endswith("_mul") and "y" not in inputs:
-        values[-1] //= 2
-    if op == "reduce" and values:
-        axis = int(keys.get("axis", -1)) % len(values)
-        values[axis : axis + 1] = [1] if keys.get("keepdims") in ("true", "1") else []
-    return _scales(values, keys) if role == "scale" else [] if role == "global_scale" else values
-
-
-def results_of(request: Request, broadcast: Any) -> Iterator[tuple[Sequence[int], Stored]]:
-    """Each one's shape counts its dtype."""
-    prepared = request.prepare()
-    inputs = {
-        name: element_shape(shape, prepared.inputs[name])
-        for name, (_, _, shape, _) in request.inputs
+def symbolic_outputs(
+    signature: CallSignature, broadcast_shapes: Callable[..., Sequence[int]]
+) -> Iterator[tuple[Sequence[int], ElementType]]:
+    """The array shape and element type of each result, as in `LaunchPlan.to_allocate`."""
+    kernel, inputs, outputs = signature.prepare()
+    shapes = {
+        name: element_shape(shape, inputs[name]) for name, (_, _, shape, _) in signature.inputs
     }
-    keys = {name.lower(): str(value).lower() for name, value in prepared.keys.items()}
-    for role, stored in prepared.outputs.items():
-        if request.op in ("math", "map"):
-            shape = broadcast(*inputs.values())
+    # The library's normalised spec has one spelling for each value, and no key that is false.
+    op, *words = shlex.split(kernel.spec())
+    keys = dict(word.split("=", 1) for word in words)
+    if kernel.spec_names_inputs():
+        result = broadcast_shapes(*shapes.values())
+    else:
+        result = _result_shape(op, keys, shapes["x"])
+    for rule, element_type in zip(kernel.output_shape_rules(), outputs.values(), strict=True):
+        if rule == _native.SHAPE_SCALES:
+            yield _scale_shape(keys, result), element_type
+        elif rule == _native.SHAPE_ONE:
+            yield [], element_type
         else:
-            shape = _shape_of(role, request.op, inputs, keys)
-        yield stored_shape(shape, stored), stored
+            yield array_shape(result, element_type), element_type

@@ -2,7 +2,7 @@
 
 
 class Error(Exception):
-    """The base of them all."""
+    """The base class of wavecast's exceptions."""
 
 
 class InvalidArgumentError(Error, ValueError):

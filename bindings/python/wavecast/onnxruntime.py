@@ -19,7 +19,7 @@ _registering = threading.Lock()
 
 
 def library_path() -> str:
-    """The plugin, as ONNX Runtime's `RegisterExecutionProviderLibrary` takes it."""
+    """The path of the plugin, for ONNX Runtime's `RegisterExecutionProviderLibrary`."""
     path = Path(__file__).resolve().parent / "lib/libwavecast_onnxruntime.so"
     if not path.exists():
         raise UnavailableError(
@@ -35,7 +35,7 @@ def _devices() -> list[Any]:
         raise UnavailableError(
             f"wavecast needs ONNX Runtime 1.23 or later, not {onnxruntime.__version__}"
         )
-    # The library stays registered, since a session that outlived that could crash.
+    # The plugin is never unregistered, since a session that is still alive could then crash.
     with _registering:
         if all(device.ep_name != PROVIDER for device in onnxruntime.get_ep_devices()):
             onnxruntime.register_execution_provider_library(PROVIDER, library_path())
@@ -49,8 +49,8 @@ def enable(
 ) -> str:
     """Adds the provider to the options of a session, which must then be given no `providers`.
 
-    `device` is "cpu", "hip:N" or "cuda:N", and by default the first GPU, or else the CPU. The one
-    that was chosen is returned. docs/onnxruntime.md lists the other options.
+    `device` is "cpu", "hip:N" or "cuda:N", and by default the first GPU, or else the CPU. Returns
+    the name of the chosen device. docs/onnxruntime.md lists the other options.
     """
     devices = {each.ep_metadata["device"]: each for each in _devices()}
     name = min(devices, key=lambda each: (each == "cpu", each)) if device is None else device

@@ -1,8 +1,8 @@
 """Registers each op as `torch.ops.wavecast.NAME` and `NAME_out`.
 
-Both take the op's tensors, and then its other arguments as words, such as "scheme=token to=fp8".
-Each value "?" stands for the next of `numbers`, which may be symbols. The first op returns a list
-of results. The second writes into the list that is its first argument.
+Both take the op's tensors, and its other arguments in the string `keys`, as in "scheme=token
+to=fp8". Each value "?" there stands for the next of `numbers`, which may be symbols. `NAME` returns
+a list of results. `NAME_out` writes into the list that is its first argument.
 """
 
 import shlex
@@ -12,25 +12,26 @@ from typing import Any
 
 import torch
 
-from ._call import COUNTERS, LAUNCH_REALS, Call, is_operand
-from ._shapes import results_of
-from ._spec import word
+from ._call import COUNTERS, REAL_SCALARS, OpCall, is_operand
+from ._shapes import symbolic_outputs
+from ._spec import spec_word
 from ._torch import TORCH, check_writable
 from .errors import InvalidArgumentError
 
-_SCALES = ("scale", "zero_point", "global_scale", "valid_rows")
-# Each op's optional tensors, after x. Those of map have any names, and come as a list.
+_QUANTIZATION_INPUTS = ("scale", "zero_point", "global_scale", "valid_rows")
+# Each op's optional tensors, in their order after x in its schema. map's tensors may have any
+# names, so its schema takes a list of tensors and a string of their names.
 _TENSORS = {
     "cast": (),
     "math": ("y", "z"),
     "map": (),
     "to_fnuz": (),
-    "quantize": (*_SCALES, "ub"),
-    "dequantize": _SCALES,
-    "rmsnorm": ("weight", "residual", *_SCALES, "ub", "eps"),
-    "layernorm": ("weight", "bias", "residual", *_SCALES, "ub", "eps"),
-    "silu_mul": ("y", *_SCALES, "ub"),
-    "gelu_mul": ("y", *_SCALES, "ub"),
+    "quantize": (*_QUANTIZATION_INPUTS, "ub"),
+    "dequantize": _QUANTIZATION_INPUTS,
+    "rmsnorm": ("weight", "residual", *_QUANTIZATION_INPUTS, "ub", "eps"),
+    "layernorm": ("weight", "bias", "residual", *_QUANTIZATION_INPUTS, "ub", "eps"),
+    "silu_mul": ("y", *_QUANTIZATION_INPUTS, "ub"),
+    "gelu_mul": ("y", *_QUANTIZATION_INPUTS, "ub"),
     "softmax": ("valid_rows",),
     "log_softmax": ("valid_rows",),
     "reduce": ("valid_rows",),
@@ -39,7 +40,7 @@ _library = torch.library.Library("wavecast", "DEF")
 
 
 @lru_cache(maxsize=4096)
-def _parse(op: str, keys: str) -> dict[str, Any]:
+def _parse_keys(op: str, keys: str) -> dict[str, Any]:
     parsed: dict[str, Any] = {}
     for name, _, text in (each.partition("=") for each in shlex.split(keys)):
         is_number = name in COUNTERS or (is_operand(op, name) and text.lower() != "none")
@@ -49,11 +50,15 @@ def _parse(op: str, keys: str) -> dict[str, Any]:
     return parsed
 
 
-def _known(op: str, name: str, number: Any) -> Any:
-    """A launch argument changes no shape, so a symbol for one is left free."""
+def _concrete(op: str, name: str, number: Any) -> Any:
+    """Replaces a symbol with a number.
+
+    A key's value can change shapes, so the trace is specialised on it. A launch's scalar cannot, so
+    it gets a placeholder, and a new value causes no recompile.
+    """
     if not isinstance(number, torch.SymInt | torch.SymFloat):
         return number
-    if name in (*COUNTERS, *LAUNCH_REALS) or is_operand(op, name):
+    if name in (*COUNTERS, *REAL_SCALARS) or is_operand(op, name):
         return 1
     return int(number) if isinstance(number, torch.SymInt) else float(number)
 
@@ -61,22 +66,24 @@ def _known(op: str, name: str, number: Any) -> Any:
 def _arguments(
     op: str, given: Sequence[Any], keys: str = "", numbers: Sequence[Any] | None = None
 ) -> dict[str, Any]:
+    """The inverse of `dispatch`: from a custom op's arguments to those of an OpCall."""
     if op == "map":
         tensors = dict(zip(given[1].split(), given[0], strict=True))
     else:
         names = ("x", *_TENSORS[op], *COUNTERS)
         tensors = {name: each for name, each in zip(names, given, strict=False) if each is not None}
     absent = {name: "none" for name in ("weight", "bias") if name in _TENSORS[op]}
-    parsed = _parse(op, keys)
-    open_names = [name for name, text in parsed.items() if text == "?"]
+    parsed = _parse_keys(op, keys)
+    placeholders = [name for name, text in parsed.items() if text == "?"]
     filled = {
-        name: _known(op, name, each) for name, each in zip(open_names, numbers or (), strict=True)
+        name: _concrete(op, name, each)
+        for name, each in zip(placeholders, numbers or (), strict=True)
     }
     return absent | parsed | filled | tensors
 
 
 def _check_devices(given: Sequence[Any]) -> None:
-    """One tensor on the meta device is enough to have a call skipped."""
+    """One meta tensor sends a call to the fake op, which would leave real outputs unwritten."""
     flat = [each for item in given for each in (item if isinstance(item, list) else [item])]
     if len({each.device for each in flat if isinstance(each, torch.Tensor)}) > 1:
         raise InvalidArgumentError("the tensors are on different devices")
@@ -91,26 +98,26 @@ def _register(op: str) -> None:
     )
 
     def run(*given: Any, **rest: Any) -> list[Any]:
-        return list(Call(op, _arguments(op, given, **rest), None).run())
+        return list(OpCall(op, _arguments(op, given, **rest), None).run())
 
     def run_out(out: list[Any], *given: Any, **rest: Any) -> None:
-        Call(op, _arguments(op, given, **rest), out).run()
+        OpCall(op, _arguments(op, given, **rest), out).run()
 
     def fake(*given: Any, **rest: Any) -> list[Any]:
         _check_devices(given)
-        call = Call(op, _arguments(op, given, **rest), None, None, TORCH.layout)
-        results = results_of(call.request, torch.broadcast_shapes)
-        return [TORCH.empty(call.like, shape, stored) for shape, stored in results]
+        call = OpCall(op, _arguments(op, given, **rest), None, fake_layout=TORCH.layout)
+        results = symbolic_outputs(call.signature, torch.broadcast_shapes)
+        return [TORCH.empty(call.first_input, *result) for result in results]
 
     def fake_out(out: list[Any], *given: Any, **rest: Any) -> None:
         _check_devices([*out, *given])
-        Call(op, _arguments(op, given, **rest), out, None, TORCH.layout).request.prepare()
+        OpCall(op, _arguments(op, given, **rest), out, fake_layout=TORCH.layout).signature.prepare()
 
-    for name, real, stand_in in [(op, run, fake), (f"{op}_out", run_out, fake_out)]:
-        _library.impl(name, real, "CompositeExplicitAutograd")
+    for name, real_op, fake_op in [(op, run, fake), (f"{op}_out", run_out, fake_out)]:
+        _library.impl(name, real_op, "CompositeExplicitAutograd")
         # There is no backward, so a result is a constant to autograd.
         _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
-        torch.library.register_fake(f"wavecast::{name}", stand_in, lib=_library)
+        torch.library.register_fake(f"wavecast::{name}", fake_op, lib=_library)
 
 
 for _op in _TENSORS:
@@ -118,7 +125,7 @@ for _op in _TENSORS:
 
 
 def dispatch(op: str, arguments: Mapping[str, Any], out: Sequence[Any] | None) -> Sequence[Any]:
-    """torch.compile traces this, so it is plain Python."""
+    """Calls the registered custom op. torch.compile has to be able to trace this function."""
     tensors: dict[str, Any] = {
         name: each for name, each in arguments.items() if isinstance(each, torch.Tensor)
     }
@@ -128,12 +135,12 @@ def dispatch(op: str, arguments: Mapping[str, Any], out: Sequence[Any] | None) -
             each, bool
         ):
             words.append(name + "=?")
-            # PyTorch's integers are signed.
+            # PyTorch's integers are signed, so a counter is passed as its two's complement.
             numbers.append(
                 (each + 2**63) % 2**64 - 2**63 if name in COUNTERS and each >= 2**63 else each
             )
         elif name not in tensors:
-            words.append(word(name, each))
+            words.append(spec_word(name, each))
     keys = " ".join(words)
     if op == "map":
         given: list[Any] = [list(tensors.values()), " ".join(tensors.keys())]

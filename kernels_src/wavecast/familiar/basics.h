@@ -68,7 +68,8 @@ WAVECAST_FN int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 WAVECAST_FN bool isnan(double x) { return wavecast::math::is_nan(x); }
 WAVECAST_FN bool isinf(double x) { return wavecast::math::is_infinite(x); }
 
-// For C++'s own types, in any mixture. Two numbers of one format find wavecast::min by themselves.
+// min and max of C++'s own types, in any mixture. For two numbers of one format, argument-dependent
+// lookup finds wavecast::min and wavecast::max.
 #define WAVECAST_EXTREME(name, function)                                                        \
   template <class First, class Second, class Common = decltype(First{} + Second{}),             \
             typename wavecast::Require<!__is_class(Common)>::Type = 0>                          \

@@ -1,4 +1,4 @@
-// The familiar conversions, and the making and taking apart of pairs.
+// The vendors' conversion intrinsics, and their functions that build and split pairs.
 #ifndef WAVECAST_FAMILIAR_CONVERSIONS_H
 #define WAVECAST_FAMILIAR_CONVERSIONS_H
 
@@ -18,7 +18,7 @@ WAVECAST_FN Value castFromFloat(float x) {
 // clang-format off
 #define WAVECAST_TO(To, mode, saturate) wavecast::convert<To, wavecast::Round::mode, saturate>
 
-// Here _sat clamps to the largest finite value. `word` is how the names spell H.
+// In conversions, _sat clamps to the largest finite value. `word` is H as the names spell it.
 #define WAVECAST_FROM_FLOAT(H, H2, word, suffix, mode, saturate)                         \
   WAVECAST_NAME1(H, float, __float2##word##suffix, WAVECAST_TO(H, mode, saturate))       \
   WAVECAST_NAME(H2, __float22##word##2##suffix, (float2 a),                              \
@@ -70,7 +70,7 @@ WAVECAST_FN Value castFromFloat(float x) {
   WAVECAST_NAME2(H2, H2, __highs2##word##2, wavecast::highs)
 // clang-format on
 
-// `half` may have been renamed, but here it is only a part of names.
+// renames.h may have made `half` a macro, which must not expand where it is pasted into names.
 #ifdef half
 #pragma push_macro("half")
 #undef half

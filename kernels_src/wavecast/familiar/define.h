@@ -1,19 +1,20 @@
-// How the familiar functions are defined.
+// The vendors' type names, and the macros that define the vendors' functions.
 #ifndef WAVECAST_FAMILIAR_DEFINE_H
 #define WAVECAST_FAMILIAR_DEFINE_H
 
 #include "wavecast/device.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
-// Each takes fixed types, as the vendors' do. It is a template only so that it costs no compile
-// time unless it is used.
+// Defines a function with fixed parameter types, as the vendors' have. The function is a template
+// only so that it costs no compile time unless it is used.
 #define WAVECAST_NAME(Result, name, parameters, ...) \
   template <class = void>                            \
   WAVECAST_FN Result name parameters {               \
     return __VA_ARGS__;                              \
   }
 
-// For a function of one, two or three Ts. What follows the name is the function that it stands for.
+// Defines `name`, with one, two or three parameters of type T, as a call of the last macro
+// argument.
 #define WAVECAST_NAME1(Result, T, name, ...) WAVECAST_NAME(Result, name, (T a), __VA_ARGS__(a))
 #define WAVECAST_NAME2(Result, T, name, ...) \
   WAVECAST_NAME(Result, name, (T a, T b), __VA_ARGS__(a, b))

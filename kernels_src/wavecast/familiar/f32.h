@@ -16,7 +16,7 @@ WAVECAST_F32(1, erff, erf)      WAVECAST_F32(1, sqrtf, sqrt)    WAVECAST_F32(1, 
 WAVECAST_F32(1, floorf, floor)  WAVECAST_F32(1, ceilf, ceil)    WAVECAST_F32(1, truncf, trunc)
 WAVECAST_F32(1, rintf, rint)    WAVECAST_F32(1, roundf, round)  WAVECAST_F32(1, fabsf, abs)
 WAVECAST_F32(2, fmaxf, max)     WAVECAST_F32(2, fminf, min)     WAVECAST_F32(3, fmaf, fma)
-// The vendors' quick and rough forms are the same functions here.
+// The vendors' fast, approximate intrinsics are the accurate functions here.
 WAVECAST_F32(1, __expf, exp)    WAVECAST_F32(1, __logf, log)    WAVECAST_F32(1, __log2f, log2)
 WAVECAST_F32(1, __sinf, sin)    WAVECAST_F32(1, __cosf, cos)    WAVECAST_F32(2, __fdividef, div)
 WAVECAST_F32(1, __frcp_rn, rcp) WAVECAST_F32(1, __fsqrt_rn, sqrt)

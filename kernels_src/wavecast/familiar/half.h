@@ -5,7 +5,7 @@
 #include "wavecast/familiar/define.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
-// Here _sat clamps to [0, 1].
+// In arithmetic, _sat clamps to [0, 1].
 #define WAVECAST_ARITHMETIC(H, H2, arity, name)                                 \
   WAVECAST_NAME##arity(H, H, __h##name, wavecast::name)                         \
       WAVECAST_NAME##arity(H2, H2, __h##name##2, wavecast::name)                \

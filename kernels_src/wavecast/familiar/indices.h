@@ -1,4 +1,5 @@
-// threadIdx and its kin. NVRTC has its own. HIP 5's have members that are not plain integers.
+// threadIdx, blockIdx, blockDim and gridDim. NVRTC's own are used. HIP 5's are replaced, since
+// their members are not plain integers.
 #ifndef WAVECAST_FAMILIAR_INDICES_H
 #define WAVECAST_FAMILIAR_INDICES_H
 #ifndef __CUDACC_RTC__
@@ -8,7 +9,8 @@
 // NOLINTBEGIN(readability-static-accessed-through-instance)
 namespace wavecast::familiar {
 
-// Each member is a call, so that these names are variables that a local one can hide.
+// x, y and z are properties that call Read. That lets threadIdx and the others be variables and not
+// macros, so a user's local variable can shadow them.
 template <Dim3 (*Read)()>
 struct BuiltIn {
   // clang-format off

@@ -1,4 +1,5 @@
-// Gives a name of its own to each familiar thing that a vendor's built-in header defines too.
+// Renames each familiar name that a vendor's built-in header also defines, so that wavecast's
+// definition and the user's later uses of it do not clash with the vendor's.
 #ifndef WAVECAST_FAMILIAR_RENAMES_H
 #define WAVECAST_FAMILIAR_RENAMES_H
 
@@ -17,7 +18,7 @@
 #define __hip_bfloat162 wavecast___hip_bfloat162
 #endif
 
-// Functions that take none of those types, so that ours could not be told from the vendor's.
+// Functions with no parameter of those types, which overloading could not tell from the vendor's.
 #define __hadd wavecast___hadd
 #define __float2half wavecast___float2half
 #define __double2half wavecast___double2half

@@ -9,8 +9,9 @@ constexpr int warpSize = wavecast::kWarpSize;
 
 namespace wavecast::familiar {
 
-// CUDA's masks have 32 bits. In a warp of 64, such a mask stands for each half, and an operation
-// that reaches no further than 32 lanes needs only its own.
+// The lanes that a _sync intrinsic's mask names. CUDA's masks have 32 bits, so in a warp of 64 such
+// a mask applies to each half. An operation whose `reach` is 32 lanes or fewer involves only the
+// caller's half.
 template <class Mask>
 WAVECAST_FN Group masked(Mask mask, int reach, Site site) {
   if (sizeof(Mask) > 4 || kWarpSize == 32) return {mask & kLowMask<kWarpSize>, site};
@@ -18,7 +19,8 @@ WAVECAST_FN Group masked(Mask mask, int reach, Site site) {
   return {reach <= 32 ? both & group_of(32, site).mask : both, site};
 }
 
-WAVECAST_FN Group whoever_comes(int width, Site site) {
+// For intrinsics with no mask: the lanes of the caller's `width` that are active at this call.
+WAVECAST_FN Group active_lanes(int width, Site site) {
   return {group_of(width, site).mask, site, true};
 }
 
@@ -26,14 +28,15 @@ WAVECAST_FN Group whoever_comes(int width, Site site) {
 
 #define WAVECAST_SITE wavecast::Site site = wavecast::Site::here()
 
-// It reads only within an aligned group of `reach` lanes, rounded up to a power of two.
+// Defines one kind of shuffle, which reads only within an aligned set of `reach` lanes, rounded up
+// to a power of two.
 #define WAVECAST_SHUFFLE(suffix, Argument, kind, reach)                                    \
   template <class Value>                                                                   \
   WAVECAST_FN Value __shfl##suffix(Value value, Argument argument, int width = warpSize,   \
                                    WAVECAST_SITE) {                                        \
     return wavecast::read_lane(                                                            \
         value, wavecast::source_lane::kind(argument, width),                               \
-        wavecast::familiar::whoever_comes((reach) <= width ? width : warpSize, site));     \
+        wavecast::familiar::active_lanes((reach) <= width ? width : warpSize, site));      \
   }                                                                                        \
   template <class Value>                                                                   \
   WAVECAST_FN Value asc_shfl##suffix(Value value, Argument argument, int width = warpSize, \
@@ -53,7 +56,7 @@ WAVECAST_SHUFFLE(_xor, int, butterfly, argument + 1)
 #undef WAVECAST_SHUFFLE
 
 WAVECAST_FN void __syncwarp(WAVECAST_SITE) {
-  wavecast::target::sync_warp(wavecast::familiar::whoever_comes(warpSize, site));
+  wavecast::target::sync_warp(wavecast::familiar::active_lanes(warpSize, site));
 }
 
 template <class Mask>
@@ -79,11 +82,11 @@ WAVECAST_FN int __all_sync(Mask mask, int yes, WAVECAST_SITE) {
   return __ballot_sync(mask, yes == 0, site) == 0;
 }
 
-#define WAVECAST_REDUCE(name, Function)                                      \
-  template <class Value>                                                     \
-  WAVECAST_FN Value asc_reduce_##name(Value value, WAVECAST_SITE) {          \
-    return wavecast::Reduction<wavecast::math::Function>::warp(              \
-        value, warpSize, wavecast::familiar::whoever_comes(warpSize, site)); \
+#define WAVECAST_REDUCE(name, Function)                                     \
+  template <class Value>                                                    \
+  WAVECAST_FN Value asc_reduce_##name(Value value, WAVECAST_SITE) {         \
+    return wavecast::Reduction<wavecast::math::Function>::warp(             \
+        value, warpSize, wavecast::familiar::active_lanes(warpSize, site)); \
   }
 WAVECAST_REDUCE(add, Add)
 WAVECAST_REDUCE(min, Min)

@@ -1,4 +1,5 @@
-// The basic operations. Their `at` takes a double or an integer too.
+// The basic arithmetic operations. function.h describes `at` and `odd`. In Add, Sub, Mul and Div,
+// `at` takes doubles and integers too.
 #ifndef WAVECAST_MATH_ARITHMETIC_H
 #define WAVECAST_MATH_ARITHMETIC_H
 
@@ -59,7 +60,9 @@ struct Div : Arithmetic {
   static WAVECAST_FN Real odd(Real a, Real b) {
     const Real quotient = a / b;
     if constexpr (kIsDouble<Real>) {
-      // A quotient of two f32s is either a number of 25 bits, or many ulps of f64 from any.
+      // No sticky bit is needed. A quotient of two f32s either fits 25 bits, and is exact, or lies
+      // many f64 ulps from every such number, so the nearest f64 is on the same side of each
+      // rounding boundary.
       return quotient;
     } else {
       return to_odd<Real>({quotient, flip_sign(remainder_of(a, quotient, b), sign_of(b))});
@@ -87,7 +90,8 @@ struct Fma : Arithmetic {
   }
 };
 
-// The result within [0, 1], or 0 for NaN. Clamping keeps order, so it may come before rounding.
+// Function's result clamped to [0, 1], or 0 for NaN. Rounding is monotonic and keeps 0 and 1, so
+// the clamp may come first.
 template <class Function>
 struct Clamped : Function {
   template <class... Reals>

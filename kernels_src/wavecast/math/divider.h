@@ -1,4 +1,5 @@
-// Dividing many numbers by one, in a third of the instructions of a GPU's own division.
+// Division of many numbers by one divisor of any size, in a third of the instructions of a GPU's
+// own.
 #ifndef WAVECAST_MATH_DIVIDER_H
 #define WAVECAST_MATH_DIVIDER_H
 
@@ -7,37 +8,39 @@
 
 namespace wavecast::math {
 
-// A quotient from 2^-70 to 2^100 in magnitude is x / divisor to the bit, and so is what zeros,
-// infinities and NaNs give. Any other has the right sign, and is as small or as large as that.
+// The result is the correctly rounded x / divisor if its magnitude is from 2^-70 to 2^100, or if an
+// operand is zero, infinite or NaN. Otherwise it has the right sign, and lies outside that range on
+// the same side as the true quotient.
 class Divider {
  public:
-  // Both operands get multiplied by a signed power of two that brings the divisor near 1. The
-  // opposite exponent field is one, and for 0 and Inf it is the whole reciprocal.
+  // Both operands are scaled by power_, a signed power of two that brings the divisor near 1.
+  // Inverting the bits of the divisor's exponent field gives such a power. For a divisor of 0 or
+  // Inf it gives Inf or 0, which is the whole reciprocal.
   WAVECAST_FN explicit Divider(float divisor) {
-    const u32 opposite = ~bits_of(divisor) & RealTraits<float>::kInf;
+    const u32 inverted = ~bits_of(divisor) & RealTraits<float>::kInf;
     const bool is_extreme = divisor == 0 || is_infinite(divisor);
-    const u32 power = is_extreme ? opposite : lesser(opposite, 0x7F000000U);
+    const u32 power = is_extreme ? inverted : lesser(inverted, 0x7F000000U);
     power_ = bit_cast<float>(power | sign_of(divisor));
     divisor_ = is_extreme ? 1 : divisor * power_;
     reciprocal_ = 1 / divisor_;
   }
 
-  // With a correctly rounded reciprocal, one correction by the remainder rounds correctly too. The
-  // clamp changes only the remainder of an infinite guess, which would make that a NaN.
+  // With a correctly rounded reciprocal, one correction by the remainder gives the correctly
+  // rounded quotient. The clamp only replaces the NaN remainder of an infinite guess.
   template <int N>
   WAVECAST_FN Pack<32, N> operator()(const Pack<32, N>& x) const {
     float guesses[N];
-    Pack<32, N> excesses{};
+    Pack<32, N> remainders{};
     for_lanes<N>([&](int i) WAVECAST_INLINE {
       const float dividend = bit_cast<float>(x.get(i)) * power_;
       guesses[i] = dividend * reciprocal_;
-      excesses.set(i, bits_of(multiply_add(guesses[i], divisor_, -dividend)));
+      remainders.set(i, bits_of(multiply_add(guesses[i], divisor_, -dividend)));
     });
-    excesses = opaque(excesses);
+    remainders = opaque(remainders);
     Pack<32, N> quotients{};
     for_lanes<N>([&](int i) WAVECAST_INLINE {
-      const float excess = clamp_magnitude(bit_cast<float>(excesses.get(i)), 0x1p110F);
-      quotients.set(i, bits_of(multiply_add(-excess, reciprocal_, guesses[i])));
+      const float remainder = clamp_magnitude(bit_cast<float>(remainders.get(i)), 0x1p110F);
+      quotients.set(i, bits_of(multiply_add(-remainder, reciprocal_, guesses[i])));
     });
     return opaque(quotients);
   }

@@ -1,5 +1,6 @@
-// The functions of the normal distribution. Their polynomials lose a few ulps, which only an f32
-// result cannot spare. For that they are Careful, at twice the cost.
+// erf and gelu, from the upper tail of the normal distribution. Their polynomials lose a few ulps,
+// which only an f32 result cannot spare. For that case, `Compensated` evaluates them on Sums, at
+// twice the cost.
 #ifndef WAVECAST_MATH_ERF_H
 #define WAVECAST_MATH_ERF_H
 
@@ -7,11 +8,12 @@
 
 namespace wavecast::math {
 
-// P(Z > a), for a from 0 to 17. It depends so steeply on a^2 / 2 that that has to be exact.
-template <bool Careful, class Real>
+// P(Z > a), for a from 0 to 17. The exponential magnifies any error in a^2 / 2, so the caller
+// passes that exactly.
+template <bool Compensated, class Real>
 WAVECAST_FN Scaled<Real> upper_tail(Sum<Real> a, Sum<Real> half_square) {
   const Power<Real> power = exp_of(negated(half_square));
-  if constexpr (Careful) {
+  if constexpr (Compensated) {
     const Sum<Real> shifted = two_sum<Real>(a.high, 4);
     const Sum<Real> inverse = over<Real>({1, 0}, {shifted.high, shifted.low + a.low});
     const Sum<Real> x = plus<Real>(-0.5, {4 * inverse.high, 4 * inverse.low});
@@ -26,37 +28,38 @@ WAVECAST_FN Scaled<Real> upper_tail(Sum<Real> a, Sum<Real> half_square) {
 
 template <class Real>
 WAVECAST_FN Sum<Real> one_minus(Scaled<Real> x) {
-  return plus(Real{1}, negated(beside_one(x.significand, x.exponent)));
+  return plus(Real{1}, negated(addend_to_one(x.significand, x.exponent)));
 }
 
-template <bool Careful, class Real>
+template <bool Compensated, class Real>
 WAVECAST_FN Real error_function(Real x) {
   const Real a = lesser(Real{7}, magnitude_of(x));
   const Sum<Real> square = two_product(a, a);
-  Scaled<Real> both_tails = upper_tail<Careful>(times(root_2<Real>(), a), square);
+  Scaled<Real> both_tails = upper_tail<Compensated>(times(root_2<Real>(), a), square);
   ++both_tails.exponent;
   Real small = a * erf_ratio(square.high);
-  // The scale keeps the product's low part from underflowing.
-  if constexpr (Careful) small = join(times(erf_ratio(square), a * 0x1p32F)) * 0x1p-32F;
+  // Scaling by 2^32 keeps the product's low part from underflowing.
+  if constexpr (Compensated) small = join(times(erf_ratio(square), a * 0x1p32F)) * 0x1p-32F;
   const Real result = a < 1 ? small : join(one_minus(both_tails));
   return with_sign_of(kIsDouble<Real> && is_infinite(x) ? 1 : result, x);
 }
 
 // x * P(Z < x)
-template <bool Careful, class Real>
+template <bool Compensated, class Real>
 WAVECAST_FN Real normal_gated(Real x) {
   const Real limited = limit_to(x, Real{17});
   const Real a = magnitude_of(limited);
-  const Scaled<Real> tail = upper_tail<Careful, Real>({a, 0}, two_product(a, a / 2));
-  Sum<Real> share = pick(x < 0, tail.significand, one_minus(tail));
+  const Scaled<Real> tail = upper_tail<Compensated, Real>({a, 0}, two_product(a, a / 2));
+  Sum<Real> cdf = pick(x < 0, tail.significand, one_minus(tail));
   i32 exponent = x < 0 ? tail.exponent : 0;
   if constexpr (kIsDouble<Real>) {
-    // Near zero the polynomial's own error would decide which side of one half this is on.
+    // Near zero the polynomial's error could put P(Z < x) on the wrong side of 1/2, so the first
+    // two terms of its series are used.
     const bool is_tiny = a < 0x1p-17;
-    share = pick<Real>(is_tiny, {0.5, x * (erf_ratio(0.0) * root_2<Real>().high / 4)}, share);
+    cdf = pick<Real>(is_tiny, {0.5, x * (erf_ratio(0.0) * root_2<Real>().high / 4)}, cdf);
     exponent = is_tiny ? 0 : exponent;
   }
-  return gated<Real>(x, limited, {share, exponent});
+  return gated<Real>(x, limited, {cdf, exponent});
 }
 
 struct Erf : Approximate {

@@ -7,7 +7,7 @@
 
 namespace wavecast::math {
 
-// exponent * ln(2) + rest
+// A natural logarithm after range reduction: exponent * ln(2) + rest.
 template <class Real>
 struct Logarithm {
   Real exponent;
@@ -18,7 +18,8 @@ struct Logarithm {
     using T = RealTraits<Real>;
     const bool is_subnormal = !kIsDouble<Real> && x < Real{0x1p-126};
     const Bits<Real> bits = bits_of(is_subnormal ? x * Real{0x1p24} : x);
-    // Counted from sqrt(1/2), the exponent leaves a significand between that and sqrt(2).
+    // Subtracting the bits of sqrt(1/2) picks the exponent that leaves a significand from sqrt(1/2)
+    // to sqrt(2).
     const Bits<Real> steps = (bits - bits_of(root_2<Real>().high / 2)) & ~T::kMantissaMask;
     const auto exponent =
         static_cast<i32>(static_cast<If<kIsDouble<Real>, i64, i32>>(steps) >> T::kMantissaBits);
@@ -29,7 +30,8 @@ struct Logarithm {
   }
 };
 
-// exponent * step + rest. The step's high part is short enough for its product to be exact.
+// exponent * step + rest, or the special value for an x that is not positive and finite. step.high
+// has few enough bits for its product with the exponent to be exact.
 template <class Real>
 WAVECAST_FN Real finish_logarithm(Real x, Real exponent, Sum<Real> step, Sum<Real> rest) {
   const Sum<Real> sum = plus(exponent * step.high, rest);
@@ -62,7 +64,7 @@ struct Log10 : Approximate {
     const auto parts = Logarithm<Real>::of(x);
     const Real result = finish_logarithm(x, parts.exponent, short_log10_2<Real>(),
                                          times(parts.rest, log10_e<Real>()));
-    // Only a power of ten comes this close to a whole number, and it has to give that.
+    // The logarithm of a power of ten must be exact. No other f32's comes this close to an integer.
     const Real whole = (result + kRounder<Real>)-kRounder<Real>;
     return kIsDouble<Real> && magnitude_of(result - whole) < Real{0x1p-44} ? whole : result;
   }

@@ -1,4 +1,4 @@
-// The functions that are quotients of 1 + e^-x.
+// sigmoid, silu, gelu_tanh and tanh: the functions that divide by 1 + e^-x.
 #ifndef WAVECAST_MATH_LOGISTIC_H
 #define WAVECAST_MATH_LOGISTIC_H
 
@@ -6,9 +6,10 @@
 
 namespace wavecast::math {
 
-// A number no greater than 1, as it counts beside 1: raised to 2^-60, it still has a sign.
+// significand * 2^exponent, at most 1, for adding to or subtracting from 1. The exponent is raised
+// to at least -60, so that a tiny term does not underflow, and still decides a directed rounding.
 template <class Real>
-WAVECAST_FN Sum<Real> beside_one(Sum<Real> significand, i32 exponent) {
+WAVECAST_FN Sum<Real> addend_to_one(Sum<Real> significand, i32 exponent) {
   const Real unit = power_of_two<Real>(greater(exponent, -60));
   return {significand.high * unit, significand.low * unit};
 }
@@ -20,18 +21,19 @@ struct Scaled {
   i32 exponent;
 };
 
-// 1 / (1 + e^-x). For a negative x that is e^x / (1 + e^x), so no power exceeds 1.
+// 1 / (1 + e^-x). A negative x uses e^x / (1 + e^x), so the exponential is at most 1.
 template <class Real>
 WAVECAST_FN Scaled<Real> logistic(Sum<Real> x) {
   const bool negative = x.high < 0;
   const Power<Real> power = exp_of(pick(negative, x, negated(x)));
   const Sum<Real> significand = power.significand();
   return {over(pick<Real>(negative, significand, {1, 0}),
-               plus(Real{1}, beside_one(significand, power.exponent))),
+               plus(Real{1}, addend_to_one(significand, power.exponent))),
           negative ? power.exponent : 0};
 }
 
-// x * gate, for a gate that goes from 0 at -Inf to 1 at +Inf, and was evaluated at `limited`.
+// x * gate, for a gate that goes from 0 at -Inf to 1 at +Inf. The gate was evaluated at `limited`,
+// which is x clamped.
 template <class Real>
 WAVECAST_FN Real gated(Real x, Real limited, Scaled<Real> gate) {
   const Real result = scale(join(times(gate.significand, greater(x, limited))), gate.exponent);
@@ -73,9 +75,9 @@ struct Tanh : Approximate {
   static WAVECAST_FN Real at(Real x) {
     const Real a = lesser(Real{22}, magnitude_of(x));
     const Power<Real> power = exp_of<Real>({-2 * a, 0});
-    const Sum<Real> small = beside_one(power.significand(), power.exponent);
+    const Sum<Real> small = addend_to_one(power.significand(), power.exponent);
     const Sum<Real> quotient = over(plus(Real{1}, negated(small)), plus(Real{1}, small));
-    // Near zero the quotient loses the term that says that tanh(x) is under x.
+    // Near zero the quotient loses the term -x^3 / 3, which directed rounding needs to see.
     const Sum<Real> series{a, a * a * (a * static_cast<Real>(-1.0 / 3))};
     const Real result = join(pick(a < Real{0x1p-13}, series, quotient));
     return with_sign_of(kIsDouble<Real> && is_infinite(x) ? 1 : result, x);

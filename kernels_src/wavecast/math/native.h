@@ -12,25 +12,26 @@ struct Sub;
 struct Mul;
 struct Fma;
 
-// A specialisation has `static Pack<16, 2> run(Pack<16, 2>...)`, which rounds to nearest even.
+// Arithmetic on a pair of 16-bit floats. A specialisation has `static Pack<16, 2> run(Pack<16,
+// 2>...)`, which rounds to nearest even.
 template <class Function, Dtype D>
 struct Packed {
   static constexpr int kLanes = 0;
 };
 
-// A specialisation has `static Real run(Real, Real, Real)`.
+// Fused multiply-add. A specialisation has `static Real run(Real, Real, Real)`.
 template <class Real>
 struct Fused {
   static constexpr bool kExists = false;
 };
 
-// A specialisation has `static Real run(Real, i32)`, as ldexp.
+// ldexp. A specialisation has `static Real run(Real, i32)`.
 template <class Real>
 struct Scale {
   static constexpr bool kExists = false;
 };
 
-// A specialisation has `static float run(float)`, which rounds to a whole number.
+// Rounding to an integer in mode R. A specialisation has `static float run(float)`.
 template <Round R>
 struct Whole {
   static constexpr bool kExists = false;

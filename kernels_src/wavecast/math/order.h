@@ -1,4 +1,4 @@
-// Comparisons, and the functions that give an operand or its opposite. Most take integers too.
+// Comparisons, classification, neg, abs, min, max and relu. Most take integers too.
 #ifndef WAVECAST_MATH_ORDER_H
 #define WAVECAST_MATH_ORDER_H
 
@@ -6,7 +6,8 @@
 
 namespace wavecast::math {
 
-// The result is 1 or 0. Testing for NaN is for the host, whose compiler may assume there is none.
+// The result is 1 or 0. The host tests for NaN explicitly, since -ffast-math assumes that there is
+// none.
 #define WAVECAST_COMPARISON(Name, relation, if_unordered)                       \
   struct Name : Exact {                                                         \
     template <class T>                                                          \
@@ -64,7 +65,8 @@ struct Extreme : Exact {
   static WAVECAST_FN T at(T a, T b) {
     const T ordered = Greatest ? greater(a, b) : lesser(a, b);
     if constexpr (kIsReal<T>) {
-      // Equal numbers differ only if they are zeros, and then -0 is the lesser.
+      // Equal numbers have different bits only if they are +0 and -0, and then -0 counts as the
+      // lesser.
       const Bits<T> merged = Greatest ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b);
       Bits<T> result = a == b ? merged : bits_of(ordered);
       result = is_nan(a) ? bits_of(KeepsNan ? a : b) : result;

@@ -1,4 +1,4 @@
-// Functions of integers and of f64, which are done in their own type.
+// Math on integers and f64, which is done in the operands' own type with no further rounding.
 #ifndef WAVECAST_MATH_PLAIN_H
 #define WAVECAST_MATH_PLAIN_H
 
@@ -30,7 +30,7 @@ WAVECAST_FN auto wrapping(Value x, Rest... rest) {
 
 namespace wavecast {
 
-// To is From, or for a comparison bool.
+// To is the same as From, or bool for a comparison.
 template <class Function, Dtype From, Dtype To, int N, class... Packs>
 WAVECAST_FN Pack<Traits<To>::kBits, N> evaluate_plainly(const Packs&... x) {
   Pack<Traits<To>::kBits, N> result{};

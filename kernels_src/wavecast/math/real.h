@@ -53,7 +53,7 @@ WAVECAST_FN Real infinity() {
   return bit_cast<Real>(RealTraits<Real>::kInf);
 }
 
-// It takes integers too.
+// T may be an integer too. The host tests bits, since -ffast-math folds x != x.
 template <class T>
 WAVECAST_FN bool is_nan(T x) {
   if constexpr (kOnHost && kIsReal<T>) {
@@ -72,20 +72,21 @@ WAVECAST_FN bool is_infinite(Real x) {
   }
 }
 
-// NaN stays NaN.
+// Clamps x to [-limit, limit]. NaN stays NaN.
 template <class Real>
 WAVECAST_FN Real limit_to(Real x, Real limit) {
   return lesser(limit, greater(-limit, x));
 }
 
-// The exponent is that of a normal number.
+// 2^exponent, which must be a normal number.
 template <class Real>
 WAVECAST_FN Real power_of_two(i32 exponent) {
   using T = RealTraits<Real>;
   return bit_cast<Real>((static_cast<Bits<Real>>(exponent) + T::kBias) << T::kMantissaBits);
 }
 
-// x * 2^exponent, rounded once. The exponent is within 240 of 0, and is 0 unless x is near 1.
+// x * 2^exponent, rounded once. |exponent| is at most 240, and is 0 unless x is near 1. So with two
+// factors, the first product is exact.
 template <class Real>
 WAVECAST_FN Real scale(Real x, i32 exponent) {
   if constexpr (Scale<Real>::kExists) {
@@ -97,7 +98,8 @@ WAVECAST_FN Real scale(Real x, i32 exponent) {
   }
 }
 
-// Added to a smaller number, this rounds it to a whole one, and leaves that in the sum's low bits.
+// 1.5 * 2^(mantissa bits), where an ulp is 1. Adding it rounds a much smaller number to an integer,
+// and leaves that integer in the sum's low bits.
 template <class Real>
 constexpr auto kRounder = static_cast<Real>(3ULL << (RealTraits<Real>::kMantissaBits - 1));
 
@@ -121,7 +123,7 @@ __host__ __device__
   return stored;
 }
 
-// A value that -ffast-math cannot see through.
+// An optimisation barrier, which keeps -ffast-math from reassociating across x. Kernels need none.
 template <class Real>
 WAVECAST_FN Real pinned(Real x) {
   return __builtin_is_constant_evaluated() ? x : through_memory(x);

@@ -1,4 +1,4 @@
-// The square root and its reciprocal. In f64 both refine their result in f32.
+// sqrt and rsqrt. The f64 forms start from the f32 result, and refine it.
 #ifndef WAVECAST_MATH_ROOT_H
 #define WAVECAST_MATH_ROOT_H
 
@@ -24,12 +24,13 @@ struct Sqrt : Arithmetic {
   }
 };
 
-// The targets' own instructions are not correctly rounded, so they would not agree.
+// No target's rsqrt instruction is used: none is correctly rounded, so their bits would differ.
 struct Rsqrt : Approximate {
   static WAVECAST_FN float at(float x) {
     const bool is_tiny = x < 0x1p-100F;
     const float scaled = is_tiny ? x * 0x1p64F : x;
-    // Halving the bits halves the exponent, which is right to 4%. Each step squares that error.
+    // The "fast inverse square root" estimate: halving the bits halves the exponent, which is right
+    // to 4%. Each Newton step then squares the error.
     auto guess = bit_cast<float>(0x5F375A86 - (bits_of(scaled) >> 1));
     WAVECAST_UNROLL
     for (int step = 0; step < 2; ++step) {
@@ -48,7 +49,8 @@ struct Rsqrt : Approximate {
   }
 
  private:
-  // With e = 1 - x g^2, the result is g / sqrt(1 - e).
+  // With g the guess and e = 1 - x g^2, the result is g / sqrt(1 - e), or about g (1 + e / 2 + 3
+  // e^2 / 8).
   template <class Real>
   static WAVECAST_FN Real refine(Real x, Real guess) {
     const Sum<Real> root = two_product(x, guess);

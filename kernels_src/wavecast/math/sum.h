@@ -1,4 +1,5 @@
-// Arithmetic on unevaluated sums of two Reals, which carry the errors that rounding would drop.
+// Double-word ("double-double") arithmetic. A Sum is the unevaluated sum high + low, in which `low`
+// carries the error that rounding would drop.
 #ifndef WAVECAST_MATH_SUM_H
 #define WAVECAST_MATH_SUM_H
 
@@ -12,13 +13,15 @@ struct Sum {
   Real low;
 
   WAVECAST_FN Sum(Real high, Real low) : high(high), low(low) {}
-  // If this were trivial, x86-64 would pass two floats as one vector, which stops the vectoriser.
+  // With a trivial copy constructor, x86-64 would pass two floats as one vector, which stops the
+  // vectoriser.
   // NOLINTNEXTLINE(modernize-use-equals-default)
   WAVECAST_FN Sum(const Sum& other) : high(other.high), low(other.low) {}
   Sum& operator=(const Sum&) = default;
 };
 
-// Exact (Knuth). On the host, in any rounding mode, at least the low part's sign is right.
+// a + b exactly (Knuth's TwoSum). The host may be in any rounding mode, and there only the low
+// part's sign is sure to be right, which is all that to_odd needs.
 template <class Real>
 WAVECAST_FN Sum<Real> two_sum(Real a, Real b) {
   const Real sum = pinned(a + b);
@@ -31,15 +34,17 @@ WAVECAST_FN Sum<Real> two_sum(Real a, Real b) {
   }
 }
 
-// Exact if `large` is zero, or its exponent is no less than `small`'s (Dekker).
+// large + small (Dekker's Fast2Sum). Exact if `large` is zero, or its exponent is at least
+// `small`'s.
 template <class Real>
 WAVECAST_FN Sum<Real> ordered_sum(Real large, Real small) {
   const Real sum = large + small;
   return {sum, small - (sum - large)};
 }
 
-// The sum rounded to odd. `high` is one of its neighbours, and only the sign of `low` counts. The
-// result rounds to any format of two bits fewer as the sum itself does (Boldo and Melquiond, 2008).
+// high + low, rounded to odd. `high` must be one of that sum's two neighbours, and only the sign of
+// `low` counts. Rounding the result to a format with at least two bits fewer gives what rounding
+// the exact sum would (Boldo and Melquiond, 2008).
 template <class Real>
 WAVECAST_FN Real to_odd(Sum<Real> x) {
   const Bits<Real> toward_zero = bits_of(x.high) - (sign_of(x.high) != sign_of(x.low));
@@ -48,7 +53,8 @@ WAVECAST_FN Real to_odd(Sum<Real> x) {
 
 WAVECAST_FN double widen(float x) { return static_cast<double>(x); }
 
-// Fused in f32, on every target. In f64, which has bits to spare, it never is.
+// a * b + c. In f32 it is rounded once on every target: with no FMA instruction, the product is
+// exact in f64, and the sum is rounded to odd. In f64, which has bits to spare, it is never fused.
 template <class Real>
 WAVECAST_FN Real multiply_add(Real a, Real b, Real c) {
   if constexpr (kIsDouble<Real>) {
@@ -60,7 +66,7 @@ WAVECAST_FN Real multiply_add(Real a, Real b, Real c) {
   }
 }
 
-// Exact, away from overflow and underflow.
+// a * b exactly (TwoProduct), unless it overflows or underflows.
 template <class Real>
 WAVECAST_FN Sum<Real> two_product(Real a, Real b) {
   const Real product = a * b;
@@ -69,7 +75,7 @@ WAVECAST_FN Sum<Real> two_product(Real a, Real b) {
   } else if constexpr (!kIsDouble<Real>) {
     return {product, static_cast<float>(widen(a) * widen(b) - widen(product))};
   } else {
-    // Halves of 26 bits have exact products (Veltkamp and Dekker).
+    // Veltkamp's split gives halves of 26 bits, whose products are exact (Dekker).
     const auto top = [](Real x) WAVECAST_INLINE { return x * 0x8000001 - (x * 0x8000001 - x); };
     const Sum<Real> x{top(a), a - top(a)};
     const Sum<Real> y{top(b), b - top(b)};
@@ -100,6 +106,7 @@ WAVECAST_FN Sum<Real> times(Sum<Real> a, Sum<Real> b) {
   return {product.high, multiply_add(a.high, b.low, product.low)};
 }
 
+// a / b
 template <class Real>
 WAVECAST_FN Sum<Real> over(Sum<Real> a, Sum<Real> b) {
   const Real inverse = 1 / b.high;
@@ -108,7 +115,7 @@ WAVECAST_FN Sum<Real> over(Sum<Real> a, Sum<Real> b) {
   return {quotient, rest * inverse};
 }
 
-// `large` is as for ordered_sum.
+// large + small, under ordered_sum's condition on `large` and small.high.
 template <class Real>
 WAVECAST_FN Sum<Real> plus(Real large, Sum<Real> small) {
   const Sum<Real> sum = ordered_sum(large, small.high);
@@ -125,8 +132,9 @@ WAVECAST_FN Sum<Real> pick(bool first, Sum<Real> a, Sum<Real> b) {
   return {first ? a.high : b.high, first ? a.low : b.low};
 }
 
-// A function's result. An f32 is the nearest one. An f64 is rounded to odd, since it is rounded
-// again: that is how sin(x) stays under a tiny x, and tanh(x) under 1.
+// Rounds a Sum to a function's result. An f32 is rounded to nearest. An f64 will be rounded again,
+// so it is rounded to odd. That keeps sin(x) under a tiny x, and tanh(x) under 1, for the directed
+// modes.
 template <class Real>
 WAVECAST_FN Real join(Sum<Real> x) {
   if constexpr (kIsDouble<Real>) {
@@ -146,7 +154,7 @@ WAVECAST_FN Sum<Real> choose_sum([[maybe_unused]] Sum<float> narrow,
   }
 }
 
-// The coefficients start with the constant term.
+// A polynomial in x, by Horner's rule. The coefficients start with the constant term.
 template <class Real, class... Rest>
 WAVECAST_FN Real horner([[maybe_unused]] Real x, Real first, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
@@ -156,7 +164,7 @@ WAVECAST_FN Real horner([[maybe_unused]] Real x, Real first, Rest... rest) {
   }
 }
 
-// The same, with twice the precision for as long as the coefficients are sums.
+// As `horner`, but the leading coefficients may be Sums, and their steps have twice the precision.
 template <class First, class... Rest>
 WAVECAST_FN Sum<float> sum_horner(Sum<float> x, First first, Rest... rest) {
   if constexpr (kIsSame<First, float>) {

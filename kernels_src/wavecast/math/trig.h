@@ -7,14 +7,15 @@
 
 namespace wavecast::math {
 
-// quarters * pi / 2 + rest, give or take whole turns.
+// An angle after range reduction: quarters * pi / 2 + rest, modulo 2 pi.
 template <class Real>
 struct Angle {
   i32 quarters;
   Sum<Real> rest;
 };
 
-// With pi / 2 in three parts, which is enough under 2^17 (Cody and Waite). The first step is exact.
+// Cody-Waite reduction, with pi / 2 in three parts, which is enough for x under 2^17. Subtracting
+// the first part's multiple is exact.
 WAVECAST_FN Angle<float> reduce_angle(float x) {
   const Sum<float> step = half_pi<float>();
   const auto shifted = multiply_add(x, 1 / step.high, kRounder<float>);
@@ -25,18 +26,19 @@ WAVECAST_FN Angle<float> reduce_angle(float x) {
           ordered_sum(rest.high, rest.low + multiply_add(n, kHalfPiRest, middle.low))};
 }
 
-// Multiplies by 2 / pi piece by piece, and drops the whole turns of each product (Payne and Hanek).
+// Payne-Hanek reduction: multiplies x by 2 / pi piece by piece, and drops each product's multiples
+// of 4, which are whole turns.
 WAVECAST_FN Angle<double> reduce_angle(double x) {
-  Sum<double> total{0, 0};
+  Sum<double> quarters{0, 0};
   const auto add = [&](double product) WAVECAST_INLINE {
-    // A product has 52 bits, so from 2^53 up it is all whole turns. Inf and NaN stay NaN.
+    // A product has 52 bits, so from 2^53 up it is a multiple of 4. Inf and NaN give NaN.
     const double turns = (product + 4 * kRounder<double>)-4 * kRounder<double>;
-    const Sum<double> sum = two_sum(total.high, product - (product < 0x1p53 ? turns : product));
-    total = {sum.high, total.low + sum.low};
+    const Sum<double> sum = two_sum(quarters.high, product - (product < 0x1p53 ? turns : product));
+    quarters = {sum.high, quarters.low + sum.low};
   };
   with_two_over_pi([&](auto... pieces) WAVECAST_INLINE { (add(x * pieces), ...); });
-  const double shifted = total.high + kRounder<double>;
-  const Sum<double> fraction = two_sum(total.high - (shifted - kRounder<double>), total.low);
+  const double shifted = quarters.high + kRounder<double>;
+  const Sum<double> fraction = two_sum(quarters.high - (shifted - kRounder<double>), quarters.low);
   return {rounded_integer(shifted),
           pick<double>(x < 0.75, {x, 0}, times(fraction, half_pi<double>()))};
 }

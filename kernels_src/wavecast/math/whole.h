@@ -1,4 +1,4 @@
-// Rounding to a whole number.
+// floor, ceil, trunc, rint and round.
 #ifndef WAVECAST_MATH_WHOLE_H
 #define WAVECAST_MATH_WHOLE_H
 
@@ -12,16 +12,20 @@ struct ToWhole : Exact {
     if constexpr (Whole<R>::kExists) {
       return Whole<R>::run(x);
     } else {
-      // From 2^23 up every f32 is whole, and under that a sum with it is rounded to a whole one.
+      // From 2^23 up every f32 is an integer. Below that, adding 2^23 rounds to the nearest even
+      // one.
       const float magnitude = magnitude_of(x);
       const float nearest = magnitude < 0x1p23F ? (magnitude + 0x1p23F) - 0x1p23F : magnitude;
-      const float inner = nearest > magnitude ? nearest - 1 : nearest;
-      const float fraction = magnitude - inner;
+      const float truncated = nearest > magnitude ? nearest - 1 : nearest;
+      const float fraction = magnitude - truncated;
       const bool outward = R == Round::nearest_away ? fraction >= 0.5F
                            : R == Round::toward_zero
                                ? false
                                : fraction > 0 && (x < 0) == (R == Round::down);
-      return with_sign_of(R == Round::nearest_even ? nearest : outward ? inner + 1 : inner, x);
+      return with_sign_of(R == Round::nearest_even ? nearest
+                          : outward                ? truncated + 1
+                                                   : truncated,
+                          x);
     }
   }
 };

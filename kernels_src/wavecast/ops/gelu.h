@@ -1,4 +1,5 @@
-// The activation of gelu_mul: x * P(Z < x), for a standard normal Z. Its bits are frozen.
+// The activation of gelu_mul: x * P(Z < x), for a standard normal Z. The result bits are frozen, so
+// this file shares no code with math/erf.h, which may improve.
 #ifndef WAVECAST_OPS_GELU_H
 #define WAVECAST_OPS_GELU_H
 
@@ -7,7 +8,7 @@
 
 namespace wavecast::stages {
 
-// P(Z > a) / e^(-a^2 / 2), for a from 0 to 17.
+// P(Z > a) / e^(-a^2 / 2), for a from 0 to 17: a polynomial in 4 / (a + 4) - 1 / 2, over a + 4.
 WAVECAST_FN Floats tail_ratio(Floats a) {
   const Floats inverse = reciprocal(a + 4.0F);
   const Floats t = multiply_add(inverse, 4.0F, -0.5F);
@@ -22,40 +23,41 @@ WAVECAST_FN Floats tail_ratio(Floats a) {
   return multiply_add(sum, t, 0x1.82b4bcp-1F) * inverse;
 }
 
-// `IsShort` says that x has a format of 16 bits or fewer. Its square is then exact, and the
-// rounding error of a negative result changes nothing.
-template <bool IsShort>
+// `Is16Bit` says that x comes from a format of 16 bits or fewer. Two corrections are then skipped:
+// x^2 is exact in f32, and adding back the rounding error of `product` changes no result.
+template <bool Is16Bit>
 WAVECAST_FN Floats gelu(Floats x) {
   const Floats a = capped_magnitude(x, 17);
 
-  // e^(-a^2 / 2) is 2^n (1 + excess). It depends so steeply on a^2 that that has to be exact. The
-  // low bits of `shifted` are the exponent field of 2^n / kUnit, which is always normal.
+  // Range reduction: e^(-a^2 / 2) is 2^n (1 + expm1_r). The exponential magnifies any error in a^2,
+  // so `low` carries that product's rounding error. 2^n can underflow, so the low bits of `shifted`
+  // hold the exponent field of 2^n / kUnit, which is always normal.
   constexpr float kUnit = 0x1p-101F;
-  constexpr float kShift = kRounder + (127 + 101);
+  constexpr float kShift = kRoundingMagic + (127 + 101);
   const Floats exponent = a * (a * -0.5F);
   const Floats shifted = multiply_add(exponent, kLog2OfE, kShift);
   const Floats n = shifted - kShift;
   const Floats high = multiply_add(n, -kLn2High, exponent);
   const Floats low =
-      IsShort ? n * -kLn2Low : multiply_add(n, -kLn2Low, multiply_add(a, a * -0.5F, -exponent));
+      Is16Bit ? n * -kLn2Low : multiply_add(n, -kLn2Low, multiply_add(a, a * -0.5F, -exponent));
   const Floats r = high + low;
-  const Floats excess = high + multiply_add(r * r, exp_series(r, 1), low);
+  const Floats expm1_r = high + multiply_add(r * r, exp_polynomial(r, 1), low);
   const Floats power = as_floats(as_words(shifted) << 23);
 
   // P(Z > a) is tail * power * kUnit.
   const Floats ratio = tail_ratio(a);
-  const Floats tail = multiply_add(ratio, excess, ratio);
+  const Floats tail = multiply_add(ratio, expm1_r, ratio);
   const Floats product = tail * a;
-  const Floats below_zero =
-      (IsShort ? product : product + multiply_add(tail, a, -product)) * power * -kUnit;
+  const Floats negative_result =
+      (Is16Bit ? product : product + multiply_add(tail, a, -product)) * power * -kUnit;
 
-  // P(Z < a) is share - shortfall. Errors are subtracted, so that -0 stays -0, and are found from
-  // a, so that Inf stays Inf.
+  // For x >= 0, P(Z < a) is cdf - cdf_error. The errors are subtracted, so that -0 stays -0. They
+  // are computed from the capped `a` and not from x, so that Inf gives Inf and not NaN.
   const Floats scaled_tail = tail * power;
-  const Floats share = multiply_add(scaled_tail, -kUnit, 1.0F);
-  const Floats shortfall = multiply_add(scaled_tail, kUnit, share - 1.0F);
-  const Floats error = multiply_add(shortfall, a, multiply_add(-share, a, share * a));
-  return select(x < 0.0F, below_zero, share * x - error);
+  const Floats cdf = multiply_add(scaled_tail, -kUnit, 1.0F);
+  const Floats cdf_error = multiply_add(scaled_tail, kUnit, cdf - 1.0F);
+  const Floats error = multiply_add(cdf_error, a, multiply_add(-cdf, a, cdf * a));
+  return select(x < 0.0F, negative_result, cdf * x - error);
 }
 
 }  // namespace wavecast::stages

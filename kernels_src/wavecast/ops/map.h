@@ -1,5 +1,6 @@
-// The steps of a user's expression that call the device library. Each is optimised once and inlined
-// afterwards. Inlined first, as a WAVECAST_FN is, they would take a time quadratic in their number.
+// The steps of a `map` expression that call the device library. Each is a WAVECAST_REUSED_FN, which
+// is optimised once and then inlined. Forcing them inline first would make compile time quadratic
+// in the number of steps.
 #ifndef WAVECAST_OPS_MAP_H
 #define WAVECAST_OPS_MAP_H
 
@@ -13,7 +14,7 @@ WAVECAST_REUSED_FN Floats function_step(Operands... operands) {
   return from_pack<Floats>(step<Function, P>(to_pack<32>(operands)...));
 }
 
-// To a format, and back.
+// Rounds x to the format To, and widens the result to f32 again.
 template <Dtype To, Round R, bool Saturate, Path P>
 WAVECAST_REUSED_FN Floats cast_step(Floats x) {
   const auto codes = convert_pack<Dtype::f32, To, R, Saturate, P>(to_pack<32>(x), {});

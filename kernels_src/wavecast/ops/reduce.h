@@ -1,4 +1,5 @@
-// reduce: the extremes. Floats become integer keys that are ordered as they are, with -0 under +0.
+// The minimum and maximum of `reduce`. Floats map to unsigned keys in the same order, with -0 below
+// +0, so that an integer maximum finds the result.
 #ifndef WAVECAST_OPS_REDUCE_H
 #define WAVECAST_OPS_REDUCE_H
 
@@ -6,8 +7,8 @@
 
 namespace wavecast::stages {
 
-// The first key and the last both stand for NaN, which so either loses to all numbers or beats
-// them.
+// A NaN gets the largest key if `keeps_nan`, and so wins, or else key 0, and so loses to every
+// number. bits_of_key turns either key back into a NaN.
 WAVECAST_FN Words ordered_keys(Words bits, bool keeps_nan) {
   const Words keys = select(bits >= kSignBit, ~bits, bits | kSignBit);
   // NOLINTNEXTLINE(misc-redundant-expression)

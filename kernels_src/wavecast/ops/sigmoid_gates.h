@@ -7,29 +7,31 @@
 
 namespace wavecast::stages {
 
-// x * sigmoid(z) is a fraction in which no power exceeds 1. z has x's sign.
+// x * sigmoid(z), where z has x's sign, as x / (1 + e^-z) or, for a negative z, x e^z / (1 + e^z).
+// The exponential is then at most 1, and cannot overflow.
 struct GateFraction {
   Floats numerator;
   Floats denominator;
 };
 
-// In x * e^z, -Inf has to give -0, so x is first made finite.
+// x is clamped to a finite value in x * e^z, so that -Inf gives -0 and not NaN.
 WAVECAST_FN GateFraction gate_fraction(Floats x, Floats z) {
-  const Floats power = decay(-capped_magnitude(z, -kLeastExponent));
+  const Floats power = exp_nonpositive(-capped_magnitude(z, -kMinExpArgument));
   return {select(z < 0.0F, -capped_magnitude(x, kLargestFloat) * power, x), 1.0F + power};
 }
 
-// Where z is x, the capped exponent is as good as x: the power is 0 wherever they differ.
+// With z = x, the clamped argument can replace x in the numerator: where the two differ, e^x is 0.
 WAVECAST_FN Floats silu(Floats x) {
-  const Floats exponent = -capped_magnitude(x, -kLeastExponent);
-  const Floats power = decay(exponent);
-  return divide_by_one_to_two(select(x < 0.0F, exponent * power, x), 1.0F + power);
+  const Floats exponent = -capped_magnitude(x, -kMinExpArgument);
+  const Floats power = exp_nonpositive(exponent);
+  return sigmoid_quotient(select(x < 0.0F, exponent * power, x), 1.0F + power);
 }
 
 WAVECAST_FN Floats sigmoid_gate(Floats x, float alpha) {
   const GateFraction gate = gate_fraction(x, x * alpha);
+  // With an extreme alpha, a tiny x may not give a denominator of exactly 1 or 2.
   const bool is_moderate = alpha > 0x1p-20F && alpha < 0x1p20F;
-  return is_moderate ? divide_by_one_to_two(gate.numerator, gate.denominator)
+  return is_moderate ? sigmoid_quotient(gate.numerator, gate.denominator)
                      : gate.numerator / gate.denominator;
 }
 
@@ -37,7 +39,7 @@ WAVECAST_FN Floats sigmoid_gate(Floats x, float alpha) {
 WAVECAST_FN Floats gelu_tanh(Floats x) {
   const GateFraction gate =
       gate_fraction(x, x * multiply_add(x * x, 0x1.2444f2p-4F, 0x1.988454p+0F));
-  return divide_by_one_to_two(gate.numerator, gate.denominator);
+  return sigmoid_quotient(gate.numerator, gate.denominator);
 }
 
 }  // namespace wavecast::stages

@@ -1,5 +1,5 @@
-// The largest magnitude of a group or a row. Elements become integer keys, whose maximum does not
-// depend on the order, and the greatest key becomes a float again.
+// The amax (largest magnitude) of a group or a row. Elements map to unsigned keys, an integer
+// maximum reduces the keys in any order, and the largest key maps back to a float.
 #ifndef WAVECAST_STAGES_AMAX_H
 #define WAVECAST_STAGES_AMAX_H
 
@@ -7,8 +7,8 @@
 
 namespace wavecast::stages {
 
-// These keys drop the sign, and move up until Inf is the last key. NaN wraps round to below zero's,
-// so the maximum ignores it.
+// A key is the bits shifted left to drop the sign, plus an offset that makes Inf the largest key. A
+// NaN's key then wraps around to below zero's key, so the maximum ignores NaN.
 constexpr u32 kKeyOfZero = 0x00FFFFFF;
 constexpr u16 kBf16KeyOfZero = 0x00FF;
 
@@ -26,8 +26,8 @@ WAVECAST_FN float amax_of_bf16_key(u32 key) {
   return as_float((greater<u32>(key, kBf16KeyOfZero) - kBf16KeyOfZero) << 15);
 }
 
-// On a GPU the floating-point maximum ignores a quiet NaN, and takes magnitudes at no cost. The key
-// is the bits of the result, over the `Run` lanes from `First` on.
+// The bits of the amax of `Run` lanes, from lane `First` on. It needs no keys: a GPU's
+// floating-point maximum ignores a quiet NaN, and takes |x| as a free operand modifier.
 template <u32 Run, u32 First>
 WAVECAST_FN u32 largest_magnitude(Floats x) {
   float largest = 0;

@@ -1,4 +1,4 @@
-// The target's arithmetic, and what follows from it.
+// Includes the target's arithmetic for stages, and adds helpers that are the same on every target.
 #ifndef WAVECAST_STAGES_ARITHMETIC_H
 #define WAVECAST_STAGES_ARITHMETIC_H
 
@@ -20,25 +20,25 @@ constexpr u32 kQuietNanBits = 0x7FC00000;
 WAVECAST_FN u32 as_word(float x) { return bit_cast<u32>(x); }
 WAVECAST_FN float as_float(u32 x) { return bit_cast<float>(x); }
 
-// A launch's scalar. Any NaN becomes the usual one, which bf16.h can round without a test.
+// Reads a scalar argument. Any NaN becomes the canonical one, so that bf16.h can skip its NaN test.
 WAVECAST_FN float read_scalar(ScalarArg scalar) {
   const u32 bits =
       as_word(scalar.pointer != nullptr ? *global_pointer(scalar.pointer) : scalar.value);
   return as_float((bits & ~kSignBit) > kInfinityBits ? kQuietNanBits : bits);
 }
 
-// Each of `values`, `Run` times over.
+// A pack in which each of `values` fills `Run` adjacent lanes.
 template <u32 Run>
-WAVECAST_FN Floats spread(const float* values) {
+WAVECAST_FN Floats broadcast_runs(const float* values) {
   Floats result;
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes; ++i) result[i] = values[i / Run];
   return result;
 }
 
-// Every other lane of two packs, from lane 0 or 1.
+// The even (First = 0) or odd (First = 1) lanes of two packs.
 template <u32 First>
-WAVECAST_FN Floats every_other(Floats low, Floats high) {
+WAVECAST_FN Floats deinterleave(Floats low, Floats high) {
   Floats result;
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes / 2; ++i) {

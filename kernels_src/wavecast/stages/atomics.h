@@ -1,4 +1,5 @@
-// Updates of words that several items share. Their results do not depend on the order.
+// Atomic updates of words that several items share. The updates commute, so results are
+// deterministic.
 #ifndef WAVECAST_STAGES_ATOMICS_H
 #define WAVECAST_STAGES_ATOMICS_H
 
@@ -17,11 +18,11 @@ WAVECAST_FN void update_atomically(u32* word, Update update) {
   }
 }
 
-// Positive floats are ordered as their bits are.
+// An atomic maximum on an f32. Floats that are not negative have the same order as their bits.
 template <class Index>
-WAVECAST_FN void raise_atomically(Row row, Index column, float least) {
+WAVECAST_FN void atomic_max_float(Row row, Index column, float value) {
   update_atomically(reinterpret_cast<u32*>(element_address<32>(row, column)),
-                    [&](u32 old) WAVECAST_INLINE { return greater(old, bit_cast<u32>(least)); });
+                    [&](u32 old) WAVECAST_INLINE { return greater(old, bit_cast<u32>(value)); });
 }
 
 // For scatter_packed, where other threads may be storing the rest of a byte.
@@ -32,9 +33,9 @@ struct StoreSharedBytes {
       return;
     }
     const u32 skipped = reinterpret_cast<u64>(byte) % 4;
-    const u32 own = mask << (skipped * 8);
+    const u32 own_bits = mask << (skipped * 8);
     update_atomically(reinterpret_cast<u32*>(byte - skipped), [&](u32 old) WAVECAST_INLINE {
-      return (old & ~own) | ((bits << (skipped * 8)) & own);
+      return (old & ~own_bits) | ((bits << (skipped * 8)) & own_bits);
     });
   }
 };

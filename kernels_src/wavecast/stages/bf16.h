@@ -4,16 +4,17 @@
 
 namespace wavecast::stages {
 
-// The top halves of the results are x, rounded to nearest even. A carry out of the mantissa steps
-// the exponent, as far as Inf. A NaN stays one only if its low half is zero, which holds for every
-// NaN that arithmetic makes from bf16 operands.
-WAVECAST_FN Words round_numbers_to_top_halves(Floats x) {
+// Rounds x to bf16, to nearest even, in the high half of each word. Adding 0x7FFF carries for
+// anything above a tie, and adding the last kept bit makes a tie carry from an odd code. A carry
+// out of the mantissa steps the exponent, up to Inf. A NaN survives only if its low half is zero,
+// as it is in every NaN that arithmetic makes from bf16 operands.
+WAVECAST_FN Words round_to_bf16_unchecked(Floats x) {
   return as_words(x) + (as_words(x) >> 16 & 1) + 0x7FFF;
 }
 
-// The same for any NaN.
-WAVECAST_FN Words round_to_top_halves(Floats x) {
-  return select(x != x, 0x7FC00000, round_numbers_to_top_halves(x));
+// As round_to_bf16_unchecked, but right for any NaN.
+WAVECAST_FN Words round_to_bf16(Floats x) {
+  return select(x != x, 0x7FC00000, round_to_bf16_unchecked(x));
 }
 
 #if WAVECAST_WARP_SIZE == 0
@@ -21,17 +22,27 @@ WAVECAST_FN Floats widen_bf16(Codes<16> codes) {
   return as_floats(__builtin_convertvector(codes, Words) << 16);
 }
 
-WAVECAST_FN Codes<16> top_halves(Words x) { return __builtin_convertvector(x >> 16, Halves); }
+WAVECAST_FN Codes<16> pack_top_halves(Words x) { return __builtin_convertvector(x >> 16, Halves); }
 
-// Exact unless the product is subnormal. Even and odd lanes are taken apart, which needs no
-// shuffle.
-WAVECAST_FN Codes<16> times_power_of_two(Codes<16> codes, float factor) {
-  using Pairs = Vector<u32, kLanes / 2>;
-  const auto times = [&](Pairs x) WAVECAST_INLINE {
-    return bit_cast<Pairs>(bit_cast<Vector<float, kLanes / 2>>(x) * factor);
-  };
-  const auto pairs = bit_cast<Pairs>(codes);
-  return bit_cast<Halves>(times(pairs << 16) >> 16 | (times(pairs & 0xFFFF0000) & 0xFFFF0000));
+// Widens the even lanes into the first half of the result, and the odd lanes into the second. That
+// order takes no shuffle, and suits stages that treat all lanes alike.
+WAVECAST_FN Floats split_bf16(Codes<16> codes) {
+  const auto pairs = bit_cast<Vector<u32, kLanes / 2>>(codes);
+  Words result;
+  result.lo = pairs << 16;
+  result.hi = pairs & 0xFFFF0000;
+  return as_floats(result);
+}
+
+// The inverse of split_bf16. The low half of each word is dropped.
+WAVECAST_FN Codes<16> join_bf16(Words x) {
+  return bit_cast<Halves>(x.lo >> 16 | (x.hi & 0xFFFF0000));
+}
+
+// As join_bf16, but a nonzero low half sets the last bit (round to odd). With two bits to spare, a
+// later rounding to 5 mantissa bits or fewer gives what rounding the f32 would.
+WAVECAST_FN Codes<16> join_bf16_to_odd(Words x) {
+  return join_bf16(x) | __builtin_elementwise_min(join_bf16(x << 16), Halves(1));
 }
 #else
 WAVECAST_FN Floats widen_bf16(Codes<16> codes) {
@@ -44,7 +55,7 @@ WAVECAST_FN Floats widen_bf16(Codes<16> codes) {
   return as_floats(result);
 }
 
-WAVECAST_FN Codes<16> top_halves(Words x) {
+WAVECAST_FN Codes<16> pack_top_halves(Words x) {
   Codes<16> codes;
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes / 2; ++i) codes[i] = join_top_halves(x[2 * i], x[2 * i + 1]);

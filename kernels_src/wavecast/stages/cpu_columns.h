@@ -1,4 +1,4 @@
-// A tile of columns on the CPU. One thread walks down all of the block's packs together.
+// Reduces a tile of columns on the CPU. One thread goes down all of the block's packs together.
 #ifndef WAVECAST_STAGES_CPU_COLUMNS_H
 #define WAVECAST_STAGES_CPU_COLUMNS_H
 
@@ -16,15 +16,15 @@ class ColumnResults {
   WAVECAST_FN void compute(const Geometry& /*geometry*/, const ColumnTile& tile, u32 /*thread*/,
                            Load load) {
     bits_ = index_bits(tile.depth, 8);
-    for (u32 turn = 0; turn < 1U << bits_; ++turn) {
-      const u32 depth = reverse_bits(turn, bits_) * 8;
+    for (u32 step = 0; step < 1U << bits_; ++step) {
+      const u32 depth = reverse_bits(step, bits_) * 8;
       for (u32 pack = 0; pack * kLanes < tile.columns; ++pack) {
-        auto own = reduce_eight_rows<Reduction, Lanes>(tile, depth, pack * kLanes, load);
+        auto partial = reduce_eight_rows<Reduction, Lanes>(tile, depth, pack * kLanes, load);
         u32 level = 0;
-        for (; (turn >> level) % 2 != 0; ++level) {
-          own = Reduction::merge(pending_[level][pack], own);
+        for (; (step >> level) % 2 != 0; ++level) {
+          partial = Reduction::merge(pending_[level][pack], partial);
         }
-        pending_[level][pack] = own;
+        pending_[level][pack] = partial;
       }
     }
   }
@@ -37,6 +37,7 @@ class ColumnResults {
   using Lanes = Vector<T, kLanes>;
 
   u32 bits_ = 0;
+  // The stack of partial results (see reverse_bits). A tile has 2^11 steps of eight rows.
   Lanes pending_[12][kCpuColumns / kLanes];
 };
 

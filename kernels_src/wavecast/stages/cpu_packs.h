@@ -9,25 +9,26 @@ namespace wavecast::stages {
 template <int Bits>
 using Codes = Vector<Storage<Bits>, kLanes>;
 
-// Elements under 8 bits are packed and unpacked in integers that each hold one unit's lanes.
-// Packed, a unit's fields fill the integer's first kUnitBytes bytes, and the rest is a gap.
+// Converts between one sub-byte code in each byte and the packed form in memory. A unit (see
+// unit_lanes) is handled in one integer of kUnit bytes. Shifts gather the unit's codes into the
+// first kUnitBytes of those bytes, and a shuffle then drops the gaps between units.
 template <int Bits>
 class Packing {
  public:
   static WAVECAST_FN Codes<8> pack(Codes<8> codes) {
-    const auto spread = bit_cast<Units>(codes);
+    const auto unpacked = bit_cast<Units>(codes);
     Units joined = 0;
     WAVECAST_UNROLL
-    for (int i = 0; i < kUnit; ++i) joined |= (spread >> (i * (8 - Bits))) & field(i);
+    for (int i = 0; i < kUnit; ++i) joined |= (unpacked >> (i * (8 - Bits))) & field(i);
     return drop_gaps(bit_cast<Codes<8>>(joined), AllLanes{});
   }
 
   static WAVECAST_FN Codes<8> unpack(Codes<8> bytes) {
     const auto joined = bit_cast<Units>(add_gaps(bytes, AllLanes{}));
-    Units spread = 0;
+    Units unpacked = 0;
     WAVECAST_UNROLL
-    for (int i = 0; i < kUnit; ++i) spread |= (joined & field(i)) << (i * (8 - Bits));
-    return bit_cast<Codes<8>>(spread);
+    for (int i = 0; i < kUnit; ++i) unpacked |= (joined & field(i)) << (i * (8 - Bits));
+    return bit_cast<Codes<8>>(unpacked);
   }
 
  private:
@@ -53,7 +54,8 @@ class Packing {
   }
 };
 
-// The hardware's prefetcher stops at each page's end. A prefetch past the tensor is harmless.
+// How far ahead to prefetch, since the hardware's prefetcher stops at the end of each page. A
+// prefetch past the tensor's end is harmless.
 constexpr u32 kPrefetchedBytes = 2048;
 
 template <int Bits>
@@ -71,8 +73,8 @@ WAVECAST_FN Codes<Bits> load(Row row, u64 at) {
   return stored;
 }
 
-// A streamed store goes past the caches, which saves reading each line first. The launcher fences
-// afterwards.
+// A streamed store is non-temporal: it bypasses the caches, which saves reading each line first.
+// The launcher issues the fence that such stores need.
 template <int Bits>
 WAVECAST_FN void store(Row row, u64 at, Codes<Bits> codes, bool is_streamed) {
   constexpr int kBytes = kLanes * Bits / 8;
@@ -94,13 +96,13 @@ WAVECAST_FN void store(Row row, u64 at, Codes<Bits> codes, bool is_streamed) {
   write<kBytes, 1>(address, codes);
 }
 
-// Whether `load` and `store` can take the row's whole packs.
+// Whether the row's layout lets `load` and `store` move whole packs.
 template <int Bits>
-WAVECAST_FN bool has_packs(Row row) {
+WAVECAST_FN bool can_move_packs(Row row) {
   return row.step == 1 && row.skip == 0;
 }
 
-// The first `count` lanes, of which there is one at least.
+// Loads the first `count` lanes one by one, from a row with any step. `count` is at least 1.
 template <int Bits>
 WAVECAST_FN Codes<Bits> gather(Row row, u64 at, u32 count) {
   if (row.step == 0) return static_cast<Storage<Bits>>(load_element<Bits>(row, 0));

@@ -6,7 +6,7 @@
 
 namespace wavecast::stages {
 
-// Over run number `run` of `Run` lanes.
+// The maximum of lanes run * Run to (run + 1) * Run - 1.
 template <u32 Run, class Lanes>
 WAVECAST_FN auto maximum_of_run(Lanes x, u32 run) {
   using Lane = decltype(Storage<sizeof(x[0]) * 8>{});
@@ -21,8 +21,8 @@ WAVECAST_FN auto maximum_of_run(Lanes x, u32 run) {
   }
 }
 
-// The sums of a pack's runs of eight, in lanes 0, 4, 2 and 6. That order takes the fewest shuffles
-// across the halves of a 256-bit register.
+// The sums of a pack's four sets of eight adjacent elements, in lanes 0, 4, 2 and 6. That layout
+// takes the fewest shuffles across the halves of a 256-bit register.
 using FourSums = Vector<float, 8>;
 
 WAVECAST_FN FourSums sum_eights(Floats x) {
@@ -37,7 +37,8 @@ WAVECAST_FN FourSums sum_eights(Floats x) {
   return twos + __builtin_shufflevector(twos, twos, 1, 0, 3, 2, 5, 4, 7, 6);
 }
 
-// The sum of a tile, from sum_eights of each of its `count` packs. It overwrites those.
+// A tile's sum in the documented order, from sum_eights of each of its `count` packs. The array is
+// overwritten. Missing packs would be -0, which changes no sum, so they are skipped.
 WAVECAST_FN float sum_packs(FourSums* sums, u32 count) {
   if (count == 0) return -0.0F;
   while (count > 1) {

@@ -1,5 +1,5 @@
-// Correctly rounded division in a few instructions, for operands of a moderate size. A GPU's own
-// division takes about ten, most of them for operands near the limits of f32.
+// Correctly rounded division in a few instructions, for operands far from the limits of f32. A
+// GPU's own division takes about ten, most of them to handle operands near those limits.
 #ifndef WAVECAST_STAGES_DIVISION_H
 #define WAVECAST_STAGES_DIVISION_H
 
@@ -7,14 +7,15 @@
 
 namespace wavecast::stages {
 
-// One Newton step always lands just under the reciprocal, which rounds wrongly if x's significand
-// is all ones. With this bias it rounds correctly for every x, from every estimate within 1 ulp.
+// One Newton-Raphson step, which gives the correctly rounded 1 / x from any estimate within 1 ulp.
+// A plain step always lands just under 1 / x, and so rounds the wrong way if x's significand is all
+// ones. The bias of about 2^-48 on the residual mends that case and breaks no other.
 template <class Real>
 WAVECAST_FN Real refine_reciprocal(Real x, Real estimate) {
   return multiply_add(multiply_add(-x, estimate, 1.0F) + 0x1.000002p-48F, estimate, estimate);
 }
 
-// 1 / x, for x from 2^-125 to 2^125.9.
+// The correctly rounded 1 / x, for x from 2^-125 to 2^125.9.
 WAVECAST_FN float reciprocal(float x) {
   return kHasVectorDivision ? 1 / x : refine_reciprocal(x, estimate_reciprocal(x));
 }
@@ -27,28 +28,30 @@ WAVECAST_FN Floats reciprocal(Floats x) {
   return refine_reciprocal(x, estimate);
 }
 
-// x / divisor, given the divisor's correctly rounded reciprocal: one correction by the remainder
-// then rounds correctly too. The quotient must be finite. Where x is under 2^-100 the remainder may
-// underflow, which costs up to 2^-149 / divisor, but never the sign.
+// The correctly rounded x / divisor, given the divisor's correctly rounded reciprocal. An FMA finds
+// the remainder of the first guess, and a second FMA corrects the guess by it (Markstein's division
+// step). The quotient must be finite. For |x| under 2^-100 the remainder may underflow, which costs
+// up to 2^-149 / divisor, but never changes the sign.
 WAVECAST_FN float divide(float x, float divisor, float reciprocal) {
   const float guess = x * reciprocal;
   return multiply_add(multiply_add(guess, divisor, -x), -reciprocal, guess);
 }
 
 WAVECAST_FN Floats divide(Floats x, float divisor, float reciprocal) {
-  x = in_pairs(x);
+  x = in_register_pairs(x);
   const Floats guess = x * reciprocal;
   return multiply_add(multiply_add(guess, divisor, -x), -reciprocal, guess);
 }
 
-// x / divisor, for a divisor from 1 to 2 that is exactly 1 or 2 if x is infinite or under 2^-100.
-// The remainder of an infinite guess is NaN, which must not reach the result.
-WAVECAST_FN Floats divide_by_one_to_two(Floats x, Floats divisor) {
+// x / divisor, for a sigmoid's denominator 1 + e^-|z|. The divisor is from 1 to 2, and must be
+// exactly 1 or 2 where x is infinite or under 2^-100, so that the first guess is already right
+// there. An infinite guess has a NaN remainder, which replace_nan keeps out of the result.
+WAVECAST_FN Floats sigmoid_quotient(Floats x, Floats divisor) {
   if (kHasVectorDivision) return x / divisor;
   const Floats inverse = reciprocal(divisor);
-  x = in_pairs(x);
+  x = in_register_pairs(x);
   const Floats guess = x * inverse;
-  return multiply_add(without_nan(multiply_add(guess, divisor, -x)), -inverse, guess);
+  return multiply_add(replace_nan(multiply_add(guess, divisor, -x)), -inverse, guess);
 }
 
 }  // namespace wavecast::stages

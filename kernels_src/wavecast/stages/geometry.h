@@ -1,5 +1,6 @@
-// The launch arguments that say where rows lie and how they are cut into items. The host shares
-// this file. runtime/codegen/interface.h gives the rest of a kernel's arguments.
+// The launch arguments that say where rows lie and how they are cut into items. The host includes
+// this file too. runtime/codegen/graph.h defines the terms, and runtime/codegen/interface.h lists
+// the rest of a kernel's arguments.
 #ifndef WAVECAST_STAGES_GEOMETRY_H
 #define WAVECAST_STAGES_GEOMETRY_H
 
@@ -7,53 +8,53 @@
 
 namespace wavecast::stages {
 
-// Reductions take a row in tiles of this many elements. The order of sums is built on the number,
+// Reductions take a row in tiles of this many elements. The order of a sum depends on this number,
 // so it is frozen: see docs/numerics.md.
 constexpr u32 kTile = 16384;
-constexpr u32 kLargestWorkgroup = 512;
+constexpr u32 kMaxWorkgroupSize = 512;
 // How many adjacent columns the CPU reduces at once.
 constexpr u32 kCpuColumns = 512;
 // How many items may share one tile of a column.
-constexpr u32 kMostSlicesOfTile = 8;
+constexpr u32 kMaxSlicesPerTile = 8;
 
-// A tile's share of a reduction: the bits of up to two floats or integers.
+// One tile's result of a reduction: the bits of up to two floats or integers.
 struct Partial {
   u32 first;
   u32 second;
 };
 
-// An item is a part of a row. On a GPU a thread group takes it: a workgroup, a warp or part of one.
-// Flags are whole words, since a GPU's scalar unit cannot compare bytes.
+// On a GPU, an item belongs to a thread group: a workgroup, a warp or part of one. Flags are whole
+// words, since a GPU's scalar unit cannot compare bytes.
 struct Geometry {
   u32 phase;         // which launch this is, of an op that takes several
-  u32 threads;       // of a thread group
-  u32 thread_shift;  // the logarithm of that, where it is a power of two
+  u32 threads;       // in a thread group
+  u32 thread_shift;  // log2(threads), if that is a power of two
   float length;      // of a row, or of the columns that are reduced
   u64 rows;
   u64 part_width;
-  Divisor parts;  // of a row
+  Divisor parts;  // how many items a row is cut into
 
-  i32 rank;           // how many axes count the rows
-  i32 blocked_axis;   // the one along which several rows share a scale, or -1
+  i32 rank;           // how many axes index the rows
+  i32 blocked_axis;   // the axis along which several rows share a scale, or -1
   u64 scale_columns;  // of a tiled layout, padding included
   u32 has_scale_per_column;
-  Divisor rows_per_count;  // for valid_rows
+  Divisor rows_per_count;  // how many rows each element of valid_rows covers
 
-  // Null unless a long reduction is shared among items, which leave their partial results here.
+  // Null unless a long reduction is split among items, which store their partial results here.
   void* workspace;
 
-  // In a reduction down columns, each row stands for `depth` rows. See stages/columns.h.
+  // In a reduction down columns, each row of results reduces `depth` rows. See stages/columns.h.
   u64 depth;
   i64 depth_stride;
   Divisor column_blocks;
-  u32 depth_shift;
-  u32 slice_shift;
+  u32 depth_shift;  // log2 of how many GPU threads split one pack's depth
+  u32 slice_shift;  // log2 of how many items split one tile
 };
 
 // How a tensor's elements lie along a row.
 struct Access {
   i64 step;          // in elements
-  i32 skip;          // elements from its pointer to the first, if that starts inside a byte
+  i32 skip;          // elements from the pointer to the first one, if that starts inside a byte
   u32 shares_bytes;  // whether one row of a packed output ends in the byte where the next starts
 };
 
@@ -71,7 +72,7 @@ struct ShortDivisor {
   }
 };
 
-// What the dense variants need of Geometry and Access, in 32 bits.
+// The members of Geometry and Access that the dense variants need, in 32 bits.
 struct DenseGeometry {
   u32 phase;
   u32 threads;

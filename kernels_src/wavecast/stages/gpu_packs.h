@@ -11,25 +11,41 @@ constexpr int kPackWords = (kLanes * Bits + 31) / 32;
 template <int Bits>
 using Codes = Vector<u32, kPackWords<Bits>>;
 
-// What `load` and `store` need of an address, unless the host has checked more.
+// The alignment that `load` and `store` assume, unless the variant guarantees more.
 template <int Bits>
-constexpr int kPackAlignment = kMovesUnalignedData ? 1 : pack_alignment(kLanes * Bits / 8);
+constexpr int kPackAlignment = kHasUnalignedAccess ? 1 : pack_alignment(kLanes * Bits / 8);
 
+// A pack of six bytes is moved as four and two, since LLVM would move it whole through scratch
+// memory.
 template <int Bits, int Alignment = kPackAlignment<Bits>, class Index>
 WAVECAST_FN Codes<Bits> load(Row row, Index at) {
-  return read<Codes<Bits>, kLanes * Bits / 8, Alignment>(pack_address<Bits>(row, at));
+  const u8* const address = pack_address<Bits>(row, at);
+  if constexpr (kLanes * Bits == 48) {
+    auto codes = read<Codes<Bits>, 4, Alignment>(address);
+    codes[1] = read<u16, 2, Alignment>(address + 4);
+    return codes;
+  } else {
+    return read<Codes<Bits>, kLanes * Bits / 8, Alignment>(address);
+  }
 }
 
 template <int Bits, int Alignment = kPackAlignment<Bits>, class Index>
 WAVECAST_FN void store(Row row, Index at, Codes<Bits> codes) {
-  write<kLanes * Bits / 8, Alignment>(pack_address<Bits>(row, at), codes);
+  u8* const address = pack_address<Bits>(row, at);
+  if constexpr (kLanes * Bits == 48) {
+    write<4, Alignment>(address, u32{codes[0]});
+    write<2, Alignment>(address + 4, static_cast<u16>(codes[1]));
+  } else {
+    write<kLanes * Bits / 8, Alignment>(address, codes);
+  }
 }
 
-// These two move only lane 0, of an aligned row whose elements have whole bytes.
+// load_one and store_one move only lane 0. The row is aligned, and its elements have whole bytes.
 template <int Bits>
 WAVECAST_FN Codes<Bits> load_one(Row row, u32 at) {
   const u64 code = load_element<Bits>(row, at);
-  // Zeros in the other lanes would be set before the branch, where whole packs pay for them too.
+  // The code fills every word. Zeros would be hoisted above the caller's branch, and cost the
+  // whole-pack path instructions too.
   Codes<Bits> codes = static_cast<u32>(code);
   if constexpr (Bits > 32) codes[1] = code >> 32;
   return codes;
@@ -40,15 +56,15 @@ WAVECAST_FN void store_one(Row row, u32 at, Codes<Bits> codes) {
   store_element<Bits>(row, at, codes[0] | u64{codes[1]} << 32);
 }
 
-// Whether `load` and `store` can take the row's whole packs.
+// Whether the row's layout lets `load` and `store` move whole packs.
 template <int Bits>
-WAVECAST_FN bool has_packs(Row row) {
+WAVECAST_FN bool can_move_packs(Row row) {
   return row.step == 1 && row.skip == 0 &&
          reinterpret_cast<u64>(row.data) % kPackAlignment<Bits> == 0;
 }
 
-// The first `count` lanes, of which there is one at least. The last is loaded again for the others,
-// so that all the loads are in flight at once, with no branch.
+// Loads the first `count` lanes one by one, from a row with any step. `count` is at least 1. The
+// other lanes load the last element again, so that all loads are in flight at once, with no branch.
 template <int Bits, class Index>
 WAVECAST_FN Codes<Bits> gather(Row row, Index at, u32 count) {
   Codes<Bits> codes = 0;
@@ -63,7 +79,8 @@ WAVECAST_FN Codes<Bits> gather(Row row, Index at, u32 count) {
   return codes;
 }
 
-// Gives lanes 0, 1, 2 and so on, in that order. Indexing would move the pack to scratch memory.
+// Returns lane 0 and shifts the pack down by a lane, so lanes must be taken in order. A variable
+// index would move the pack to scratch memory.
 template <int Bits>
 WAVECAST_FN Word<Bits> take_lane(Codes<Bits>& codes, u32 /*lane*/) {
   constexpr int kWords = kPackWords<Bits>;

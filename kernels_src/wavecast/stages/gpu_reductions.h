@@ -9,7 +9,7 @@
 
 namespace wavecast::stages {
 
-// Over the `Run` lanes from `First` on.
+// Reduces the `Run` lanes of a pack from lane `First` on, in the documented order of a sum.
 template <class Reduction, u32 Run = kLanes, u32 First = 0, u32 Stride = 1, class Lanes>
 WAVECAST_FN auto reduce_pack(Lanes x) {
   if constexpr (Stride == Run) {
@@ -21,7 +21,7 @@ WAVECAST_FN auto reduce_pack(Lanes x) {
 }
 
 #ifndef __CUDACC_RTC__
-// These two forms lead to packed instructions.
+// Written on half-vectors, these two reductions compile to packed instructions.
 WAVECAST_FN float sum_of_pack(Floats x) {
   const auto fours = x.lo + x.hi;
   const auto twos = fours.lo + fours.hi;
@@ -37,8 +37,9 @@ WAVECAST_FN u32 maximum_of_pack(Halves x) {
 WAVECAST_FN float sum_of_pack(Floats x) { return reduce_pack<Sum>(x); }
 #endif
 
-// Over each `lanes` neighbouring lanes of the warp, a power of two, or over all of them if that is
-// more. All get the result. Every lane of the warp that has not returned makes the call.
+// A butterfly reduction over each set of `lanes` adjacent lanes, a power of two, or over the whole
+// warp if `lanes` is larger. Every lane gets its set's result. Every lane of the warp that has not
+// returned must make the call.
 template <class Reduction, u32 Step = kWarpSize / 2, class T>
 WAVECAST_FN T reduce_lanes(T value, u32 lanes) {
   if (Step < lanes) {
@@ -50,22 +51,23 @@ WAVECAST_FN T reduce_lanes(T value, u32 lanes) {
   return value;
 }
 
-// Adds each lane to the same lane of the workgroup's other warps, whose number is a power of two.
-// Every warp does that for itself, which saves a barrier. `shared` has room for each thread.
+// Sums each lane's value with the same lane's in the workgroup's other warps. The number of warps
+// is a power of two. Every warp computes the sums for itself, which saves a second barrier.
+// `shared` has an element for each thread of the largest workgroup.
 WAVECAST_FN float sum_of_warps(float value, float* shared, u32 thread, u32 threads) {
   shared[thread] = value;
   sync_block();
-  // What is read beyond the workgroup is not added.
-  const float* const own = shared + thread % kWarpSize;
+  // Elements beyond the workgroup's size may be read, but are never added.
+  const float* const same_lane = shared + thread % kWarpSize;
   float sums[8];
   WAVECAST_UNROLL
-  for (u32 warp = 0; warp < 4; ++warp) sums[warp] = own[warp * kWarpSize];
+  for (u32 warp = 0; warp < 4; ++warp) sums[warp] = same_lane[warp * kWarpSize];
   if (threads > 4 * kWarpSize) {
     WAVECAST_UNROLL
-    for (u32 warp = 4; warp < 8; ++warp) sums[warp] = own[warp * kWarpSize];
-    if (kLargestWorkgroup > 8 * kWarpSize && threads > 8 * kWarpSize) {
+    for (u32 warp = 4; warp < 8; ++warp) sums[warp] = same_lane[warp * kWarpSize];
+    if (kMaxWorkgroupSize > 8 * kWarpSize && threads > 8 * kWarpSize) {
       WAVECAST_UNROLL
-      for (u32 warp = 0; warp < 8; ++warp) sums[warp] += own[(warp + 8) * kWarpSize];
+      for (u32 warp = 0; warp < 8; ++warp) sums[warp] += same_lane[(warp + 8) * kWarpSize];
     }
     WAVECAST_UNROLL
     for (u32 warp = 0; warp < 4; ++warp) sums[warp] += sums[warp + 4];
@@ -74,14 +76,14 @@ WAVECAST_FN float sum_of_warps(float value, float* shared, u32 thread, u32 threa
   return threads > kWarpSize ? sums[0] + sums[1] : sums[0];
 }
 
-// The greatest of the warps' values. All lanes of a warp have the same one.
+// The maximum over the workgroup's warps. `value` must be the same in all lanes of a warp.
 template <class T>
 WAVECAST_FN T maximum_of_warps(T value, T* shared, u32 thread, u32 threads) {
-  constexpr u32 kMostWarps = kLargestWorkgroup / kWarpSize;
+  constexpr u32 kMaxWarps = kMaxWorkgroupSize / kWarpSize;
   if (thread % kWarpSize == 0) shared[thread / kWarpSize] = value;
   sync_block();
-  const T one = shared[lesser(thread % kMostWarps, threads / kWarpSize - 1)];
-  return reduce_lanes<Maximum, kMostWarps / 2>(one, kMostWarps);
+  const T warp_value = shared[lesser(thread % kMaxWarps, threads / kWarpSize - 1)];
+  return reduce_lanes<Maximum, kMaxWarps / 2>(warp_value, kMaxWarps);
 }
 
 }  // namespace wavecast::stages

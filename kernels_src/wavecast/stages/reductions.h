@@ -7,8 +7,8 @@
 
 namespace wavecast::stages {
 
-// A reduction's `merge` commutes, and merging its `identity` changes nothing. Both take scalars and
-// vectors alike. docs/numerics.md gives the order of a sum.
+// A reduction has a commutative `merge` and its `identity`, for scalars and vectors alike. Sum's
+// identity is -0, since adding +0 would change a -0. docs/numerics.md gives the order of a sum.
 struct Sum {
   template <class T>
   static WAVECAST_FN T merge(T a, T b) {
@@ -20,7 +20,7 @@ struct Sum {
   }
 };
 
-// Of floats with a NaN among them, it gives any one.
+// If any float is NaN, the result may be any of the operands.
 struct Maximum {
   template <class T>
   static WAVECAST_FN T merge(T a, T b) {
@@ -42,17 +42,17 @@ struct Maximum {
   }
 };
 
-// The lanes from `count` on become the reduction's identity.
+// Sets the lanes from `count` on to the reduction's identity.
 template <class Reduction, class Lanes>
-WAVECAST_FN Lanes first_lanes(Lanes x, u32 count) {
+WAVECAST_FN Lanes mask_tail(Lanes x, u32 count) {
   if (WAVECAST_WARP_SIZE == 0 && count == kLanes) return x;
-  const auto nothing = Reduction::template identity<Lanes>();
+  const auto identity = Reduction::template identity<Lanes>();
   WAVECAST_UNROLL
-  for (u32 i = 1; i < kLanes; ++i) x[i] = i < count ? x[i] : nothing[i];
+  for (u32 i = 1; i < kLanes; ++i) x[i] = i < count ? x[i] : identity[i];
   return x;
 }
 
-// These take the Partials of a row's tiles, in order.
+// A tile merger: `add` takes the Partial of each of a row's tiles, in order. Sums are kept in f64.
 struct SumOfTiles {
   double first = -0.0;
   double second = -0.0;
@@ -66,7 +66,7 @@ struct SumOfTiles {
   }
 };
 
-// Of integers.
+// The tile merger for a maximum of unsigned keys.
 struct MaximumOfTiles {
   u32 greatest = 0;
 

@@ -1,4 +1,4 @@
-// The tiled layouts of scales, in which an offset is the sum of a row's part and a column's.
+// The swizzled scale layouts, scale_layout=aiter and nvidia. A scale's offset is row() + column().
 #ifndef WAVECAST_STAGES_SCALE_LAYOUTS_H
 #define WAVECAST_STAGES_SCALE_LAYOUTS_H
 
@@ -22,7 +22,7 @@ struct NvidiaTiles {
   static WAVECAST_FN u64 column(u64 column) { return column / 4 * 512 + column % 4; }
 };
 
-// Zeroes every `step`th scale of a row's padding, from column `first` on.
+// Zeroes a row's padding from column `first` on. A thread takes every `step`th column.
 template <class Tiles>
 WAVECAST_FN void pad_scales(Row scales, u64 row, u64 first, u64 columns, u32 step) {
   WAVECAST_ROLLED

@@ -1,10 +1,12 @@
-// Storing the first `count` lanes of a pack, where `store` cannot. The target's packs come first.
+// Stores the first `count` lanes of a pack that is partial, misaligned or strided. Include
+// cpu_packs.h or gpu_packs.h first.
 #ifndef WAVECAST_STAGES_SCATTER_H
 #define WAVECAST_STAGES_SCATTER_H
 
 namespace wavecast::stages {
 
-// If it `is_wanted`, stores the first `Size` bytes of `codes`, and moves everything on by as many.
+// If `is_wanted` and enough `bytes` remain, stores the first `Size` bytes of `codes`, and advances
+// `address`, `bytes` and `codes` past them.
 template <int Bits, u32 Size>
 WAVECAST_FN void store_piece(bool is_wanted, u8*& address, u32& bytes, Codes<Bits>& codes) {
   constexpr u32 kWords = sizeof(codes) / 4;
@@ -21,8 +23,9 @@ WAVECAST_FN void store_piece(bool is_wanted, u8*& address, u32& bytes, Codes<Bit
   }
 }
 
-// Stores adjacent, aligned elements in pieces that grow until the address is aligned to 16 bytes,
-// and then shrink. A narrow store costs a GPU's cache as much as a wide one.
+// Stores adjacent, aligned elements with as few stores as possible, since a narrow store costs a
+// GPU's cache as much as a wide one. Pieces grow until the address is aligned to 16 bytes, and
+// shrink again at the end.
 template <int Bits, u32... Size>
 WAVECAST_FN void store_in_pieces(u8* address, u32 bytes, Codes<Bits> codes) {
   (store_piece<Bits, Size>((reinterpret_cast<u64>(address) & Size) != 0, address, bytes, codes),
@@ -34,7 +37,7 @@ WAVECAST_FN void store_in_pieces(u8* address, u32 bytes, Codes<Bits> codes) {
 
 template <int Bits, class Index>
 WAVECAST_FN void scatter(Row row, Index at, u32 count, Codes<Bits> codes) {
-  if constexpr (!kMovesUnalignedData) {
+  if constexpr (!kHasUnalignedAccess) {
     if (row.step == 1 && row.is_aligned) {
       return store_in_pieces<Bits, 1, 2, 4, 8>(pack_address<Bits>(row, at), count * (Bits / 8),
                                                codes);
@@ -44,8 +47,8 @@ WAVECAST_FN void scatter(Row row, Index at, u32 count, Codes<Bits> codes) {
   for (u32 i = 0; i < count; ++i) store_element<Bits>(row, at + i, take_lane<Bits>(codes, i));
 }
 
-// The same for elements under 8 bits, which are adjacent. store_bits(byte, bits, mask) stores the
-// bits that are this pack's own. With `owns_last_byte`, the rest of that byte becomes zero.
+// As `scatter`, for adjacent elements under 8 bits. store_bits(byte, bits, mask) stores the bits of
+// a byte that belong to this pack. With `owns_last_byte`, the rest of the last byte is zeroed.
 template <int Bits, class Index, class StoreBits>
 WAVECAST_FN void scatter_packed(Row row, Index at, u32 count, Codes<Bits> codes,
                                 bool owns_last_byte, StoreBits store_bits) {
@@ -66,7 +69,7 @@ WAVECAST_FN void scatter_packed(Row row, Index at, u32 count, Codes<Bits> codes,
   if (filled > 0) store_bits(byte, pending, owns_last_byte ? mask : mask & ((1U << filled) - 1));
 }
 
-// For rows that have their bytes to themselves.
+// For scatter_packed, where no other thread stores to the same bytes.
 struct StoreWholeBytes {
   WAVECAST_FN void operator()(u8* byte, u32 bits, u32 /*mask*/) const {
     *byte = static_cast<u8>(bits);

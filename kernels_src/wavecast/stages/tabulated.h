@@ -1,5 +1,5 @@
-// On the CPU, a costly function of one input of 8 or 16 bits is looked up. The table is made by the
-// kernel's own loop, so no bit changes.
+// Lookup tables on the CPU, for costly functions of one input of 8 or 16 bits. The kernel's own
+// code fills the table, so the results have the same bits with or without it.
 #ifndef WAVECAST_STAGES_TABULATED_H
 #define WAVECAST_STAGES_TABULATED_H
 
@@ -16,8 +16,9 @@ class CodeTable {
 
   static inline Entry entries[kCodes];
 
-  // The first launch that would take twice as long as filling the table gets to fill it. To others
-  // it is empty meanwhile.
+  // The first launch with at least twice as many elements as the table gets State::claimed, and
+  // must fill and publish the table. Until then other threads get State::empty, and compute
+  // directly.
   static WAVECAST_FN State claim(u64 elements) {
     u8 seen = __atomic_load_n(&state, __ATOMIC_ACQUIRE);
     if (State{seen} == State::full) return State::full;
@@ -41,13 +42,14 @@ class CodeTable {
   static inline u8 state;
 };
 
-// function(codes), as one stage of a launch on so many elements.
+// function(codes), from a table if it is full or worth filling. `elements` is the launch's size.
 template <class Function>
 WAVECAST_FN Floats look_up_pack(Codes<16> codes, u64 elements, Function function) {
   using Table = CodeTable<16, float>;
   const Table::State seen = Table::claim(elements);
   if (seen != Table::State::full) {
-    // One call does both jobs, so that the function is compiled once.
+    // One call site both fills the table and computes directly, so that `function` is compiled
+    // once.
     const bool fills = seen == Table::State::claimed;
     WAVECAST_ROLLED
     for (u32 first = 0; first < Table::kCodes; first += kLanes) {
@@ -57,7 +59,8 @@ WAVECAST_FN Floats look_up_pack(Codes<16> codes, u64 elements, Function function
     }
     Table::publish();
   }
-  // Codes leave their vector four at a time. Vector gathers are slower on many CPUs.
+  // Scalar loads, with the codes extracted four at a time. The asm keeps the compiler from using
+  // vector gathers, which are slower on many CPUs.
   const auto fours = bit_cast<Vector<u64, kLanes / 4>>(codes);
   Floats results;
   WAVECAST_UNROLL
@@ -69,7 +72,7 @@ WAVECAST_FN Floats look_up_pack(Codes<16> codes, u64 elements, Function function
   return results;
 }
 
-// A whole kernel from a table.
+// Replaces a whole flat kernel of one input and one output with a table lookup.
 template <int InputBits, int OutputBits>
 class Tabulated {
  public:
@@ -99,7 +102,7 @@ class Tabulated {
 
   static WAVECAST_FN void look_up(const u8* input, u8* output, u64 first, u64 end) {
     u64 i = first;
-    // Four at a time through integers, which takes half the loads and stores.
+    // Four codes are loaded, and four results stored, as one integer, which halves the accesses.
     if constexpr (sizeof(Out) <= 2) {
 #pragma clang loop vectorize(disable) unroll_count(2)
       for (; i + 4 <= end; i += 4) {

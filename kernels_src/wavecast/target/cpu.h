@@ -1,4 +1,4 @@
-// Any CPU: one thread with wide vectors.
+// The target header for any CPU, in the CPU's own form: one thread with wide vectors.
 #ifndef WAVECAST_TARGET_CPU_H
 #define WAVECAST_TARGET_CPU_H
 

@@ -1,10 +1,10 @@
-// What both forms of the CPU target share.
+// What the CPU's own form (cpu.h) and its GPU form (cpu_lanes.h) share.
 #ifndef WAVECAST_TARGET_CPU_BASE_H
 #define WAVECAST_TARGET_CPU_BASE_H
 
 #include "wavecast/types.h"
 
-// A kernel links no C library, but the compiler may call these two for a large pack.
+// A kernel links no C library, but the compiler may call memcpy and memset for a large pack.
 extern "C" __attribute__((visibility("hidden"), minsize, no_builtin)) void* memcpy(
     void* to, const void* from, __SIZE_TYPE__ size) {
   for (__SIZE_TYPE__ i = 0; i < size; ++i) {
@@ -21,7 +21,7 @@ extern "C" __attribute__((visibility("hidden"), minsize, no_builtin)) void* mems
 
 namespace wavecast {
 
-// Every target has this function. For NaN it gives some number in the range.
+// Clamps x to [-limit, limit]. NaN gives some number in that range. Every target has this function.
 WAVECAST_FN float clamp_magnitude(float x, float limit) {
   return lesser(greater(x, -limit), limit);
 }
@@ -36,7 +36,7 @@ WAVECAST_FN Word compare_and_swap(Word* address, Word expected, Word desired) {
   return expected;
 }
 
-// What may be stale, as the first guess of a compare-and-swap loop.
+// A relaxed load, which may be stale: the first guess of a compare-and-swap loop.
 template <class Word>
 WAVECAST_FN Word peek(const Word* address) {
   return __atomic_load_n(address, __ATOMIC_RELAXED);

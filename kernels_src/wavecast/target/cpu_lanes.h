@@ -6,12 +6,13 @@
 #include "wavecast/target/cpu_base.h"
 #include "wavecast/target/gpu_pack.h"
 
-// A kernel links nothing, and finds this in the dynamic loader.
+// A kernel links no library. The dynamic loader supplies this symbol, which thread_local needs.
 asm(".weak __tls_get_addr");
 
 namespace wavecast {
 
-// A block stays on one of the host's threads.
+// The emulated thread that is running. thread_local is enough, since a block stays on one host
+// thread.
 inline thread_local Lane* current_lane;
 
 }  // namespace wavecast

@@ -1,4 +1,5 @@
-// The CPU's pack: an array with one element per lane, which loops over lanes turn into vectors.
+// The CPU's pack: an array with one element for each lane. The compiler vectorises loops over
+// lanes.
 #ifndef WAVECAST_TARGET_CPU_PACK_H
 #define WAVECAST_TARGET_CPU_PACK_H
 
@@ -7,7 +8,8 @@
 
 namespace wavecast {
 
-// Vectorised whole, so that the arrays of a chain of loops can live in registers.
+// The loop becomes one vector iteration, so that the arrays between such loops can stay in
+// registers.
 template <int N, class Body>
 WAVECAST_FN void for_lanes(Body body) {
   if constexpr (N < 8) {

@@ -1,4 +1,5 @@
-// What every AMD GPU has. It is the whole target for gfx908, gfx90a, gfx103x and gfx11.
+// The conversions that every AMD GPU has. This is the target header for gfx908, gfx90a, gfx103x and
+// gfx11.
 #ifndef WAVECAST_TARGET_GFX_H
 #define WAVECAST_TARGET_GFX_H
 
@@ -17,7 +18,7 @@ WAVECAST_FN float float_lane(const Pack<32, N>& x, int lane) {
   return bit_cast<float>(x.words[lane]);
 }
 
-// Vectors of three or six words are padded, so bit_cast cannot make these two moves.
+// Vectors of three or six words are padded, so to_words and from_words cannot be a bit_cast.
 template <class P>
 WAVECAST_FN Vector<u32, P::kWords> to_words(const P& pack) {
   Vector<u32, P::kWords> words;
@@ -32,15 +33,16 @@ WAVECAST_FN P from_words(Vector<u32, P::kWords> words) {
   return pack;
 }
 
-// A conversion of many elements takes several passes, so its result must not share registers with
-// an input. LLVM 22 knows that for some only. This keeps the input alive until the result exists.
+// An early-clobber constraint. A conversion of many elements takes several passes, so its result
+// must not share registers with an input, but LLVM 22 knows that for only some such instructions.
+// The asm keeps the input live until the result exists.
 template <class Result, class Input>
 WAVECAST_FN Result apart_from(Input input, Result result) {
   asm("" : "+v"(result) : "v"(input));
   return result;
 }
 
-// Asking for pairs of registers also leads LLVM to make them with packed instructions.
+// The barrier takes register pairs, which also leads LLVM to compute them with packed instructions.
 template <int Bits, int N>
 WAVECAST_FN Pack<Bits, N> opaque(Pack<Bits, N> pack) {
   WAVECAST_UNROLL
@@ -58,8 +60,8 @@ struct PairNarrow {
   static constexpr int kLanes = 2;
   static constexpr Overflow kOverflow = Overflow::ieee;
   static WAVECAST_FN Pack<16, 2> run(Pack<32, 2> x) {
-    // LLVM folds a product and its narrowing into v_fma_mix with a +0 addend, which turns -0 into
-    // +0 and skips the product's own rounding. So the product is hidden.
+    // LLVM fuses a product and its narrowing into v_fma_mix with a +0 addend, which turns -0 into
+    // +0 and skips the product's own rounding. `opaque` prevents that.
     return bit_cast<Pack<16, 2>>(
         __builtin_convertvector(bit_cast<Vector<float, 2>>(opaque(x)), Vector<Half, 2>));
   }
@@ -68,7 +70,8 @@ struct PairNarrow {
 template <>
 struct Narrow<Dtype::f16, Round::nearest_even> : PairNarrow<_Float16> {};
 
-// For chips with no such instruction. The asm keeps the shift last, where v_perm_b32 does it.
+// Rounds to bf16 on chips with no instruction for it. The asm keeps the shift after the rounding,
+// so that one v_perm_b32 shifts and packs both halves.
 struct Bf16Narrow {
   static constexpr int kLanes = 2;
   static constexpr Overflow kOverflow = Overflow::ieee;

@@ -4,7 +4,7 @@
 
 #include "wavecast/target/gfx_ocp.h"
 
-// LLVM knew the chip before it knew these instructions.
+// Some LLVM versions know the chip but not these instructions.
 #if __has_builtin(__builtin_amdgcn_cvt_scalef32_pk16_fp6_f32)
 
 namespace wavecast {

@@ -1,4 +1,4 @@
-// gfx942: fp8 in the fnuz flavour.
+// gfx942, whose fp8 instructions mean the fnuz formats.
 #ifndef WAVECAST_TARGET_GFX942_H
 #define WAVECAST_TARGET_GFX942_H
 

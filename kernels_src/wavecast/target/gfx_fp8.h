@@ -1,5 +1,5 @@
-// AMD's fp8 instructions. The same names mean fnuz on gfx942 and OCP on later chips. Whether they
-// saturate depends on a mode bit, so they are given only values in range.
+// AMD's fp8 instructions. The same instructions mean fnuz on gfx942 and OCP on later chips. Whether
+// they saturate depends on a mode bit, so their inputs are clamped first.
 #ifndef WAVECAST_TARGET_GFX_FP8_H
 #define WAVECAST_TARGET_GFX_FP8_H
 
@@ -24,7 +24,8 @@ struct Fp8Narrow {
   }
 
   static WAVECAST_FN Pack<8, 4> run(Pack<32, 4> x) {
-    // Both halves get overwritten, so the word starts as a register that is free by then.
+    // Each instruction writes one half and keeps the other. Both get written, so the word starts as
+    // an input whose register is free by then, and needs no zeroing.
     const i32 low = fill_half<false>(float_lane(x, 0), float_lane(x, 1), bit_cast<i32>(x.words[0]));
     return bit_cast<Pack<8, 4>>(fill_half<true>(float_lane(x, 2), float_lane(x, 3), low));
   }

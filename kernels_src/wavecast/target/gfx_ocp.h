@@ -1,4 +1,5 @@
-// fp8 in the OCP flavour. It is the whole target for gfx120x.
+// AMD's fp8 instructions on chips where they mean the OCP formats. This is the target header for
+// gfx120x.
 #ifndef WAVECAST_TARGET_GFX_OCP_H
 #define WAVECAST_TARGET_GFX_OCP_H
 

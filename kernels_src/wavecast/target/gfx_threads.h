@@ -1,4 +1,4 @@
-// Threads on AMD GPUs.
+// Threads on AMD GPUs. cpu_threads.h documents these names.
 #ifndef WAVECAST_TARGET_GFX_THREADS_H
 #define WAVECAST_TARGET_GFX_THREADS_H
 
@@ -56,7 +56,8 @@ WAVECAST_FN void fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 
 WAVECAST_FN u32 read_lane(u32 word, u32 source, Group /*group*/) {
 #if WAVECAST_WARP_SIZE == 64 && !defined(__GFX9__) && !defined(__gfx908__) && !defined(__gfx90a__)
-  // In a wave of 64, RDNA's ds_bpermute stays within each half.
+  // In a wave of 64, RDNA's ds_bpermute cannot cross between the halves, so each lane is read in
+  // turn.
   u32 result = 0;
   for (u32 lane = 0; lane < 64; ++lane) {
     const u32 offered = __builtin_amdgcn_readlane(word, lane);
@@ -75,7 +76,7 @@ WAVECAST_FN u32 read_partner(u32 word, Group group) {
   if constexpr (Step == 32) {
     return read_lane(word, lane_id() ^ Step, group);
   } else if constexpr (Step == 16) {
-    return __builtin_amdgcn_ds_swizzle(word, Step << 10 | 0x1F);  // the masks for xor, and for and
+    return __builtin_amdgcn_ds_swizzle(word, Step << 10 | 0x1F);  // xor_mask = 16, and_mask = 31
   } else if constexpr (Step == 8) {
     return __builtin_amdgcn_mov_dpp(word, 0x128, kAll, kAll, true);  // row_ror:8
   } else if constexpr (Step == 4) {
@@ -117,7 +118,8 @@ WAVECAST_FN Word peek(const Word* address) {
   return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-// The cache bits differ by generation. A relaxed atomic access sets those that reach its scope.
+// The cache control bits differ by generation, so the hints use relaxed atomic accesses, for which
+// the compiler sets the bits that reach the given scope.
 template <LoadHint Hint, class Word>
 WAVECAST_FN Word load(const Word* address) {
   return Hint == LoadHint::all_levels ? *address : peek(address);

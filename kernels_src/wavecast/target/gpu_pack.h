@@ -18,7 +18,8 @@ struct LanesUnder : LanesUnder<N - 1, N - 1, Rest...> {};
 template <int... Lane>
 struct LanesUnder<0, Lane...> : LaneList<Lane...> {};
 
-// Every index is a constant, so that no pack needs scratch memory. A loop would compile slower.
+// Calls body(0) to body(N - 1). Every index is a constant, so that no pack needs scratch memory. An
+// unrolled loop would compile more slowly.
 template <int N, class Body>
 WAVECAST_FN void for_lanes(Body body) {
   LanesUnder<N>::each(body);
@@ -46,7 +47,7 @@ struct Pack {
     }
   }
 
-  // The lane must be zero, and `code` must fit it.
+  // The lane must still hold zero, since `code` is ORed in, and `code` must fit in Bits bits.
   WAVECAST_FN void set(int lane, Word<Bits> code) {
     if constexpr (Bits == 32) {
       words[lane] = code;
@@ -106,7 +107,7 @@ struct Pack {
   static constexpr int kAlignment = pack_alignment(kBytes > 0 ? kBytes : 1);
   static constexpr int kPieceBits = kAlignment < 4 ? kAlignment * 8 : 32;
   static constexpr int kPieces = kBytes > 0 ? kBytes * 8 / kPieceBits : 1;
-  // It is a struct since NVRTC has no vector types.
+  // An aligned struct stands in for a vector, since NVRTC has no vector types.
   struct alignas(kAlignment) WAVECAST_MAY_ALIAS Stored {
     Storage<kPieceBits> pieces[kPieces];
   };

@@ -1,10 +1,11 @@
-// NVIDIA sm_89 and later: OCP fp8, which always saturates, and widens to f16.
+// NVIDIA sm_89 and later, which convert OCP fp8. Narrowing always saturates, and widening gives
+// f16.
 #ifndef WAVECAST_TARGET_SM89_H
 #define WAVECAST_TARGET_SM89_H
 
 #include "wavecast/target/sm80.h"
 
-// On sm_89 itself, they need PTX 8.1, which came with CUDA 12.1.
+// On sm_89 itself, these instructions need PTX 8.1, which came with CUDA 12.1.
 #if __CUDA_ARCH__ >= 900 || __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
 
 namespace wavecast {

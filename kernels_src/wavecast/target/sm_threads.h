@@ -1,4 +1,4 @@
-// Threads on NVIDIA GPUs.
+// Threads on NVIDIA GPUs. cpu_threads.h documents these names.
 #ifndef WAVECAST_TARGET_SM_THREADS_H
 #define WAVECAST_TARGET_SM_THREADS_H
 
@@ -26,7 +26,7 @@ WAVECAST_FN u32 lane_id() {
 namespace target {
 
 WAVECAST_FN u32 members(Group group) {
-  return static_cast<u32>(group.mask) & (group.takes_whoever_comes ? __activemask() : ~0U);
+  return static_cast<u32>(group.mask) & (group.active_lanes_only ? __activemask() : ~0U);
 }
 
 WAVECAST_FN void sync_block(Site /*site*/) { __syncthreads(); }

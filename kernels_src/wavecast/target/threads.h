@@ -1,4 +1,4 @@
-// The target's threads. cpu_threads.h says what each of these headers defines.
+// Includes the target's thread primitives. cpu_threads.h documents what each such header defines.
 #ifndef WAVECAST_TARGET_THREADS_H
 #define WAVECAST_TARGET_THREADS_H
 

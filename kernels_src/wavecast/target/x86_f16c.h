@@ -43,8 +43,9 @@ struct Narrow<Dtype::f16, Round::toward_zero> : F16cNarrow<3> {};
 template <>
 struct Widen<Dtype::f16> : VectorWiden<_Float16, kF16cLanes> {};
 
-// Scaled by a power of two, a small format's subnormals line up with f16's, and its code becomes
-// the top of an f16's. So F16C does the hard part, and the rest runs in 16-bit lanes.
+// Widens a small float by way of f16. With the mantissas aligned, a code's bits are the f16 of its
+// value times 2^-kScale, subnormals included. So F16C normalises the subnormals, one exact
+// multiplication undoes the scale, and the rest runs in 16-bit lanes.
 template <Dtype From>
 struct WidenThroughF16 {
   using T = Traits<From>;
@@ -77,7 +78,7 @@ struct NarrowToSmallFloat {
   }
 };
 
-// e5m2fnuz is missing, since f16 has no room for its top exponent.
+// e5m2fnuz is left out, since its top exponent would read as f16's Inf and NaN.
 #define WAVECAST_SMALL_FLOAT(format)                                                        \
   template <>                                                                               \
   struct Narrow<Dtype::format, Round::nearest_even> : NarrowToSmallFloat<Dtype::format> {}; \

@@ -19,8 +19,8 @@ WAVECAST_FN Shorts shift_left_less_one(Shorts x, Shorts steps) { return x << ste
 #else
 using Shorts = Vector<u16, 16>;
 
-// AVX2 cannot shift 16-bit lanes by different counts. With no steps this gives 0, which rounds as
-// x / 2 does.
+// AVX2 cannot shift 16-bit lanes by different counts, so this multiplies by a power of two from a
+// table. For steps = 0 it gives 0 and not x / 2, but the caller rounds both to code 0.
 WAVECAST_FN Shorts shift_left_less_one(Shorts x, Shorts steps) {
   const Vector<u64, 4> powers = 0x100804020100;
   return x * bit_cast<Shorts>(__builtin_ia32_pshufb256(bit_cast<Vector<char, 32>>(powers),
@@ -28,50 +28,50 @@ WAVECAST_FN Shorts shift_left_less_one(Shorts x, Shorts steps) {
 }
 #endif
 
-// The codes of bf16 magnitudes. A NaN gives the largest.
+// Rounds bf16 magnitudes to To's magnitude codes. A NaN gives the largest code.
 template <Dtype To>
 WAVECAST_FN Shorts round_magnitudes(Shorts magnitudes) {
   using T = Traits<To>;
-  // This many binades under To's first normal one, everything rounds to zero.
+  // Everything that is this many binades below To's smallest normal number rounds to zero.
   constexpr u16 kBinades = T::kMantissaBits + 2;
   constexpr u16 kLowest = (128 - T::kBias - kBinades) << 7;
   constexpr u16 kLargest = kMaxIn<To, Dtype::f32> >> 16;
   const Shorts above = __builtin_elementwise_sub_sat(
       __builtin_elementwise_min(magnitudes, Shorts(kLargest)), Shorts(kLowest));
   const Shorts binade = __builtin_elementwise_min(above >> 7, Shorts(kBinades));
-  // A subnormal's significand, or a normal number's with its exponent on top, in 256ths of a code.
+  // The unrounded code in fixed point, with 8 fraction bits. A subnormal's significand is shifted
+  // by its binade, and a normal number's has its exponent on top.
   const Shorts exact = shift_left_less_one(above - (binade << 7) + 128, binade);
   return (exact + 127 + (exact >> 8 & 1)) >> 8;
 }
 
-// `signs` are negative for negative numbers, and `nans` for NaNs.
-template <Dtype To>
-WAVECAST_FN Bytes join_signs(Bytes magnitudes, Bytes signs, Bytes nans) {
+// `signs` has each sign at the code's top bit, and `is_nan` is a comparison's mask.
+template <Dtype To, class Lanes, class Mask>
+WAVECAST_FN Lanes join_signs(Lanes magnitudes, Lanes signs, Mask is_nan) {
   using T = Traits<To>;
-  constexpr auto kSign = static_cast<i8>(T::kSignMask);
-  Bytes sign = (T::kBits == 8 ? signs : Bytes(signs < 0)) & kSign;
-  if constexpr (T::kEncoding == Encoding::fnuz) sign &= Bytes(magnitudes != 0);
-  return nans < 0 ? Bytes(static_cast<i8>(T::kHasNan ? T::kNan : T::kSignMask)) : magnitudes | sign;
+  Lanes sign = signs & Lanes(T::kSignMask);
+  if constexpr (T::kEncoding == Encoding::fnuz) sign &= Lanes(magnitudes != 0);
+  return is_nan ? Lanes(T::kHasNan ? T::kNan : T::kSignMask) : magnitudes | sign;
 }
 
 #ifdef __AVX512BW__
 template <Dtype To>
 WAVECAST_FN Bytes narrow_bf16(Vector<u16, 32> x) {
   const Shorts magnitudes = x & 0x7FFF;
-  return join_signs<To>(__builtin_convertvector(round_magnitudes<To>(magnitudes), Bytes),
-                        __builtin_convertvector(x >> 8, Bytes),
-                        __builtin_convertvector(magnitudes > 0x7F80, Bytes));
+  const Shorts codes = join_signs<To>(round_magnitudes<To>(magnitudes),
+                                      x >> (16 - Traits<To>::kBits), magnitudes > 0x7F80);
+  return __builtin_convertvector(codes, Bytes);
 }
 
-// Rounded to odd in bf16, a value keeps all that the final rounding looks at.
+// Rounding to odd in bf16 first keeps a sticky bit, so the final rounding is still correct.
 template <Dtype To>
 WAVECAST_FN Bytes narrow_f32(Vector<u32, 32> x) {
   const auto halves = bit_cast<Vector<u16, 64>>(x);
   return narrow_bf16<To>(halves.odd | __builtin_elementwise_min(halves.even, Shorts(1)));
 }
 #else
-// The results are in the order that AVX2's packing instructions leave: each 128 bits of `a`, and
-// then those of `b`.
+// The results are in the order that AVX2's pack instructions give: within each 128-bit half, the
+// codes of `a` and then those of `b`.
 template <Dtype To>
 WAVECAST_FN Bytes narrow_interleaved(Shorts a, Shorts b) {
   using Signed = Vector<i16, 16>;
@@ -80,8 +80,9 @@ WAVECAST_FN Bytes narrow_interleaved(Shorts a, Shorts b) {
         __builtin_ia32_packsswb256(bit_cast<Signed>(low), bit_cast<Signed>(high)));
   };
   return join_signs<To>(
-      pack(round_magnitudes<To>(a & 0x7FFF), round_magnitudes<To>(b & 0x7FFF)), pack(a, b),
-      pack(bit_cast<Signed>(a & 0x7FFF) > 0x7F80, bit_cast<Signed>(b & 0x7FFF) > 0x7F80));
+      pack(round_magnitudes<To>(a & 0x7FFF), round_magnitudes<To>(b & 0x7FFF)),
+      Traits<To>::kBits == 8 ? pack(a, b) : Bytes(pack(a, b) < 0),
+      pack(bit_cast<Signed>(a & 0x7FFF) > 0x7F80, bit_cast<Signed>(b & 0x7FFF) > 0x7F80) < 0);
 }
 
 template <Dtype To>
@@ -89,8 +90,8 @@ WAVECAST_FN Bytes narrow_bf16(Vector<u16, 32> x) {
   return bit_cast<Bytes>(bit_cast<Vector<u64, 4>>(narrow_interleaved<To>(x.lo, x.hi)).xzyw);
 }
 
-// Rounded to odd in bf16, a value keeps all that the final rounding looks at. The lanes of the two
-// halves of x alternate in the result, which takes no shuffle.
+// Rounding to odd in bf16 first keeps a sticky bit, so the final rounding is still correct. The
+// lanes of x's two halves alternate in the result, which takes no shuffle.
 WAVECAST_FN Shorts round_to_odd_bf16(Vector<u32, 16> x) {
   const auto alternate = [](Vector<u32, 8> even, Vector<u32, 8> odd) WAVECAST_INLINE {
     return __builtin_shufflevector(bit_cast<Shorts>(even), bit_cast<Shorts>(odd), 0, 17, 2, 19, 4,

@@ -1,4 +1,4 @@
-"""What the tests of the execution provider share."""
+"""Helpers that build ONNX models and run them on the execution provider."""
 
 import ctypes
 import json
@@ -16,12 +16,15 @@ def model_of(text, opset=21):
     return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> test {text}')
 
 
-def session_of(model, *, alone=True, entries=None, **options):
-    """With `alone`, a node that wavecast leaves to the CPU provider is an error."""
+def session_of(model, *, wavecast_only=True, entries=None, **options):
+    """With `wavecast_only`, a node that wavecast leaves to the CPU provider is an error."""
     settings = ort.SessionOptions()
     settings.log_severity_level = 4
     settings.intra_op_num_threads = 2
-    for key, value in {"session.disable_cpu_ep_fallback": int(alone), **(entries or {})}.items():
+    for key, value in {
+        "session.disable_cpu_ep_fallback": int(wavecast_only),
+        **(entries or {}),
+    }.items():
         settings.add_session_config_entry(key, str(value))
     wavecast.onnxruntime.enable(
         settings, "cpu", **{"cache_dir": ROOT / "build/tests/cache"} | options
@@ -48,7 +51,7 @@ def from_ort(value):
 
 
 def run(session, *inputs):
-    """Takes and gives every dtype of ml_dtypes too."""
+    """Like `session.run`, but also takes and returns the dtypes of ml_dtypes."""
     feeds = {each.name: to_ort(x) for each, x in zip(session.get_inputs(), inputs, strict=True)}
     return [from_ort(value) for value in session.run_with_ort_values(None, feeds)]
 

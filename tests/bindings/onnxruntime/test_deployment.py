@@ -20,7 +20,7 @@ Y = [[-4, -4], [1, 2]]
 
 def save_context(path, **options):
     entries = {"ep.context_enable": 1, "ep.context_file_path": path}
-    session_of(MODEL, alone=False, entries=entries, **options)
+    session_of(MODEL, wavecast_only=False, entries=entries, **options)
     return path
 
 
@@ -32,19 +32,19 @@ def test_a_context_model_loads_with_no_compiler_and_no_cache(tmp_path, monkeypat
         "EPContext",
     ]
     monkeypatch.setenv("WAVECAST_WORKER_DIR", "/none")
-    options = {"alone": False, "cache_dir": tmp_path / "cache"}
+    options = {"wavecast_only": False, "cache_dir": tmp_path / "cache"}
     assert run(session_of(path, **options), X)[0].tolist() == Y
     assert not list(tmp_path.rglob("*.wavecast"))
     with pytest.raises(Exception, match="cannot compile"):
         session_of(MODEL, **options)
 
 
-def test_with_a_key_a_context_model_has_to_be_signed(tmp_path, monkeypatch):
+def test_with_a_cache_key_a_context_model_has_to_be_signed(tmp_path, monkeypatch):
     plain = save_context(tmp_path / "plain.onnx")
     monkeypatch.setenv(*next(iter(KEY.items())))
-    session_of(save_context(tmp_path / "signed.onnx"), alone=False)
+    session_of(save_context(tmp_path / "signed.onnx"), wavecast_only=False)
     with pytest.raises(Exception, match="signed"):
-        session_of(plain, alone=False)
+        session_of(plain, wavecast_only=False)
 
 
 def test_a_damaged_context_node_is_named(tmp_path):
@@ -52,11 +52,14 @@ def test_a_damaged_context_node_is_named(tmp_path):
     (stored,) = (each for each in model.graph.node[0].attribute if each.name == "ep_cache_context")
     stored.s = stored.s[:-9]
     with pytest.raises(Exception, match="is damaged"):
-        session_of(model, alone=False)
+        session_of(model, wavecast_only=False)
 
 
 def test_the_first_releases_context_model_still_runs():
-    assert run(session_of(ROOT / "tests/golden/1/context.onnx", alone=False), X)[0].tolist() == Y
+    assert (
+        run(session_of(ROOT / "tests/golden/1/context.onnx", wavecast_only=False), X)[0].tolist()
+        == Y
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,7 +72,7 @@ def test_the_first_releases_context_model_still_runs():
 )
 def test_a_bad_option_is_named(options, words):
     with pytest.raises(Exception, match=words):
-        session_of(MODEL, alone=False, **options)
+        session_of(MODEL, wavecast_only=False, **options)
 
 
 def python(variables, *words, status=0):
@@ -79,8 +82,8 @@ def python(variables, *words, status=0):
     return result
 
 
-# The stand-in driver copies a kernel's input to its output, and only when its stream is waited for.
-# It serves one thread, so nothing is loaded in the background.
+# The stand-in driver copies a kernel's input to its output, only once the stream is synchronised.
+# It is not thread-safe, so lazy=True keeps kernels from being loaded in the background.
 ON_GPU = """
 import ctypes, sys, numpy, onnxruntime, wavecast
 driver = ctypes.CDLL(sys.argv[1])
@@ -118,7 +121,7 @@ def test_a_warmed_model_runs_in_a_gpus_memory(
         variables | {variable: library}, "-c", ON_GPU, library, device, path
     ).stdout.splitlines()
     assert lines == [device, *(f"[[{step}.0, {2 * step}.0], [3.0, 4.0]]" for step in range(5))]
-    # Ten launches, memory that was used again, and no breach of the driver's rules.
+    # Ten launches, at most five allocations (so blocks were reused), and no misuse of the driver.
     assert re.fullmatch(r"10 [1-5]", report)
 
 
@@ -166,9 +169,11 @@ def test_a_model_with_unused_nodes_and_narrow_values_can_be_saved(tmp_path):
     model = model_of("""(float[1] x, int4[1] q) => (float8e4m3fn[1] y, float[1] z) {
       unused = Exp(x)  y = Cast<to = 17>(x)  z = Cast<to = 1>(q) }""")
     path = tmp_path / "ready.onnx"
-    session_of(model, alone=False, entries={"ep.context_enable": 1, "ep.context_file_path": path})
+    session_of(
+        model, wavecast_only=False, entries={"ep.context_enable": 1, "ep.context_file_path": path}
+    )
     results = run(
-        session_of(path, alone=False, no_compile=True, cache_dir=tmp_path / "empty"),
+        session_of(path, wavecast_only=False, no_compile=True, cache_dir=tmp_path / "empty"),
         np.float32([17]),
         np.array([-3], int4),
     )

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 X = np.random.default_rng(1).standard_normal((3, 4, 5, 6), np.float32)
 
 
-def one(text, *inputs, opset=21, **options):
+def first_output(text, *inputs, opset=21, **options):
     return run(session_of(model_of(text, opset), **{"lazy": True} | options), *inputs)[0]
 
 
@@ -38,23 +38,27 @@ def test_a_value_that_is_needed_elsewhere_is_written():
     assert_allclose(y, np.exp(abs(x)) / np.exp(abs(x)).sum() * abs(x) - x, rtol=1e-6)
 
 
-def test_a_long_chain_is_cut_within_maps_limits():
+def test_a_long_chain_is_split_to_stay_within_maps_limits():
     body = " ".join(f"v{i + 1} = {'Add' if i % 2 else 'Max'}(v{i}, v{i})" for i in range(24))
-    assert one(f"(float[1] v0) => (float[1] v24) {{ {body} }}", np.float32([1])) == 2**12
+    assert first_output(f"(float[1] v0) => (float[1] v24) {{ {body} }}", np.float32([1])) == 2**12
 
 
 def test_a_cast_to_a_narrow_integer_wraps_alone_and_in_a_chain():
     x = np.int16([200, -129, 7])
-    assert one("(int16[3] x) => (int8[3] y) { y = Cast<to = 3>(x) }", x).tolist() == [-56, 127, 7]
+    assert first_output("(int16[3] x) => (int8[3] y) { y = Cast<to = 3>(x) }", x).tolist() == [
+        -56,
+        127,
+        7,
+    ]
     chain = "(int16[3] x) => (float[3] y) { a = Cast<to = 3>(x)  y = Cast<to = 1>(a) }"
-    assert one(chain, x).tolist() == [-56, 127, 7]
+    assert first_output(chain, x).tolist() == [-56, 127, 7]
 
 
 @pytest.mark.parametrize(("opset", "expected"), [(21, np.nan), (24, 240)])
 def test_inf_saturates_to_fnuz_as_the_opset_says(opset, expected):
     text = "(float[2] x) => (float8e4m3fnuz[2] y) { y = Cast<to = 18>(x) }"
     assert_array_equal(
-        one(text, np.float32([np.inf, 1e9]), opset=opset).astype("f4"), [expected, 240]
+        first_output(text, np.float32([np.inf, 1e9]), opset=opset).astype("f4"), [expected, 240]
     )
 
 
@@ -70,12 +74,12 @@ def test_e8m0_follows_round_mode(attributes, expected):
     text = (
         f"(float[3] x) => (float[3] y) {{ e = Cast<to = 24{attributes}>(x)  y = Cast<to = 1>(e) }}"
     )
-    assert one(text, np.float32([2.5, 2, 6]), opset=24).tolist() == expected
+    assert first_output(text, np.float32([2.5, 2, 6]), opset=24).tolist() == expected
 
 
 @pytest.mark.parametrize(("opset", "axes"), [(11, (1, 2, 3)), (13, 1)])
-def test_softmax_takes_the_opsets_rows(opset, axes):
-    y = one(
+def test_softmax_flattens_trailing_axes_only_before_opset_13(opset, axes):
+    y = first_output(
         "(float[A, B, C, D] x) => (float[A, B, C, D] y) { y = Softmax<axis = 1>(x) }",
         X,
         opset=opset,
@@ -88,14 +92,14 @@ def test_a_reduction_takes_any_axes_at_run_time(axes):
     text = """(float16[A, B, C, D] x, int64[N] axes) => (float16[] y) {
       y = ReduceSum<keepdims = 0>(x, axes) }"""
     x = np.rint(X * 8).astype("f2")
-    assert_array_equal(one(text, x, np.int64(axes)), x.sum(tuple(axes) or None, "f8"))
+    assert_array_equal(first_output(text, x, np.int64(axes)), x.sum(tuple(axes) or None, "f8"))
 
 
 def test_integers_wrap_and_divide_toward_zero():
     text = (
         "(int64[3] a, int64[3] b) => (int64[3] y) { p = Mul(a, a)  q = Div(a, b)  y = Add(p, q) }"
     )
-    y = one(text, np.int64([-7, 2**32 + 1, 2**62 + 1]), np.int64([2, 2**32, 1]))
+    y = first_output(text, np.int64([-7, 2**32 + 1, 2**62 + 1]), np.int64([2, 2**32, 1]))
     assert y.tolist() == [46, 2**33 + 2, -(2**63) + 2**62 + 2]
 
 
@@ -103,7 +107,7 @@ def test_quantising_divides_in_the_scales_precision():
     text = """(float16[N] x) => (int8[N] y) <float16 s = {11878}, int8 z = {3}> {
       y = QuantizeLinear(x, s, z) }"""
     x, scale = np.linspace(-12, 12, 4001).astype("f2"), np.uint16(11878).view("f2")
-    assert_array_equal(one(text, x), np.rint(x / scale) + 3)
+    assert_array_equal(first_output(text, x), np.rint(x / scale) + 3)
     assert (np.rint(x / scale) != np.rint(x.astype("f4") / scale)).any()
 
 
@@ -112,13 +116,13 @@ def test_blocks_may_be_ragged_and_packed():
       y = DequantizeLinear<axis = 0, block_size = 2>(x, s, z) }"""
     x, s, z = np.arange(-7, 8).reshape(5, 3), X[:, 0, :3, 0], np.arange(-4, 5).reshape(3, 3)
     expected = (x - z.repeat(2, 0)[:5]).astype("f4") * s.repeat(2, 0)[:5]
-    assert_array_equal(one(text, x.astype(int4), s, z.astype(int4)), expected)
+    assert_array_equal(first_output(text, x.astype(int4), s, z.astype(int4)), expected)
 
 
 @pytest.mark.parametrize("node", ["Exp(x)", "Softmax(x)", "ReduceSum(x)"])
 def test_what_would_lose_precision_is_left_to_the_cpu_provider(node, tmp_path):
     text = f"(double[1] x) => (double[1] y) {{ a = {node}  y = Add(a, x) }}"
-    y = one(text, np.float64([1e-10]), alone=False, record=tmp_path / "used")
+    y = first_output(text, np.float64([1e-10]), wavecast_only=False, record=tmp_path / "used")
     assert y == {"E": np.exp(1e-10), "S": 1, "R": 1e-10}[node[0]] + 1e-10
     assert [each["fn"] for each in recorded(tmp_path / "used")] == ["add"]
 
@@ -127,12 +131,12 @@ def test_a_branch_may_use_values_from_outside():
     text = """(float[2] x, bool c) => (float[2] y) { a = Neg(x)  b = Abs(a)
       y = If(c) <then_branch = t () => (float[2] r) { r = Mul(a, b) },
                  else_branch = e () => (float[2] q) { q = Sub(a, b) }> }"""
-    assert one(text, np.float32([2, -3]), True, alone=False).tolist() == [-4, 9]
+    assert first_output(text, np.float32([2, -3]), True, wavecast_only=False).tolist() == [-4, 9]
 
 
 def test_shapes_that_do_not_broadcast_are_named():
     with pytest.raises(Exception, match=r"\(2\).*\(3\)|broadcast"):
-        one(
+        first_output(
             "(float[N] a, float[M] b) => (float[] y) { y = Add(a, b) }",
             X.ravel()[:2],
             X.ravel()[:3],
@@ -149,7 +153,7 @@ def test_shapes_that_do_not_broadcast_are_named():
     ],
     ids=["an integer product", "a shared initializer"],
 )
-def test_some_nodes_are_better_left(text, tmp_path):
-    session = session_of(model_of(text), alone=False, record=tmp_path / "used", skip=None)
+def test_the_provider_leaves_nodes_that_it_would_slow_down_or_get_wrong(text, tmp_path):
+    session = session_of(model_of(text), wavecast_only=False, record=tmp_path / "used", skip=None)
     assert session.run(None, {"x": np.float32([[1, 2]])})[0].round().tolist() == [[1, 2]]
     assert not (tmp_path / "used").exists()

@@ -71,7 +71,7 @@ def test_pytorch_is_not_imported(variables):
     assert "torch" not in python(variables, "-c", script).split()
 
 
-def test_the_command_is_of_the_projects_version(variables):
+def test_the_command_and_the_module_have_the_projects_version(variables):
     assert python(variables, "-m", "wavecast", "--version") == f"wavecast {wavecast.__version__}\n"
     assert f'\nversion = "{wavecast.__version__}"' in (ROOT / "pyproject.toml").read_text()
 

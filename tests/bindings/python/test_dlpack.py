@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 import wavecast
 
 
-class Bare:
+class DLPackOnly:
     """Speaks DLPack and nothing else."""
 
     def __init__(self, array):
@@ -24,21 +24,21 @@ def test_the_result_is_of_the_inputs_library():
 
 
 def test_a_library_that_cannot_make_arrays_gets_dlpack_back():
-    y = wavecast.cast(Bare(np.float32([1, 2])), "f16")
+    y = wavecast.cast(DLPackOnly(np.float32([1, 2])), "f16")
     assert_array_equal(np.from_dlpack(y), np.float16([1, 2]), strict=True)
 
 
 def test_an_output_is_written_in_place_unless_it_is_read_only():
     x, out = np.float32([1, 2]), np.zeros(4, "f2")
-    wavecast.cast(x, out=Bare(out[::2]))
+    wavecast.cast(x, out=DLPackOnly(out[::2]))
     assert out.tolist() == [1, 0, 2, 0]
     out.flags.writeable = False
     with pytest.raises(wavecast.InvalidArgumentError, match="for writing"):
-        wavecast.cast(x, out=Bare(out[:2]))
+        wavecast.cast(x, out=DLPackOnly(out[:2]))
 
 
-class OnGpu:
-    """Host memory that claims to be on hip:1, for a stand-in driver."""
+class FakeGpuArray:
+    """Host memory that DLPack reports as being on hip:1, for a stand-in driver."""
 
     def __init__(self, address, size):
         self.array = np.ctypeslib.as_array((ctypes.c_float * size).from_address(address))
@@ -50,6 +50,7 @@ class OnGpu:
         self.stream, capsule = stream, self.array.__dlpack__()
         pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
         tensor = pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        # A DLTensor's device follows its 8-byte data pointer.
         (ctypes.c_int32 * 2).from_address(tensor + 8)[:] = self.__dlpack_device__()
         return capsule
 
@@ -63,7 +64,11 @@ def test_gpu_arrays_are_told_of_the_stream_and_their_launch_is_waited_for(standi
         hip.hipMalloc(ctypes.byref(handle), ctypes.c_size_t(16))
     hip.hipStreamCreateWithFlags(ctypes.byref(handles[2]), 0)
     hip.standin_copy_in_launches(ctypes.c_size_t(16))
-    x, out, stream = OnGpu(handles[0].value, 4), OnGpu(handles[1].value, 4), handles[2].value
+    x, out, stream = (
+        FakeGpuArray(handles[0].value, 4),
+        FakeGpuArray(handles[1].value, 4),
+        handles[2].value,
+    )
     x.array[:] = 1, 2, 3, 4
     wavecast.configure(cache_dir=tmp_path / "cache", hip_runtime=path)
     wavecast.cast(x, out=out, stream=stream)

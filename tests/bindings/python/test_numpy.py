@@ -35,7 +35,7 @@ def assert_same(result, expected):
         ml_dtypes.int4,
     ],
 )
-def test_a_cast_there_and_back_equals_numpys(dtype):
+def test_a_round_trip_cast_equals_numpys(dtype):
     y = wavecast.cast(X, dtype)
     assert_same(y, X.astype(dtype))
     assert_same(wavecast.cast(y, np.dtype("f4")), X.astype(dtype).astype("f4"))
@@ -47,7 +47,7 @@ def test_a_cast_takes_its_mode_and_saturation():
     assert np.isnan(wavecast.cast(x, "e4m3fn", saturate=False).astype("f4")[2])
 
 
-def test_views_are_read_and_written_where_they_lie():
+def test_strided_views_are_read_and_written_in_place():
     whole = np.zeros((64, 12), np.float16)
     out = whole[:, ::2]
     assert wavecast.cast(X[::-1].T, out=out) is out
@@ -60,7 +60,7 @@ def test_arrays_of_no_axes_or_elements_keep_their_shape(shape):
     assert_same(wavecast.cast(np.ones(shape, "f4"), "f16"), np.ones(shape, "f2"))
 
 
-def test_packed_bytes_count_pairs():
+def test_packed_fp4_has_two_elements_in_each_byte():
     codes = X.astype(float4_e2m1fn).view("u1")
     packed = wavecast.cast(X, "e2m1", to_packed=True)
     assert_same(packed, codes[:, ::2] | codes[:, 1::2] << 4)
@@ -160,7 +160,7 @@ def test_a_users_kernel_takes_arrays_and_numbers():
         (lambda: wavecast.configure(cache="."), TypeError, "unknown setting 'cache'"),
     ],
 )
-def test_a_mistake_is_named(call, error, words):
+def test_a_bad_call_raises_an_error_that_names_the_cause(call, error, words):
     with pytest.raises(error, match=words):
         call()
 
@@ -186,10 +186,11 @@ def test_integer_division_truncates_and_never_traps():
 @pytest.mark.parametrize(
     ("dtype", "to"), [(bfloat16, "bf16"), (np.float16, "f32"), (float8_e4m3fn, "f16")]
 )
-def test_a_large_array_gets_the_bits_that_small_ones_do(dtype, to):
+def test_a_lookup_table_gives_the_bits_that_computing_does(dtype, to):
     size = np.dtype(dtype).itemsize
     x = np.arange(256**size).astype(f"u{size}").view(dtype)
-    # One launch of twice as many elements as there are codes makes a table, which then serves all.
+    # A launch on at least twice as many elements as there are codes builds a lookup table. Later
+    # launches of any size use that table.
     computed = wavecast.math("tanh", x, to=to)
     order = np.random.default_rng(4).integers(0, len(x), 300_007)
     assert_same(wavecast.math("tanh", x[order], to=to), computed[order])
@@ -199,15 +200,15 @@ def test_a_large_array_gets_the_bits_that_small_ones_do(dtype, to):
 
 
 @pytest.mark.parametrize("skip", [0, 1])
-def test_an_output_that_is_stored_past_the_caches_may_have_any_alignment(skip):
+def test_an_output_written_with_non_temporal_stores_may_have_any_alignment(skip):
     x = np.resize(X, (1 << 24) + 77)
-    room = np.zeros(len(x) + 64, "f2")
-    start = -room.ctypes.data % 64 // 2 + skip
-    assert_same(wavecast.cast(x, out=room[start : start + len(x)]), x.astype("f2"))
-    assert not room[start + len(x) :].any()
+    buffer = np.zeros(len(x) + 64, "f2")
+    start = -buffer.ctypes.data % 64 // 2 + skip
+    assert_same(wavecast.cast(x, out=buffer[start : start + len(x)]), x.astype("f2"))
+    assert not buffer[start + len(x) :].any()
 
 
-def test_a_number_among_the_keys_means_its_exact_value_whatever_came_before():
+def test_cached_calls_tell_apart_key_values_that_python_finds_equal():
     x = np.ones((1, 32), "f4")
     for floor in (np.float16(65504), 65504):
         assert wavecast.quantize(x, "token", min_amax=floor)[1] == np.float32(65504) / 448

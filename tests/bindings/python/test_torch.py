@@ -28,7 +28,7 @@ def test_a_cast_equals_pytorchs(dtype):
     assert_same(wavecast.cast(X.to(dtype), torch.float32), X.to(dtype).float())
 
 
-def test_float4_counts_pairs():
+def test_float4_e2m1fn_x2_has_two_elements_in_each_byte():
     x = torch.tensor([[0.5, 1, -6, 0], [3, 2, 1.5, 4]])
     y = wavecast.cast(x, torch.float4_e2m1fn_x2)
     assert y.dtype == torch.float4_e2m1fn_x2
@@ -53,7 +53,7 @@ def test_a_gpu_tensor_names_its_device_and_current_stream(monkeypatch, hip, devi
         torch.cuda, "current_stream", lambda on: SimpleNamespace(cuda_stream=70 + on.index)
     )
     tensor = SimpleNamespace(device=torch.device("cuda:1"), is_cuda=True)
-    assert _torch.number_of.__wrapped__(tensor.device) == (device_type, 1)
+    assert _torch.dlpack_device.__wrapped__(tensor.device) == (device_type, 1)
     assert _torch.TORCH.stream(tensor) == 71
 
 
@@ -79,7 +79,7 @@ CALLS = {
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
-def test_each_op_is_traced_whole_and_gives_its_eager_results(call):
+def test_each_op_is_traced_with_no_graph_break_and_gives_its_eager_results(call):
     eager = listed(call(X))
     with FakeTensorMode() as mode:
         fakes = listed(call(mode.from_tensor(X)))
@@ -120,7 +120,7 @@ def test_the_ops_keep_pytorchs_rules_for_custom_ops():
     assert {result for report in reports for result in report.values()} == {"SUCCESS"}
 
 
-def test_a_new_seed_is_not_traced_again():
+def test_a_new_seed_causes_no_recompile():
     def cast(x, seed):
         return wavecast.cast(x, "bf16", round="stochastic", seed=seed)
 
@@ -139,7 +139,7 @@ def test_an_output_that_requires_grad_is_refused_when_compiled_too():
             function(torch.ones_like(X, requires_grad=True))
 
 
-def test_a_wrapper_may_be_any_argument():
+def test_a_wrapper_subclass_may_be_an_input_or_an_output():
     out = torch.zeros_like(X)
     wavecast.math("mul", X, AsyncCollectiveTensor(W), out=AsyncCollectiveTensor(out))
     assert_same(out, X * W)

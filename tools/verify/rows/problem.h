@@ -1,11 +1,12 @@
-// The inputs of one call of a row op, and what its outputs should be.
+// The inputs of one launch of a row op, and what its outputs should be.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "runtime/op.h"
+#include "runtime/spec/op.h"
+#include "tools/verify/reference.h"
 
 namespace wavecast::verify::rows {
 
@@ -13,8 +14,8 @@ using Shape = std::vector<int64_t>;
 
 size_t count_of(const Shape& shape);
 
-// The last axis is the fastest.
-struct Array {
+// A tensor on the host, with one code for each element. The last axis is the fastest.
+struct CodeArray {
   Dtype dtype{};
   Shape shape;
   std::vector<uint64_t> codes;
@@ -23,57 +24,53 @@ struct Array {
   [[nodiscard]] std::vector<float> values() const;
 };
 
-// The elements of an array that lie along one axis.
-struct Lines {
+// Views a contiguous tensor as `count` rows of `length` elements, each running along one axis.
+struct AxisRows {
   size_t length = 1;
-  size_t stride = 1;
+  size_t stride = 1;  // between the elements of a row
   size_t count = 1;
 
-  Lines(const Shape& shape, int axis);
+  AxisRows(const Shape& shape, int axis);
 
-  [[nodiscard]] size_t at(size_t line, size_t i) const {
-    return (line / stride * length + i) * stride + line % stride;
+  // The flat index of element `i` of a row.
+  [[nodiscard]] size_t at(size_t row, size_t i) const {
+    return (row / stride * length + i) * stride + row % stride;
   }
 };
 
+// The inputs of one launch, by name.
 struct Problem {
-  std::map<std::string, Array> inputs;
+  std::map<std::string, CodeArray> inputs;
   std::map<std::string, float> reals;
 
-  // An input of one element, or a scalar.
+  // The value of a scalar, or of an input with one element.
   [[nodiscard]] float number(const std::string& name, float fallback) const;
+  // False if valid_rows tells the op to skip this row, out of `rows` in all.
   [[nodiscard]] bool is_valid(size_t row, size_t rows) const;
 };
 
-enum class Values : uint8_t {
-  usual,    // normal, with outliers, ties, zero rows and masked logits
-  extreme,  // and NaNs with any payload, Inf, subnormals and the largest numbers
-  // Each row's amax has another of bf16's significands. Divided by its own scale, many an amax
-  // passes the largest element by an ulp, and has to saturate.
+enum class InputKind : uint8_t {
+  usual,    // normally distributed, with outliers, ties and rows of zeros
+  extreme,  // also NaNs with any payload, Inf and subnormals
+  // Each row's amax has a different bf16 significand. Divided by its own scale, many an amax
+  // exceeds the largest quantised value by an ulp, and has to saturate.
   every_amax,
 };
 
-// `shape` is that of the values that the op works out: a gated activation's x is twice as wide.
+// `shape` is x's, except that x is twice as wide for an op that takes two elements for each result.
 Problem make_problem(const runtime::Spec& spec, const Shape& shape, uint64_t seed,
-                     Values values = Values::usual);
+                     InputKind kind = InputKind::usual);
 
-// One element of an output lies between two codes, or is left as it was.
-struct Allowed {
-  uint64_t low = 0;
-  uint64_t high = 0;
-  bool is_written = false;
-
-  static Allowed only(uint64_t code) { return {code, code, true}; }
-};
-
-struct Expected {
+struct ExpectedTensor {
   Shape shape;
-  std::vector<Allowed> elements;
+  std::vector<AllowedCodes> elements;
 
-  Expected() = default;
-  explicit Expected(Shape shape) : shape(std::move(shape)), elements(count_of(this->shape)) {}
+  ExpectedTensor() = default;
+  // Every element starts as one that must not be written.
+  explicit ExpectedTensor(Shape shape) : shape(std::move(shape)), elements(count_of(this->shape)) {}
 };
 
-using Expectations = std::map<std::string, Expected>;
+// By the outputs' names.
+using Expectations = std::map<std::string, ExpectedTensor>;
 
 }  // namespace wavecast::verify::rows

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/ops/rows/quantization.h"
+#include "runtime/rows/quantization.h"
 #include "tools/verify/check.h"
 #include "tools/verify/reference.h"
 
@@ -24,25 +24,28 @@ constexpr float kLargest = std::numeric_limits<float>::max();
 int64_t round_up(int64_t size, int64_t step) { return (size + step - 1) / step * step; }
 
 // Which elements share a scale, and where it is stored.
-class Sharing {
+class ScaleGrid {
  public:
-  Sharing(const Spec& spec, Shape shape)
+  ScaleGrid(const Spec& spec, Shape shape)
       : shape_(shape.empty() ? Shape{1} : std::move(shape)),
-        steps_(shape_.size(), 1),
+        group_sizes_(shape_.size(), 1),
         scheme_(get<Scheme>(spec, "scheme")),
         layout_(get<ScaleLayout>(spec, "scale_layout")) {
     const int given = get(spec, "axis", -1);
     axis_ = given < 0 ? given + shape_.size() : given;
     constexpr int64_t kAll = int64_t{1} << 60;
-    if (scheme_ == Scheme::tensor || scheme_ == Scheme::axis) std::ranges::fill(steps_, kAll);
+    if (scheme_ == Scheme::tensor || scheme_ == Scheme::axis) std::ranges::fill(group_sizes_, kAll);
     const int group = scheme_ == Scheme::mx ? 32 : scheme_ == Scheme::nvfp4 ? 16 : 128;
-    steps_[axis_] = scheme_ == Scheme::axis ? 1
-                    : scheme_ == Scheme::tensor || scheme_ == Scheme::token
-                        ? kAll
-                        : get(spec, "group", group);
-    if (scheme_ == Scheme::block && axis_ > 0) steps_[axis_ - 1] = get(spec, "block_rows", 128);
+    group_sizes_[axis_] = scheme_ == Scheme::axis ? 1
+                          : scheme_ == Scheme::tensor || scheme_ == Scheme::token
+                              ? kAll
+                              : get(spec, "group", group);
+    if (scheme_ == Scheme::block && axis_ > 0) {
+      group_sizes_[axis_ - 1] = get(spec, "block_rows", 128);
+    }
     for (size_t i = 0; i < shape_.size(); ++i) {
-      grid_.push_back(steps_[i] == kAll ? 1 : round_up(shape_[i], steps_[i]) / steps_[i]);
+      grid_.push_back(
+          group_sizes_[i] == kAll ? 1 : round_up(shape_[i], group_sizes_[i]) / group_sizes_[i]);
     }
   }
 
@@ -52,7 +55,7 @@ class Sharing {
     size_t group = 0;
     size_t stride = 1;
     for (size_t i = shape_.size(); i-- > 0; element /= shape_[i], stride *= grid_[i]) {
-      group += element % shape_[i] / steps_[i] * stride;
+      group += element % shape_[i] / group_sizes_[i] * stride;
     }
     return group;
   }
@@ -60,7 +63,7 @@ class Sharing {
   [[nodiscard]] Shape stored_shape() const {
     if (scheme_ == Scheme::tensor) return {};
     if (scheme_ == Scheme::axis) return {shape_[axis_]};
-    const auto rows = static_cast<int64_t>(Lines(grid_, -1).count);
+    const auto rows = static_cast<int64_t>(AxisRows(grid_, -1).count);
     if (layout_ == ScaleLayout::aiter) return {round_up(rows, 256), round_up(grid_.back(), 8)};
     if (layout_ == ScaleLayout::nvidia) return {round_up(rows, 128), round_up(grid_.back(), 4)};
     Shape shape = grid_;
@@ -68,7 +71,7 @@ class Sharing {
     return shape;
   }
 
-  [[nodiscard]] size_t place_of(size_t group) const {
+  [[nodiscard]] size_t position_of(size_t group) const {
     const size_t columns = grid_.back();
     const size_t row = group / columns;
     const size_t column = group % columns;
@@ -76,7 +79,7 @@ class Sharing {
       const size_t height = grid_[grid_.size() - 2];
       return (row / height * columns + column) * height + row % height;
     }
-    // The tiled layouts cut both indices into digits, and put those in another order.
+    // The tiled layouts write row and column as mixed-radix digits, and interleave the digits.
     const auto number = [](std::initializer_list<std::pair<size_t, size_t>> digits_and_bases) {
       size_t result = 0;
       for (const auto& [digit, base] : digits_and_bases) result = result * base + digit % base;
@@ -100,13 +103,14 @@ class Sharing {
     return group;
   }
 
-  // One value for each element.
-  [[nodiscard]] std::vector<float> spread(const Problem& problem, const std::string& name) const {
+  // The scale or zero point that each element gets, from the input or scalar of that name.
+  [[nodiscard]] std::vector<float> per_element(const Problem& problem,
+                                               const std::string& name) const {
     std::vector<float> all(count_of(shape_),
                            problem.reals.contains(name) ? problem.reals.at(name) : 0);
     if (!problem.inputs.contains(name)) return all;
     const std::vector<float> stored = problem.inputs.at(name).values();
-    for (size_t i = 0; i < all.size(); ++i) all[i] = stored.at(place_of(group_of(i)));
+    for (size_t i = 0; i < all.size(); ++i) all[i] = stored.at(position_of(group_of(i)));
     return all;
   }
 
@@ -116,14 +120,15 @@ class Sharing {
   }
 
   Shape shape_;
-  Shape steps_;
-  Shape grid_;
+  Shape group_sizes_;  // along each axis
+  Shape grid_;         // how many groups lie along each axis
   Scheme scheme_;
   ScaleLayout layout_;
   size_t axis_;
 };
 
-struct Group {
+// What is measured over the elements that share a scale.
+struct GroupRange {
   float amax = 0;
   bool is_finite = true;
   bool is_used = false;
@@ -135,9 +140,10 @@ struct Group {
   }
 };
 
-class Recipe {
+// Turns a group's amax into its scale, and an element into its code.
+class ReferenceQuantizer {
  public:
-  Recipe(const Spec& spec, const Problem& problem, const Group& tensor)
+  ReferenceQuantizer(const Spec& spec, const Problem& problem, const GroupRange& tensor)
       : spec_(spec),
         scheme_(get<Scheme>(spec, "scheme")),
         to_(get<Dtype>(spec, "to")),
@@ -163,10 +169,10 @@ class Recipe {
 
   struct Scale {
     float value;
-    float multiplier = 0;  // if it is not 1 / value
+    float multiplier = 0;  // of the elements, with reciprocal_amax; 0 means 1 / value
   };
 
-  [[nodiscard]] Scale scale(const Group& group) const {
+  [[nodiscard]] Scale scale(const GroupRange& group) const {
     if (scheme_ == Scheme::mx) return {group.is_finite ? power_of_two(group.amax) : NAN};
     if (scheme_ == Scheme::nvfp4) {
       const float wanted = std::clamp(group.amax / max_ / global_, 0x1p-6F, 448.0F);
@@ -227,21 +233,23 @@ class Recipe {
   float global_;
 };
 
-Allowed exactly(Dtype dtype, float value) {
-  return Allowed::only(round_to(dtype, value, Round::nearest_even, false));
+AllowedCodes exactly(Dtype dtype, float value) {
+  return AllowedCodes::only(round_to(dtype, value, Round::nearest_even, false));
 }
 
-Expected expect_scales(const Spec& spec, const Sharing& sharing, const Recipe& recipe,
-                       const std::vector<Group>& groups, std::vector<Recipe::Scale>& scales) {
-  Expected stored(sharing.stored_shape());
-  // What no group takes is padding.
-  std::ranges::fill(stored.elements, Allowed::only(0));
-  const bool is_one = get<Scheme>(spec, "scheme") == Scheme::tensor;
+ExpectedTensor expect_scales(const Spec& spec, const ScaleGrid& grid,
+                             const ReferenceQuantizer& quantizer,
+                             const std::vector<GroupRange>& groups,
+                             std::vector<ReferenceQuantizer::Scale>& scales) {
+  ExpectedTensor stored(grid.stored_shape());
+  // The positions that belong to no group are padding, which the kernel zeroes.
+  std::ranges::fill(stored.elements, AllowedCodes::only(0));
+  const bool has_one_scale = get<Scheme>(spec, "scheme") == Scheme::tensor;
   for (size_t i = 0; i < groups.size(); ++i) {
-    scales.push_back(recipe.scale(groups[i]));
-    stored.elements.at(sharing.place_of(i)) =
-        groups[i].is_used || is_one ? exactly(recipe.scale_format(), scales.back().value)
-                                    : Allowed{};
+    scales.push_back(quantizer.scale(groups[i]));
+    stored.elements.at(grid.position_of(i)) =
+        groups[i].is_used || has_one_scale ? exactly(quantizer.scale_format(), scales.back().value)
+                                           : AllowedCodes{};
   }
   return stored;
 }
@@ -249,51 +257,51 @@ Expected expect_scales(const Spec& spec, const Sharing& sharing, const Recipe& r
 }  // namespace
 
 Shape scale_shape(const Spec& spec, const Shape& shape) {
-  return Sharing(spec, shape).stored_shape();
+  return ScaleGrid(spec, shape).stored_shape();
 }
 
-Expectations expect_quantized(const Spec& spec, const Problem& problem, const Array& x) {
-  const Sharing sharing(spec, x.shape);
-  const Lines rows(x.shape, -1);
+Expectations expect_quantized(const Spec& spec, const Problem& problem, const CodeArray& x) {
+  const ScaleGrid grid(spec, x.shape);
+  const AxisRows rows(x.shape, -1);
   const std::vector<float> values = x.values();
-  std::vector<Group> groups(sharing.groups());
-  Group tensor;
+  std::vector<GroupRange> groups(grid.groups());
+  GroupRange tensor;
   for (size_t row = 0; row < rows.count; ++row) {
     if (!problem.is_valid(row, rows.count)) continue;
     if (rows.length == 0 && !groups.empty()) groups.at(row % groups.size()).is_used = true;
     for (size_t i = row * rows.length; i < (row + 1) * rows.length; ++i) {
-      groups[sharing.group_of(i)].add(values[i]);
+      groups[grid.group_of(i)].add(values[i]);
       tensor.add(values[i]);
     }
   }
-  const Recipe recipe(spec, problem, tensor);
+  const ReferenceQuantizer quantizer(spec, problem, tensor);
   Expectations expected;
-  std::vector<Recipe::Scale> computed;
+  std::vector<ReferenceQuantizer::Scale> computed;
   if (!has(spec, "scale")) {
-    expected["scale"] = expect_scales(spec, sharing, recipe, groups, computed);
+    expected["scale"] = expect_scales(spec, grid, quantizer, groups, computed);
   }
   if (get<Scheme>(spec, "scheme") == Scheme::nvfp4 && !has(spec, "global_scale")) {
-    (expected["global_scale"] = Expected(Shape{})).elements[0] =
-        exactly(Dtype::f32, recipe.global());
+    (expected["global_scale"] = ExpectedTensor(Shape{})).elements[0] =
+        exactly(Dtype::f32, quantizer.global());
   }
-  const std::vector<float> given = sharing.spread(problem, "scale");
-  const std::vector<float> zero_points = sharing.spread(problem, "zero_point");
-  Expected& elements = expected["x"] = Expected(x.shape);
+  const std::vector<float> given = grid.per_element(problem, "scale");
+  const std::vector<float> zero_points = grid.per_element(problem, "zero_point");
+  ExpectedTensor& elements = expected["x"] = ExpectedTensor(x.shape);
   for (size_t i = 0; i < values.size(); ++i) {
     if (!problem.is_valid(i / rows.length, rows.count)) continue;
-    const Recipe::Scale scale =
-        computed.empty() ? Recipe::Scale{given[i]} : computed[sharing.group_of(i)];
-    elements.elements[i] = Allowed::only(
-        recipe.element(values[i], scale, zero_points[i], random_bits(kSeed, kOffset + i)));
+    const ReferenceQuantizer::Scale scale =
+        computed.empty() ? ReferenceQuantizer::Scale{given[i]} : computed[grid.group_of(i)];
+    elements.elements[i] = AllowedCodes::only(
+        quantizer.element(values[i], scale, zero_points[i], random_bits(kSeed, kOffset + i)));
   }
   return expected;
 }
 
 std::vector<float> dequantized(const Spec& spec, const Problem& problem) {
-  const Array& x = problem.inputs.at("x");
-  const Sharing sharing(spec, x.shape);
-  const std::vector<float> scales = sharing.spread(problem, "scale");
-  const std::vector<float> zero_points = sharing.spread(problem, "zero_point");
+  const CodeArray& x = problem.inputs.at("x");
+  const ScaleGrid grid(spec, x.shape);
+  const std::vector<float> scales = grid.per_element(problem, "scale");
+  const std::vector<float> zero_points = grid.per_element(problem, "zero_point");
   const float global = problem.number("global_scale", 1);
   std::vector<float> values = x.values();
   for (size_t i = 0; i < values.size(); ++i) {

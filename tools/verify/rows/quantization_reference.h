@@ -5,13 +5,14 @@
 
 namespace wavecast::verify::rows {
 
-// Of the scales for values of that shape, in the spec's layout.
+// The shape of the scales for a tensor of that shape, in the spec's scale layout.
 Shape scale_shape(const runtime::Spec& spec, const Shape& shape);
 
-// The spec may be that of a fused op, whose result is `x`.
-Expectations expect_quantized(const runtime::Spec& spec, const Problem& problem, const Array& x);
+// Quantises `x` as the spec says. For a fused spec, `x` is the result of the unfused op.
+Expectations expect_quantized(const runtime::Spec& spec, const Problem& problem,
+                              const CodeArray& x);
 
-// In f32, before the last rounding.
+// The dequantised values in f32, before they are rounded to the output's format.
 std::vector<float> dequantized(const runtime::Spec& spec, const Problem& problem);
 
 }  // namespace wavecast::verify::rows

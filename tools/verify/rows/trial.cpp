@@ -2,30 +2,24 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
 
-#include "runtime/ops/rows/quantization.h"
-#include "tools/verify/reference.h"
-#include "tools/verify/rows/math_reference.h"
+#include "runtime/rows/quantization.h"
+#include "tools/verify/behind_api.h"
+#include "tools/verify/op_reference.h"
 #include "tools/verify/rows/quantization_reference.h"
 
 namespace wavecast::verify::rows {
 namespace {
 
-using runtime::Spec;
-using runtime::rows::has;
-
-// With a NaN at one end alone, an overflow may or may not give it.
-bool allows(const Allowed& allowed, Dtype dtype, uint64_t code) {
-  if (same_result(dtype, code, allowed.low) || same_result(dtype, code, allowed.high)) return true;
-  const long double value = value_of(dtype, code);
-  const long double low = value_of(dtype, allowed.low);
-  const long double high = value_of(dtype, allowed.high);
-  return !same_result(dtype, allowed.low, allowed.high) && !std::isnan(value) && !(value < low) &&
-         !(value > high);
+// For a spec that is not fused.
+Expectations expect_outputs(const Spec& spec, const Problem& problem) {
+  const RowReference& reference = reference_of(spec.op()).rows;
+  return reference.tensors != nullptr ? reference.tensors(spec, problem)
+                                      : expect_by_rows(spec, problem, reference.row);
 }
 
-std::string describe(const Allowed& allowed, Dtype dtype) {
+std::string describe(const AllowedCodes& allowed, Dtype dtype) {
   if (!allowed.is_written) return "left as it was";
   const auto low = static_cast<double>(value_of(dtype, allowed.low));
   const auto high = static_cast<double>(value_of(dtype, allowed.high));
@@ -35,33 +29,32 @@ std::string describe(const Allowed& allowed, Dtype dtype) {
 
 }  // namespace
 
-std::optional<Spec> first_op_of(const Spec& spec) {
-  using runtime::rows::get;
+std::optional<Spec> unfused_spec(const Spec& spec) {
   if (!has(spec, "scheme") || !runtime::find_key(spec.op(), "via")) return std::nullopt;
-  Spec first = spec;
-  runtime::rows::set(first, "to", get(spec, "via", get<Dtype>(spec, "from")));
-  first.unset(runtime::elementwise::kRound);
+  Spec unfused = spec;
+  runtime::rows::set(unfused, "to", get(spec, "via", get<Dtype>(spec, "from")));
+  unfused.unset(runtime::elementwise::kRound);
   for (const runtime::Key& key : runtime::rows::kFusionKeys) {
-    first.unset(runtime::rows::index_of(spec, key.name));
+    unfused.unset(runtime::rows::index_of(spec, key.name));
   }
-  return runtime::complete(first);
+  return runtime::complete(unfused);
 }
 
-Trial::Trial(runtime::Context& context, const runtime::Kernel& kernel, Problem problem,
-             Tally& tally)
+Trial::Trial(const PreparedOp& op, Problem problem, Tally& tally)
     : problem_(std::move(problem)), tally_(tally) {
-  const Spec& spec = kernel.spec();
-  const std::optional<Spec> first = first_op_of(spec);
-  if (!first) {
-    expected_ = spec.op().name == "quantize"
-                    ? expect_quantized(spec, problem_, problem_.inputs.at("x"))
-                    : expect_rounded(spec, problem_);
+  const Spec& spec = op.spec;
+  const std::optional<Spec> without_scheme = unfused_spec(spec);
+  if (!without_scheme) {
+    expected_ = expect_outputs(spec, problem_);
     return;
   }
+  const PreparedOp unfused(op.device, *without_scheme);
   Problem own = problem_;
-  std::erase_if(own.reals, [](const auto& real) { return real.first != "eps"; });
-  expected_ = expect_rounded(*first, own);
-  const Outcome alone = rows::run(context.kernel(*first, kernel.device().id()), own);
+  std::erase_if(own.reals, [&](const auto& scalar) {
+    return std::ranges::count(unfused.signature.interface.scalars, scalar.first) == 0;
+  });
+  expected_ = expect_outputs(unfused.spec, own);
+  const LaunchOutcome alone = launch_arranged(unfused, own);
   compare(alone, "before quantising");
   auto unquantized = expected_.extract("x");
   unquantized.key() = "unquantized";
@@ -69,35 +62,36 @@ Trial::Trial(runtime::Context& context, const runtime::Kernel& kernel, Problem p
   expected_.merge(expect_quantized(spec, problem_, alone.outputs.at("x")));
 }
 
-void Trial::run(runtime::Kernel& kernel, const Arrangement& arrangement) {
-  compare(rows::run(kernel, problem_, arrangement),
-          fmt::format("{}, on {}", arrangement.text(), kernel.target().description()));
+void Trial::run(const PreparedOp& op, const Arrangement& arrangement) {
+  compare(launch_arranged(op, problem_, arrangement),
+          fmt::format("{}, on {}", arrangement.text(), target_of(op.device).description()));
 }
 
-void Trial::compare(const Outcome& outcome, const std::string& how) {
+void Trial::compare(const LaunchOutcome& outcome, const std::string& how) {
   const auto fault = [&](const std::string& what) {
     return fmt::format("{}, for x of shape {}, {}", what,
                        runtime::shape_text(problem_.inputs.at("x").shape), how);
   };
-  tally_.count(outcome.guards_held, [&] { return fault("a byte outside the outputs changed"); });
+  tally_.count(outcome.are_guards_intact,
+               [&] { return fault("a byte outside the outputs changed"); });
   for (auto& entry : expected_) {
     const std::string& name = entry.first;
-    Expected& expected = entry.second;
-    const Output& output = outcome.outputs.at(name);
+    ExpectedTensor& expected = entry.second;
+    const OutputTensor& output = outcome.outputs.at(name);
     tally_.count(output.shape == expected.shape, [&] {
       return fault(fmt::format("{} has shape {}", name, runtime::shape_text(output.shape)));
     });
     for (size_t i = 0; output.shape == expected.shape && i < output.codes.size(); ++i) {
-      Allowed& allowed = expected.elements[i];
+      AllowedCodes& allowed = expected.elements[i];
       const uint64_t code = output.codes[i];
       const bool is_right =
-          allowed.is_written ? allows(allowed, output.dtype, code) : output.is_unchanged[i];
+          allowed.is_written ? allowed.allows(output.dtype, code) : output.is_unchanged[i];
       tally_.count(is_right, [&] {
         return fault(fmt::format("{}[{}] is {} and not {}", name, i,
                                  static_cast<double>(value_of(output.dtype, code)),
                                  describe(allowed, output.dtype)));
       });
-      if (is_right && allowed.is_written) allowed = Allowed::only(code);
+      if (is_right && allowed.is_written) allowed = AllowedCodes::only(code);
     }
   }
 }

@@ -1,32 +1,31 @@
-// One Problem, run any number of times against its reference.
+// One Problem, launched any number of times and compared with its reference.
 #pragma once
 
 #include "tools/verify/check.h"
-#include "tools/verify/rows/arranged_call.h"
+#include "tools/verify/rows/arranged_launch.h"
 
 namespace wavecast::verify::rows {
 
-// For a fused spec, the op that comes before the quantising.
-std::optional<runtime::Spec> first_op_of(const runtime::Spec& spec);
+// For a spec that fuses an op with quantisation: the same op, without the quantisation.
+std::optional<runtime::Spec> unfused_spec(const runtime::Spec& spec);
 
 class Trial {
  public:
-  // A fused kernel has to quantise just what its first op gives alone, so that is run and checked
-  // here.
-  Trial(runtime::Context& context, const runtime::Kernel& kernel, Problem problem, Tally& tally);
+  // A fused kernel must quantise exactly the bits that the unfused kernel stores. So for a fused
+  // spec, the constructor launches and checks the unfused kernel, and the reference quantises its
+  // result.
+  Trial(const PreparedOp& op, Problem problem, Tally& tally);
 
-  // Every later run, with any kernel of the same spec, has to give the same bits as the first.
-  void run(runtime::Kernel& kernel, const Arrangement& arrangement = {});
+  // The first launch must lie within the reference's bounds. Every later launch, on any device or
+  // in any arrangement, must give the same bits as the first.
+  void run(const PreparedOp& op, const Arrangement& arrangement = {});
 
  private:
-  void compare(const Outcome& outcome, const std::string& how);
+  void compare(const LaunchOutcome& outcome, const std::string& how);
 
   Problem problem_;
   Expectations expected_;
   Tally& tally_;
 };
-
-// Specs that between them use every scheme and option.
-std::set<runtime::Spec> standard_specs(const std::string& op, const jit::Target& target);
 
 }  // namespace wavecast::verify::rows

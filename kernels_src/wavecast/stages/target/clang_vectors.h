@@ -6,7 +6,7 @@
 
 namespace wavecast::stages {
 
-// A pack is this many adjacent elements of a row. The host chooses it for each kernel.
+// The number of elements in a pack. The generator chooses it for each kernel.
 constexpr u32 kLanes = WAVECAST_LANES;
 
 template <class T, int N>
@@ -23,7 +23,7 @@ WAVECAST_FN Floats select(Mask mask, Floats yes, Floats no) { return mask ? yes 
 WAVECAST_FN Words select(Mask mask, Words yes, Words no) { return mask ? yes : no; }
 WAVECAST_FN Floats magnitude(Floats x) { return __builtin_elementwise_abs(x); }
 
-// Reads the first `Bytes` bytes of a T, whose others are zero. The address is a multiple of
+// Reads `Bytes` bytes into the start of a T, and zeroes the rest. The address is a multiple of
 // `Alignment`.
 template <class T, int Bytes, int Alignment>
 WAVECAST_FN T read(const u8* address) {

@@ -1,8 +1,10 @@
-// What every kernel needs of the CPU. Each target has a header like this one.
+// The entry point and memory facts of an op's kernel on the CPU. Each target has a header with the
+// same names, which are documented here.
 #ifndef WAVECAST_STAGES_TARGET_CPU_H
 #define WAVECAST_STAGES_TARGET_CPU_H
 
 #include "wavecast/stages/target/clang_vectors.h"
+#include "wavecast/stages/target/no_hints.h"
 #include "wavecast/target/cpu_base.h"
 
 // The entry point, which calls the generated function `run`. On a GPU a workgroup has up to
@@ -13,13 +15,7 @@
 namespace wavecast::stages {
 
 // Whether one instruction can load or store at any address.
-constexpr bool kMovesUnalignedData = true;
-
-// Tells the compiler that a pointer is not to shared or private memory.
-template <class T>
-WAVECAST_FN T* global_pointer(T* pointer) {
-  return pointer;
-}
+constexpr bool kHasUnalignedAccess = true;
 
 }  // namespace wavecast::stages
 

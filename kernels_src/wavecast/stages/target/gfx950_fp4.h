@@ -12,7 +12,8 @@ WAVECAST_FN Codes<4> narrow_to_e2m1(Floats unclamped) {
   Codes<4> codes;
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes; i += 8) {
-    // All four bytes get overwritten, so the word starts as a register that is free by then.
+    // Each instruction writes one byte and keeps the others. All four get written, so the word
+    // starts as x[i], whose register is free by then, and needs no zeroing.
     u32 word = __builtin_amdgcn_cvt_scalef32_pk_fp4_f32(as_word(x[i]), x[i], x[i + 1], 1.0F, 0);
     word = __builtin_amdgcn_cvt_scalef32_pk_fp4_f32(word, x[i + 2], x[i + 3], 1.0F, 1);
     word = __builtin_amdgcn_cvt_scalef32_pk_fp4_f32(word, x[i + 4], x[i + 5], 1.0F, 2);

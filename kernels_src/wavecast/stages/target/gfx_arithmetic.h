@@ -1,4 +1,4 @@
-// Arithmetic on AMD GPUs. cpu_arithmetic.h says what these functions do.
+// The stages' arithmetic on AMD GPUs. cpu_arithmetic.h documents these functions.
 #ifndef WAVECAST_STAGES_TARGET_GFX_ARITHMETIC_H
 #define WAVECAST_STAGES_TARGET_GFX_ARITHMETIC_H
 
@@ -21,8 +21,8 @@ WAVECAST_FN Floats multiply_add(Floats a, Floats b, Floats c) {
 #endif
 }
 
-// LLVM folds a negation into a packed instruction only if it finds it on a pair.
-WAVECAST_FN Floats in_pairs(Floats x) {
+// LLVM folds a negation into a packed instruction only if the operand is already a register pair.
+WAVECAST_FN Floats in_register_pairs(Floats x) {
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes; i += 2) {
     Vector<float, 2> pair{x[i], x[i + 1]};
@@ -33,7 +33,7 @@ WAVECAST_FN Floats in_pairs(Floats x) {
   return x;
 }
 
-// Hidden, a factor of two does not become a shift, which would take an instruction of its own.
+// The asm hides the factor from LLVM, which would turn a multiply-add by 2 into a shift and an add.
 WAVECAST_FN Halves multiply_add_halves(Halves a, u16 b, u16 c) {
   u32 both = b * 0x10001;
   asm("" : "+v"(both));
@@ -42,7 +42,7 @@ WAVECAST_FN Halves multiply_add_halves(Halves a, u16 b, u16 c) {
 
 WAVECAST_FN float maximum(float a, float b) { return __builtin_fmaxf(a, b); }
 
-// The compiler would spend an instruction on quieting each operand that it did not compute.
+// With fmaxf, LLVM would spend an instruction to quiet each operand that might be a signalling NaN.
 WAVECAST_FN float maximum_with_magnitudes(float largest, float a, float b) {
 #ifdef __GFX9__
   asm("v_max3_f32 %0, %1, |%2|, |%3|" : "=v"(largest) : "v"(largest), "v"(a), "v"(b));
@@ -52,7 +52,7 @@ WAVECAST_FN float maximum_with_magnitudes(float largest, float a, float b) {
 #endif
 }
 
-// A median takes one instruction, where a minimum takes a second to quiet its operand.
+// v_med3_f32 is one instruction, whereas a minimum needs a second to quiet its operand.
 WAVECAST_FN Floats clamp(Floats x, float low, float high) {
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes; ++i) x[i] = __builtin_amdgcn_fmed3f(x[i], low, high);
@@ -61,8 +61,8 @@ WAVECAST_FN Floats clamp(Floats x, float low, float high) {
 
 WAVECAST_FN Floats capped_magnitude(Floats x, float cap) { return clamp(magnitude(x), 0, cap); }
 
-// The median of a NaN and two numbers is the lesser number.
-WAVECAST_FN Floats without_nan(Floats x) { return clamp(x, -0x1p110F, 0x1p110F); }
+// For a NaN operand, v_med3_f32 gives the lesser of the other two.
+WAVECAST_FN Floats replace_nan(Floats x) { return clamp(x, -0x1p110F, 0x1p110F); }
 
 #if defined(__gfx950__) && __has_builtin(__builtin_elementwise_minimum)
 WAVECAST_FN Floats at_least(Floats x, float low) {
@@ -78,8 +78,9 @@ WAVECAST_FN Floats limit(Floats x, float bound) {
 }
 #endif
 
-// A branch that the whole wave takes or not is scalar work, and its code goes out of the way.
-WAVECAST_FN bool may_be_needed(bool is_needed) {
+// The ballot makes the branch wave-uniform, so it is a scalar branch and its body moves out of
+// line.
+WAVECAST_FN bool should_run_fixup(bool is_needed) {
 #if WAVECAST_WARP_SIZE == 32 && __has_builtin(__builtin_amdgcn_ballot_w32)
   is_needed = __builtin_amdgcn_ballot_w32(is_needed) != 0;
 #elif __has_builtin(__builtin_amdgcn_ballot_w64)
@@ -88,7 +89,8 @@ WAVECAST_FN bool may_be_needed(bool is_needed) {
   return is_needed;
 }
 
-// Every wave has priority 0 already. The instruction marks the block for `wavecast show`.
+// s_setprio 0 does nothing, since every wave has priority 0 already. `wavecast show` recognises the
+// instruction as the mark of a rarely run block.
 WAVECAST_FN void keep_branch() { __builtin_amdgcn_s_setprio(0); }
 
 WAVECAST_FN u32 shift_in_sign(u32 word, float x) {

@@ -28,23 +28,27 @@ WAVECAST_FN u32 narrow_fp8_pair(float a, float b, u32 word) {
   return __builtin_amdgcn_cvt_pk_fp8_f32(a, b, word, High);
 }
 
-// To nearest even. Each lane is NaN or within the format's range: see saturate_fp8_after.
+// Rounds to nearest even. Each lane must be NaN or within the format's range, unless
+// enable_fp8_saturation has set the saturating mode.
 template <bool IsE5m2>
 WAVECAST_FN Codes<8> narrow_to_fp8(Floats x) {
   Codes<8> codes;
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes; i += 4) {
-    // Both halves get overwritten, so the word starts as a register that is free by then.
+    // Each instruction writes one half and keeps the other. Both get written, so the word starts as
+    // x[i], whose register is free by then, and needs no zeroing.
     const u32 low = narrow_fp8_pair<IsE5m2, false>(x[i], x[i + 1], as_words(x)[i]);
     codes[i / 4] = narrow_fp8_pair<IsE5m2, true>(x[i + 2], x[i + 3], low);
   }
   return codes;
 }
 
-// Sets the wave's FP16_OVFL mode, under which the ISA manuals have a finite number past the largest
-// saturate. The mode changes conversions to 16 bits too. So each of those must feed `scale` or an
-// earlier store, and each conversion to fp8 must depend on the result, which is `scale` again.
-WAVECAST_FN float saturate_fp8_after(float scale) {
+// Sets the wave's FP16_OVFL mode bit, and returns `scale` unchanged. In that mode, the ISA manuals
+// say, conversions saturate a finite number that overflows. The mode affects conversions to 16 bits
+// too, and the compiler does not know that, so data dependences have to order them. Every
+// conversion to 16 bits must feed `scale` or an earlier store, and every conversion to fp8 must
+// depend on the returned value.
+WAVECAST_FN float enable_fp8_saturation(float scale) {
   constexpr int kModeRegister = 1;
   constexpr int kFp16OverflowBit = 23;
   asm volatile("" : "+v"(scale) : : "memory");

@@ -14,9 +14,9 @@ WAVECAST_FN Codes<16> narrow_to_half(Floats x) {
   Codes<16> codes;
   WAVECAST_UNROLL
   for (u32 i = 0; i < kLanes / 2; ++i) {
-    // LLVM folds a product and its narrowing into v_fma_mix with a +0 addend, which turns -0 into
-    // +0 and skips the product's own rounding. So the product is hidden. So is the result, or it
-    // would be converted again, one lane at a time, for each use.
+    // LLVM fuses a product and its narrowing into v_fma_mix with a +0 addend, which turns -0 into
+    // +0 and skips the product's own rounding. The first asm prevents that. The second keeps LLVM
+    // from repeating the conversion, one lane at a time, for each use of the result.
     Vector<float, 2> pair{x[2 * i], x[2 * i + 1]};
     asm("" : "+v"(pair));
     u32 word = __builtin_bit_cast(u32, __builtin_convertvector(pair, Vector<Half, 2>));

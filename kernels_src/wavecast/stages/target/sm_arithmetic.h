@@ -1,4 +1,4 @@
-// Arithmetic on NVIDIA GPUs. cpu_arithmetic.h says what these functions do.
+// The stages' arithmetic on NVIDIA GPUs. cpu_arithmetic.h documents these functions.
 #ifndef WAVECAST_STAGES_TARGET_SM_ARITHMETIC_H
 #define WAVECAST_STAGES_TARGET_SM_ARITHMETIC_H
 
@@ -16,7 +16,7 @@ WAVECAST_FN Floats multiply_add(Floats a, Floats b, Floats c) {
   return c;
 }
 
-WAVECAST_FN Floats in_pairs(Floats x) { return x; }
+WAVECAST_FN Floats in_register_pairs(Floats x) { return x; }
 
 WAVECAST_FN float maximum(float a, float b) { return fmaxf(a, b); }
 
@@ -24,7 +24,7 @@ WAVECAST_FN float maximum_with_magnitudes(float largest, float a, float b) {
   return fmaxf(fmaxf(largest, fabsf(a)), fabsf(b));
 }
 
-WAVECAST_FN Floats without_nan(Floats x) {
+WAVECAST_FN Floats replace_nan(Floats x) {
   WAVECAST_UNROLL
   for (float& lane : x.lanes) lane = fminf(lane, 0x1p110F);
   return x;
@@ -54,8 +54,8 @@ WAVECAST_FN Floats limit(Floats x, float bound) {
   return x;
 }
 
-// Such a stage is one instruction for each lane here, and ptxas would leave a branch in the way.
-WAVECAST_FN bool may_be_needed(bool /*is_needed*/) { return true; }
+// Always run the fix-up: it is one instruction a lane here, and ptxas would keep a branch in line.
+WAVECAST_FN bool should_run_fixup(bool /*is_needed*/) { return true; }
 WAVECAST_FN void keep_branch() {}
 
 WAVECAST_FN u32 shift_in_sign(u32 word, float x) {

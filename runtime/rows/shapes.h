@@ -1,0 +1,37 @@
+// The shapes of a row op's tensors, which follow from x's.
+#pragma once
+
+#include "runtime/rows/plan.h"
+
+namespace wavecast::runtime::rows {
+
+struct Shapes {
+  // The shape of the op's values before any reduction: that of x, with the rows halved for a gated
+  // op. A tensor with no axes counts as having one of size 1.
+  Shape values;
+  size_t axis;     // the axis of `values` that rows run along
+  uint64_t width;  // the size of that axis
+  uint64_t rows = 1;
+  Shape result;
+  Shape scales;
+  size_t scale_axis;              // the axis along which the scales change
+  uint64_t adjacent_columns = 0;  // how many columns of x `reduce` could vectorise over
+
+  Shapes(const RowPlan& plan, const TensorView& x);
+
+  [[nodiscard]] Shape of_output(ShapeRule rule) const;
+};
+
+// The axes from `first` up to but not including `end`, which together form `width` adjacent
+// columns. A reduction along another axis can vectorise over them.
+struct ColumnAxes {
+  size_t first;
+  size_t end;
+  uint64_t width;
+};
+
+// The longest run of innermost axes, other than the reduced one, that is dense in every tensor
+// whose strides are given.
+ColumnAxes dense_column_axes(const Shapes& shapes, std::span<const Strides> strides);
+
+}  // namespace wavecast::runtime::rows

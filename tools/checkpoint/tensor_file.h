@@ -1,0 +1,69 @@
+// Tensors in .safetensors and .npy files. A bad file is an Error with WAVECAST_IO_ERROR.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "runtime/tensor/formats.h"
+
+namespace wavecast::checkpoint {
+
+struct StoredTensor {
+  std::string name;
+  std::optional<Dtype> dtype;  // nothing for a type that wavecast can only copy
+  std::string foreign_type;    // the file's name for such a type
+  int bits = 0;                // of an element in the file
+  std::vector<int64_t> shape;
+  std::string_view bytes;  // little-endian, last axis fastest
+
+  // count and byte_count throw if the shape is too large.
+  [[nodiscard]] uint64_t count() const;
+  [[nodiscard]] uint64_t byte_count() const { return (count() * bits + 7) / 8; }
+
+  // The shape of a packed tensor, seen as bytes: the last axis shrinks or, if a row does not end on
+  // a byte boundary, all axes become one.
+  [[nodiscard]] std::vector<int64_t> shape_as_bytes() const;
+};
+
+using Metadata = std::map<std::string, std::string>;
+
+struct Contents {
+  std::vector<StoredTensor> tensors;  // in the order of their data
+  Metadata metadata;
+};
+
+enum class Container : uint8_t { safetensors, npy };
+
+// The kind of file to write, from the path's extension.
+Container container_for(const std::filesystem::path& path);
+
+class TensorFile {
+ public:
+  // Maps the file. Its contents, not its name, decide how it is parsed.
+  explicit TensorFile(const std::filesystem::path& path);
+
+  [[nodiscard]] Container container() const { return container_; }
+  [[nodiscard]] const Contents& contents() const { return contents_; }
+
+  // Null if there is none of that name.
+  [[nodiscard]] const StoredTensor* find(std::string_view name) const;
+
+ private:
+  MappedFile file_;
+  Container container_ = Container::safetensors;
+  std::string rearranged_;
+  Contents contents_;
+  std::map<std::string_view, const StoredTensor*> by_name_;
+};
+
+// The bytes that precede the data. The caller then writes each tensor's data in order, with no
+// gaps.
+std::string file_header(Container container, const Contents& contents);
+
+}  // namespace wavecast::checkpoint

@@ -1,0 +1,13 @@
+// The checks of `verify library`: the device library, compiled into users' kernels.
+#pragma once
+
+#include "tools/verify/check.h"
+
+namespace wavecast::verify {
+
+std::vector<Check> warp_checks();
+std::vector<Check> memory_checks();
+std::vector<Check> familiar_checks();
+std::vector<Check> reciprocal_checks();
+
+}  // namespace wavecast::verify

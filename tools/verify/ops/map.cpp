@@ -1,0 +1,81 @@
+// The reference of map: it evaluates the expression, and rounds each step to f32.
+#include <algorithm>
+
+#include "base/error.h"
+#include "runtime/elementwise/expression.h"
+#include "tools/verify/math_reference.h"
+#include "tools/verify/op_reference.h"
+#include "tools/verify/reference.h"
+
+namespace wavecast::verify {
+namespace {
+
+constexpr std::array kMapSpecs = {
+    "expr='x * y + z' x=bf16 y=f32 z=f16 to=bf16",
+    "expr='a > b ? sqrt(abs(a)) / b : -min(bf16(a * 0.1), b)' from=f16 to=fp8",
+    "expr='rint(x / scale) + zero' x=f32 scale=scalar zero=i8 to=i4 round=nearest_even",
+    "expr='a + b * c - d / e' from=e2m3 to=f16 round=stochastic",
+    "expr='i8_nosat(x) + e5m2_nosat(x * x)' from=f16 to=f32",
+};
+
+long double evaluate_step(const runtime::Expression::Step& step,
+                          std::span<const long double> inputs,
+                          std::span<const long double> earlier) {
+  const auto rounded_to = [](Dtype dtype, long double x, bool may_saturate = true) {
+    const bool is_float = runtime::is_float(dtype);
+    return value_of(dtype,
+                    round_to(dtype, x, is_float ? Round::nearest_even : Round::toward_zero,
+                             may_saturate && (!is_float || runtime::format_of(dtype).bits <= 8)));
+  };
+  MathReference<long double>::Operands x{};
+  std::ranges::transform(step.arguments, x.begin(), [&](size_t index) { return earlier[index]; });
+  if (const auto* input = std::get_if<size_t>(&step.what)) {
+    return rounded_to(Dtype::f32, inputs[*input]);
+  }
+  if (const auto* constant = std::get_if<float>(&step.what)) return *constant;
+  if (const auto* cast = std::get_if<runtime::Expression::Cast>(&step.what)) {
+    return rounded_to(Dtype::f32, rounded_to(cast->to, x[0], cast->may_saturate));
+  }
+  const std::string_view name = std::get<const runtime::MathFunction*>(step.what)->name;
+  if (name == "where") return x[0] != 0 ? x[1] : x[2];
+  if (name == "not" || name == "and" || name == "or") {
+    return (name == "not"   ? x[0] == 0
+            : name == "and" ? x[0] != 0 && x[1] != 0
+                            : x[0] != 0 || x[1] != 0)
+               ? 1
+               : 0;
+  }
+  if (is_approximate_in_f32(name)) {
+    reject(
+        "map: an f32 {0} may be either of two numbers, so there is nothing to compare with: "
+        "verify math fn={0} instead",
+        name);
+  }
+  return rounded_to(Dtype::f32, MathReference<long double>(name, Round::nearest_even)(x));
+}
+
+ElementReference map_elements(const runtime::Spec& spec) {
+  const auto expression = runtime::Expression::parse(spec.text_value());
+  return {[=](std::span<const long double> tensors) {
+    std::vector<long double> operands;
+    size_t next = 0;
+    for (const auto& operand : spec.operands()) {
+      operands.push_back(operand.dtype ? tensors[next++] : kScalarValue);
+    }
+    std::vector<long double> values;
+    values.reserve(expression.steps.size());
+    for (const auto& step : expression.steps) {
+      values.push_back(evaluate_step(step, operands, values));
+    }
+    return values.back();
+  }};
+}
+
+constexpr std::array kMapReferences{OpReference{
+    .op = "map", .standard_specs = kMapSpecs, .default_from = "", .elements = map_elements}};
+
+}  // namespace
+
+extern "C" constinit const ReferenceList map_references = kMapReferences;
+
+}  // namespace wavecast::verify
