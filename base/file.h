@@ -67,6 +67,8 @@ class MappedFile {
   ~MappedFile();
 
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  // Takes the pages that have been read out of the process's memory. The bytes stay valid.
+  void release() const;
 
  private:
   std::string_view bytes_;

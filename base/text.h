@@ -25,8 +25,12 @@ std::string list_choices(const std::vector<std::string>& choices);
 // Takes true/false, 1/0, yes/no or on/off. `name` names the setting in the error message.
 bool parse_boolean(std::string_view name, std::string_view text);
 
-// Replaces control characters with '?', so that a name from a file cannot send terminal escapes.
-std::string printable(std::string name);
+// "'a', 'b', 'c', 'd' and 7 more", made printable.
+std::string list_some(const std::vector<std::string>& names);
+
+// Writes each control character that is not in `kept` as \uXXXX, so that a name from a file cannot
+// command a terminal.
+std::string printable(std::string_view text, std::string_view kept = "");
 
 // Empty if the variable is not set.
 std::string environment(const char* name);

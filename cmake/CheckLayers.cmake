@@ -11,9 +11,9 @@ set(layers
 set(clients bindings examples include kernels_src)
 # Nothing that is checked may include a test.
 list(APPEND layers tests)
-# `run` and `verify` launch through the public API, so their files may not include what lies
+# `convert`, `run` and `verify` launch through the public API, so their files may not include what lies
 # behind it. The exception is the one file that gives them graph capture and precompiling.
-set(api_users "^tools/(verify/|cli/(run/|verify|check_process))")
+set(api_users "^tools/(verify/|cli/(convert/|run/|verify|check_process))")
 set(api_exception tools/verify/behind_api.cpp)
 set(behind_api "^runtime/(context|kernel|function|devices|api/|warm/warm\\.h|device/(device|.*_device|gpu_driver))")
 

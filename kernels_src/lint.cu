@@ -41,6 +41,7 @@
 #include "wavecast/stages/columns.h"
 #include "wavecast/stages/library.h"
 #include "wavecast/stages/scale_layouts.h"
+#include "wavecast/stages/scale_search.h"
 #include "wavecast/stages/scales.h"
 #include "wavecast/stages/scatter.h"
 

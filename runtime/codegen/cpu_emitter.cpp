@@ -106,7 +106,7 @@ class CpuEmitter final : public Emitter {
     });
   }
 
-  // Only tile reductions come here: reduce_groups writes the group reductions.
+  // Only tile reductions come here: compute_groups writes group reductions and searches.
   std::string reduction(Value which, int /*instance*/) override {
     const Node& node = graph_[which];
     hoist(node.arguments, Level::tile);
@@ -131,61 +131,107 @@ class CpuEmitter final : public Emitter {
                   : fmt::format("maximum_of_run<kLanes>({}, 0)", accumulator);
   }
 
-  void reduce_groups(Value which, int chunk_columns) {
+  void for_each_run(const std::function<void()>& body) {
+    block("for (u64 run = 0; run < runs; ++run)", body);
+  }
+
+  [[nodiscard]] int chunk_columns() const {
+    return std::max(kChunkColumns, kChunkRuns * graph_.run());
+  }
+
+  // Declares an array with a value for each of the chunk's runs, and returns the current run's.
+  std::string declare_per_run(std::string_view type, const std::string& name) {
+    line("{} {}[{}];", type, name, chunk_columns() / graph_.run());
+    return name + "[run]";
+  }
+
+  // Reduces a run that spans several packs.
+  void reduce_long_run(const Node& node, const std::string& result) {
+    line("const u64 run_first = chunk + run * {0}, run_end = lesser(run_first + {0}, chunk_end);",
+         graph_.run());
+    if (node.reduction == Reduction::sum) {
+      line("FourSums sums[{}];", graph_.run() / graph_.lanes);
+      for_each_pack("run_first", "run_end", [&] {
+        line("sums[(at0 - run_first) / kLanes] = sum_eights({});", reduced_pack(node, 0));
+      });
+      line("{} = sum_packs(sums, (run_end - run_first + kLanes - 1) / kLanes);", result);
+      return;
+    }
+    line("auto keys = Maximum::identity<{}>();", graph_[node.arguments[0]].type);
+    for_each_pack("run_first", "run_end",
+                  [&] { line("keys = Maximum::merge(keys, {});", reduced_pack(node, 0)); });
+    line("{} = maximum_of_run<kLanes>(keys, 0);", result);
+  }
+
+  void reduce_groups(Value which) {
     const Node& node = graph_[which];
     const int run = graph_.run();
-    const std::string results = array_of(which);
-    begin_buffering(node.arguments, "chunk", chunk_columns);
+    compute_groups(per_run_operands(node.arguments));
+    const std::string result = declare_per_run(node.type, array_of(which));
+    begin_buffering(node.arguments, "chunk", chunk_columns());
     if (run <= graph_.lanes) {
       for_each_pack("chunk", "chunk_end", [&] {
         line("const auto keys = {};", reduced_pack(node, 0));
         for (int i = 0; i < graph_.lanes / run; ++i) {
-          line("{0}[(at0 - chunk) / {1} + {2}] = maximum_of_run<{1}>(keys, {2});", results, run, i);
+          line("{0}[(at0 - chunk) / {1} + {2}] = {3}_of_run<{1}>(keys, {2});", array_of(which), run,
+               i, node.reduction == Reduction::sum ? "sum" : "maximum");
         }
       });
     } else {
       line("WAVECAST_ROLLED");
-      block("for (u64 run = 0; run < runs; ++run)", [&] {
-        line(
-            "const u64 run_first = chunk + run * {0}, run_end = lesser(run_first + {0}, "
-            "chunk_end);",
-            run);
-        line("auto keys = Maximum::identity<{}>();", graph_[node.arguments[0]].type);
-        for_each_pack("run_first", "run_end",
-                      [&] { line("keys = Maximum::merge(keys, {});", reduced_pack(node, 0)); });
-        line("{}[run] = maximum_of_run<kLanes>(keys, 0);", results);
-      });
+      for_each_run([&] { reduce_long_run(node, result); });
     }
     end_buffering();
+    define(which, 0, result);
   }
 
-  // Computes the chunk's per-run values that a store or a pack's stage needs, each into an array.
-  void compute_groups(const std::vector<Value>& needed, int chunk_columns) {
-    std::vector<Value> arrays;
-    for (const Value each : needed) {
-      const Node& node = graph_[each];
-      if (node.kind == Node::Kind::group_reduction) arrays.push_back(each);
-      if (node.level != Level::pack && node.kind != Node::Kind::effect) continue;
-      for (const Value argument : node.arguments) {
-        const bool is_new = std::ranges::count(arrays, argument) == 0;
-        if (graph_[argument].level == Level::group && is_new) arrays.push_back(argument);
-      }
-    }
-    const auto element = [](Value each) { return array_of(each) + "[run]"; };
-    for (const Value each : arrays) {
-      line("{} {}[{}];", graph_[each].type, array_of(each), chunk_columns / graph_.run());
-      if (graph_[each].kind != Node::Kind::group_reduction) continue;
-      reduce_groups(each, chunk_columns);
-      define(each, 0, element(each));
-    }
-    block("for (u64 run = 0; run < runs; ++run)", [&] {
-      for (const Value each : arrays) {
-        if (graph_[each].kind != Node::Kind::group_reduction) {
-          line("{} = {};", element(each), value(each));
-        }
-      }
+  // Each trial takes the whole chunk, which stays in the first-level cache.
+  void search_groups(Value which) {
+    const Node& node = graph_[which];
+    std::vector<Value> per_run;
+    std::ranges::copy_if(node.arguments, std::back_inserter(per_run),
+                         [&](Value each) { return graph_[each].level == Level::group; });
+    compute_groups(per_run);
+    const std::string best = declare_per_run(node.type, array_of(which));
+    const std::string least = declare_per_run("float", array_of(which) + "_cost");
+    for_each_run([&] { line("{} = 0, {} = as_float(kInfinityBits);", best, least); });
+    for_each_trial(node, 0, [&] {
+      compute_groups({node.cost});
+      for_each_run([&] { line("{}", keep_if_cheaper(value(node.cost), least, best)); });
     });
-    for (const Value each : arrays) define(each, 0, element(each));
+    define(which, 0, best);
+  }
+
+  // The per-run values that a store or a pack's stage under `roots` takes as an argument.
+  [[nodiscard]] std::vector<Value> per_run_operands(std::span<const Value> roots) const {
+    std::vector<Value> operands;
+    for (const Value each : needed_by(roots)) {
+      const Node& node = graph_[each];
+      if (node.level != Level::pack && node.kind != Node::Kind::effect) continue;
+      std::ranges::copy_if(node.arguments, std::back_inserter(operands), [&](Value argument) {
+        return graph_[argument].level == Level::group &&
+               std::ranges::count(operands, argument) == 0;
+      });
+    }
+    return operands;
+  }
+
+  // Computes per-run values for the whole chunk, each into an array.
+  void compute_groups(std::vector<Value> wanted) {
+    for (const Value each : needed_by(wanted)) {
+      if (graph_[each].kind == Node::Kind::group_reduction) reduce_groups(each);
+      if (graph_[each].kind == Node::Kind::search) search_groups(each);
+    }
+    std::erase_if(wanted, [&](Value each) { return is_defined(each); });
+    if (wanted.empty()) return;
+    std::map<Value, std::string> elements;
+    for (const Value each : wanted) {
+      elements[each] = declare_per_run(graph_[each].type, array_of(each));
+    }
+    for_each_run([&] {
+      for (const Value each : wanted) line("{} = {};", elements[each], value(each));
+    });
+    for (const Value each : wanted) define(each, 0, elements[each]);
   }
 
   // Prefetches the next row during the storing pass, when the reductions have already brought this
@@ -236,20 +282,19 @@ class CpuEmitter final : public Emitter {
       store_packs(effects, "first", "first + length");
       return;
     }
-    const int columns = std::max(kChunkColumns, kChunkRuns * graph_.run());
+    const int columns = chunk_columns();
     line("WAVECAST_ROLLED");
     block(fmt::format("for (u64 chunk = first; chunk < first + length; chunk += {})", columns),
           [&] {
             line("const u64 chunk_end = lesser(chunk + {}, first + length);", columns);
             line("const u64 runs = (chunk_end - chunk + {}) / {};", graph_.run() - 1, graph_.run());
-            compute_groups(needed, columns);
+            compute_groups(per_run_operands(effects));
             std::vector<Value> pack_stores;
             for (const Value effect : effects) {
               if (graph_[effect].level == Level::pack) {
                 pack_stores.push_back(effect);
               } else {
-                block("for (u64 run = 0; run < runs; ++run)",
-                      [&] { line("{};", expand(effect, 0)); });
+                for_each_run([&] { line("{};", expand(effect, 0)); });
               }
             }
             store_packs(pack_stores, "chunk", "chunk_end");

@@ -64,7 +64,8 @@ void Emitter::write_value(Value which, int instance) {
     write_fixup(which);
     return;
   }
-  const std::string text = node.reduces()                        ? reduction(which, instance)
+  const bool is_reduction = node.reduces() || node.kind == Node::Kind::search;
+  const std::string text = is_reduction                          ? reduction(which, instance)
                            : node.kind == Node::Kind::tile_merge ? merge_tiles(which)
                                                                  : expand(which, instance);
   std::string name = fmt::format("v{}", static_cast<int>(which));
@@ -141,6 +142,20 @@ void Emitter::hoist(std::span<const Value> roots, Level level) {
   for (const Value each : needed_by(roots)) {
     if (graph_[each].level <= level && graph_[each].kind != Node::Kind::effect) value(each);
   }
+}
+
+void Emitter::for_each_trial(const Node& search, int instance, const std::function<void()>& body) {
+  line("WAVECAST_ROLLED");
+  block(fmt::format("for (u32 trial = 0; trial < {}; ++trial)", search.text), [&] {
+    define(search.trial, instance, "trial");
+    body();
+  });
+}
+
+std::string Emitter::keep_if_cheaper(std::string_view cost, std::string_view least,
+                                     std::string_view best) {
+  return fmt::format("{2} = {0} < {1} ? trial : {2}, {1} = {0} < {1} ? {0} : {1};", cost, least,
+                     best);
 }
 
 std::string_view Emitter::reduction_name(const Node& node) {

@@ -44,7 +44,7 @@ class Emitter {
   // A Level::group value as an operand of a stage on `pack`: a scalar, or a vector if the pack
   // spans several runs.
   virtual std::string group_operand(Value value, int pack) = 0;
-  // Writes a reduction's statements, and returns the expression for its result.
+  // Writes the statements of a reduction or a search, and returns the expression for its result.
   virtual std::string reduction(Value value, int instance) = 0;
   // How many packs the code holds at once.
   [[nodiscard]] virtual int packs() const = 0;
@@ -79,6 +79,11 @@ class Emitter {
   [[nodiscard]] std::vector<Value> needed_by(std::span<const Value> roots, int instance = 0) const;
   // Defines the roots' dependencies at or below `level`, so that a loop does not recompute them.
   void hoist(std::span<const Value> roots, Level level);
+  // Writes a search's loop, in which the counter is defined for `instance`. `body` writes one
+  // trial, and ends with the statement that keep_if_cheaper returns.
+  void for_each_trial(const Node& search, int instance, const std::function<void()>& body);
+  static std::string keep_if_cheaper(std::string_view cost, std::string_view least,
+                                     std::string_view best);
   // A reduction's argument, with the lanes past the row's end set to the reduction's identity.
   std::string reduced_pack(const Node& node, int pack);
 

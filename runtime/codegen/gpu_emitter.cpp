@@ -221,13 +221,33 @@ class GpuEmitter final : public Emitter {
     return merge_in_halves(node, parts);
   }
 
+  std::string search(Value which, int run) {
+    const Node& node = graph_[which];
+    for (const Value each : node.arguments) {
+      if (graph_[each].level != Level::pack) {
+        value(each, run);
+        continue;
+      }
+      for (int i = 0; i < graph_.packs_per_run(); ++i) value(each, first_pack_of(run) + i);
+    }
+    const std::string best = fmt::format("best{}", temporaries_++);
+    line("u32 {} = 0;", best);
+    line("float {}_cost = as_float(kInfinityBits);", best);
+    for_each_trial(node, run, [&] {
+      line("{}", keep_if_cheaper(value(node.cost, run), best + "_cost", best));
+    });
+    return best;
+  }
+
   std::string reduction(Value which, int instance) override {
     const Node& node = graph_[which];
+    if (node.kind == Node::Kind::search) return search(which, instance);
     if (node.kind == Node::Kind::group_reduction) {
       const std::string accumulator =
           reduce_packs(node, first_pack_of(instance), graph_.packs_per_run(),
                        std::min(graph_.run(), graph_.lanes), first_lane_of(instance));
-      return fmt::format("reduce_lanes<Maximum>({}, {})", accumulator, lanes_per_run());
+      return fmt::format("reduce_lanes<{}>({}, {})", reduction_name(node), accumulator,
+                         lanes_per_run());
     }
     const std::string accumulator = fmt::format("acc{}", static_cast<int>(which));
     if (graph_.walks_tiles()) {

@@ -70,7 +70,7 @@ bool Graph::has(Node::Kind kind) const {
 
 Value Graph::add(Node node) {
   check_placeholders(node);
-  if (!node.reduces() && node.kind != Node::Kind::tile_merge) {
+  if (!node.reduces() && node.kind != Node::Kind::tile_merge && node.kind != Node::Kind::search) {
     for (const Value argument : node.arguments) {
       node.level = std::max(node.level, (*this)[argument].level);
     }
@@ -163,6 +163,32 @@ Value Graph::reduce_tile(Reduction reduction, Value value) {
 
 Value Graph::reduce_group(Reduction reduction, Value value) {
   return add_reduction(Node::Kind::group_reduction, Level::group, reduction, value);
+}
+
+Value Graph::cheapest_trial(int count, const std::function<Value(Value trial)>& cost_of) {
+  // The text tells this counter from another search's.
+  const Value trial = add({.kind = Node::Kind::trial,
+                           .level = Level::group,
+                           .type = "u32",
+                           .text = std::to_string(nodes_.size())});
+  const Value cost = cost_of(trial);
+  std::set in_loop{trial};
+  std::set<Value> from_outside;
+  const auto is_in_loop = [&](Value each) { return in_loop.contains(each); };
+  for (auto i = static_cast<uint32_t>(trial) + 1; i < nodes_.size(); ++i) {
+    const std::vector<Value>& arguments = nodes_[i].arguments;
+    if (std::ranges::none_of(arguments, is_in_loop)) continue;
+    in_loop.insert(Value{i});
+    std::ranges::remove_copy_if(arguments, std::inserter(from_outside, from_outside.end()),
+                                is_in_loop);
+  }
+  return add({.kind = Node::Kind::search,
+              .level = Level::group,
+              .type = "u32",
+              .text = std::to_string(count),
+              .arguments = {from_outside.begin(), from_outside.end()},
+              .trial = trial,
+              .cost = cost});
 }
 
 std::vector<Value> Graph::merge_tiles(std::string merger, std::vector<Value> results) {

@@ -23,6 +23,7 @@
 //   math/log.h            math::Log::at(float), and likewise for the other headers in math/
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -58,6 +59,8 @@ struct Node {
     tile_reduction,
     group_reduction,
     tile_merge,  // a Partial: see Graph::merge_tiles
+    trial,       // the counter of a search's loop
+    search,      // see Graph::cheapest_trial; its arguments are what the loop takes from outside
     effect,      // a statement with a side effect, such as a store
   };
 
@@ -71,6 +74,9 @@ struct Node {
   std::vector<Value> arguments;
   Reduction reduction{};
   Tensor tensor{};  // the tensor that a load reads
+  // For a search, whose text is the number of trials: its counter, and the cost of one trial.
+  Value trial{};
+  Value cost{};
 
   [[nodiscard]] bool reduces() const {
     return kind == Kind::tile_reduction || kind == Kind::group_reduction;
@@ -158,7 +164,12 @@ class Graph {
 
   // Sets the length of a run. A value at Level::group is computed once for each run.
   void set_run(int columns) { run_ = columns; }
+  // A sum needs a run of at least 8 columns.
   Value reduce_group(Reduction reduction, Value value);
+  // For each run, the first of the trials 0 to count - 1 whose cost is least, as a u32. `cost_of`
+  // adds the stages of one trial, which become the body of a loop, and returns a float for each
+  // run. A trial whose cost is NaN or Inf wins only if it is trial 0 and no cost is finite.
+  Value cheapest_trial(int count, const std::function<Value(Value trial)>& cost_of);
 
   // Marks a value as cheaper to store than to recompute. The CPU, which makes several passes over a
   // row, then buffers the value on the stack.

@@ -15,7 +15,7 @@ constexpr auto kQuantizeKeys =
 constexpr auto kDequantizeKeys = join(
     common_keys("the quantised format of x: any fp8, fp6 or fp4, or an integer of up to 32 bits",
                 "the result's format, a float; default: f32"),
-    scale_keys(true));
+    scale_keys(true), kGlobalDividesKey);
 
 constexpr auto kQuantizeInputs = join(kX, kScaleInputs, kValidRows);
 constexpr auto kQuantizeOutputs = join(kResult, kScaleOutputs);
@@ -33,7 +33,8 @@ void dequantize_stages(const Spec& spec, Graph& graph) {
   }
   Value scale = read_given(graph, quantization, "scale");
   if (quantization.rules().has_global_scale) {
-    scale = graph.real("$0 * $1", {scale, read_global_scale(graph)});
+    scale = graph.real(has(spec, "global_divides") ? "$0 / $1" : "$0 * $1",
+                       {scale, read_global_scale(graph)});
   }
   write(graph, graph.output("x"), graph.floats("$0 * $1", {x, scale}), result_rounding(spec));
 }

@@ -29,6 +29,13 @@ std::optional<Dtype> computed_global_scale_format(const Spec& spec, std::string_
   return is_there ? std::optional(Dtype::f32) : std::nullopt;
 }
 
+std::optional<Dtype> computed_zero_point_format(const Spec& spec, std::string_view /*name*/) {
+  if (!has(spec, "symmetric")) return std::nullopt;
+  const auto element = get<Dtype>(spec, "to");
+  if (!is_packable(element)) return element;
+  return format_of(element).encoding == Encoding::signed_integer ? Dtype::i8 : Dtype::u8;
+}
+
 std::optional<Dtype> unquantized_format(const Spec& spec, std::string_view name) {
   return has(spec, name) ? std::optional(get(spec, "via", get<Dtype>(spec, "from"))) : std::nullopt;
 }

@@ -14,6 +14,7 @@ constexpr TensorDeclaration optional_input(std::string_view name, ShapeRule shap
 // Functions for TensorDeclaration::format.
 std::optional<Dtype> computed_scale_format(const Spec& spec, std::string_view name);
 std::optional<Dtype> computed_global_scale_format(const Spec& spec, std::string_view name);
+std::optional<Dtype> computed_zero_point_format(const Spec& spec, std::string_view name);
 std::optional<Dtype> unquantized_format(const Spec& spec, std::string_view name);
 
 // Inputs go in the order kX, the op's own, kScaleInputs, kValidRows.
@@ -37,6 +38,10 @@ inline constexpr TensorDeclaration kResult = elementwise::kOneOutput[0];
 inline constexpr auto kScaleOutputs = std::to_array<TensorDeclaration>({
     {"scale", ShapeRule::scales,
      "with scheme=, the computed scales, unless scale= makes them an input", computed_scale_format},
+    {"zero_point", ShapeRule::scales,
+     "with symmetric=false, the computed zero points, in the shape of the scales; their format is "
+     "the elements', widened to 8 bits",
+     computed_zero_point_format},
     {"global_scale", ShapeRule::one,
      "for nvfp4, the computed f32 scale of the whole tensor, unless it is an input",
      computed_global_scale_format},

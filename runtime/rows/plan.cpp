@@ -62,7 +62,8 @@ RowTraversal rows_of(const Spec& spec) {
   rows.reductions = op.reductions;
   if (has(spec, "scheme") && !has(spec, "scale") &&
       rules_of(get<Scheme>(spec, "scheme")).granularity == Granularity::row) {
-    ++rows.reductions;
+    // Zero points need both the greatest and the least element.
+    rows.reductions += has(spec, "symmetric") ? 2 : 1;
   }
   return rows;
 }

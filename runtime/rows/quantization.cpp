@@ -7,6 +7,8 @@ namespace wavecast::runtime::rows {
 namespace {
 
 constexpr int kLargestBlock = 1 << 30;
+// A sum over a group starts from sums of eight elements.
+constexpr int kSmallestSearchedGroup = 8;
 
 // True for the formats of quantised elements: fp8, fp6, fp4, and integers up to `integer_bits`.
 bool is_element(Dtype dtype, int integer_bits) {
@@ -16,10 +18,14 @@ bool is_element(Dtype dtype, int integer_bits) {
 }
 
 float largest_element(Dtype dtype) {
-  const Format& format = format_of(dtype);
-  if (is_float(dtype)) return largest_float(dtype);
-  const int bits = format.bits - (format.encoding == Encoding::signed_integer ? 1 : 0);
-  return static_cast<float>((1U << std::min(bits, 16)) - 1);
+  return is_float(dtype) ? largest_float(dtype) : integer_range(dtype).second;
+}
+
+float default_max(const Spec& spec) {
+  if (is_dequantize(spec)) return 1;
+  const auto element = get<Dtype>(spec, "to");
+  const bool has_zero_points = !is_float(element) && !get(spec, "symmetric", true);
+  return largest_element(element) - (has_zero_points ? integer_range(element).first : 0);
 }
 
 void check_size(const Spec& spec, std::string_view name) {
@@ -91,12 +97,52 @@ void normalise_scales(Spec& spec, Dtype element) {
 
 void check_recipe_numbers(const Spec& spec, const Quantization& quantization, Dtype element) {
   const float least = quantization.rules().recipe == ScaleRecipe::power_of_two ? 2 : 0x1p-20F;
-  if (quantization.max < least || quantization.max > largest_element(element)) {
+  const float most = largest_element(element) + (is_float(element) ? 0 : 0.5F);
+  if (has(spec, "max") && (quantization.max < least || quantization.max > most)) {
     reject("max is {}, but for {} here it has to be from {} to {}", quantization.max,
-           name_of(element), least, largest_element(element));
+           name_of(element), least, most);
   }
   for (const char* name : {"ub", "min_amax", "min_scale"}) {
     if (real(spec, name) < 0) reject("{} is {}, but cannot be negative", name, real(spec, name));
+  }
+}
+
+void normalise_zero_points(Spec& spec, const Quantization& quantization, Dtype element) {
+  drop_default(spec, "symmetric", true);
+  if (is_float(element) || quantization.scales != ScaleSource::same_launch ||
+      !quantization.has_ratio_recipe()) {
+    reject_if_set(
+        spec, {"symmetric"},
+        "integer elements whose scales are computed per token, or per group of 2^k up to 256");
+  }
+  if (has(spec, "symmetric")) {
+    reject_if_set(spec, {"max", "reciprocal_amax"}, "symmetric scales");
+  } else if (quantization.scales != ScaleSource::given &&
+             format_of(element).encoding == Encoding::unsigned_integer) {
+    reject(
+        "{} needs zero points: add symmetric=false to compute them, or scale= and zero_point= to "
+        "give them",
+        name_of(element));
+  }
+}
+
+void normalise_search(Spec& spec, const Quantization& quantization, Dtype element) {
+  drop_default(spec, "search", ScaleSearch::none);
+  if (quantization.scales != ScaleSource::same_launch ||
+      quantization.group < kSmallestSearchedGroup) {
+    reject_if_set(spec, {"search"}, "computed scales per group of 2^k from 8 to 256");
+  }
+  if (!has(spec, "search")) return;
+  if (quantization.search == ScaleSearch::four_over_six &&
+      (quantization.scheme != Scheme::nvfp4 || element != Dtype::e2m1)) {
+    reject("search=four_over_six is for scheme=nvfp4 to=e2m1: here, choose search=full");
+  }
+  if (has(spec, "round")) reject("search= rounds to nearest even, so it cannot go with round=");
+  if (has(spec, "reciprocal_amax") ||
+      (has(spec, "max") && quantization.max < largest_element(element))) {
+    reject(
+        "search= chooses among scales, so it cannot go with reciprocal_amax=true or a lowered "
+        "max=");
   }
 }
 
@@ -107,8 +153,13 @@ void normalise_recipe(Spec& spec, Dtype element) {
     drop_default(spec, name, false);
   }
   drop_default(spec, "scale_round", ScaleRound::floor);
+  drop_default(spec, "scale_via", Dtype::f32);
+  if (const auto via = get(spec, "scale_via", Dtype::bf16);
+      via != Dtype::bf16 && via != Dtype::f16) {
+    reject("scale_via is {}, but has to be bf16, f16 or f32", name_of(via));
+  }
   if (!computes || !quantization.has_ratio_recipe()) {
-    reject_if_set(spec, {"ub", "min_amax", "min_scale", "reciprocal_max", "pow2"},
+    reject_if_set(spec, {"ub", "min_amax", "min_scale", "reciprocal_max", "pow2", "scale_via"},
                   "f32 scales that the kernel computes");
   }
   if (quantization.scales != ScaleSource::same_launch || !quantization.has_ratio_recipe()) {
@@ -127,11 +178,9 @@ void normalise_recipe(Spec& spec, Dtype element) {
   }
   drop_default(spec, "reciprocal", quantization.rules().reciprocal || has(spec, "reciprocal_amax"));
   if (is_float(element)) drop_default_real(spec, "max", largest_element(element));
+  normalise_zero_points(spec, quantization, element);
   check_recipe_numbers(spec, quantization, element);
-  if (computes && format_of(element).encoding == Encoding::unsigned_integer) {
-    reject("computed scales are symmetric, so {} needs given ones: add scale= and zero_point=",
-           name_of(element));
-  }
+  normalise_search(spec, quantization, element);
   if (quantization.scales == ScaleSource::earlier_launch && !quantization.has_ratio_recipe()) {
     reject("group is {}, but for mx and nvfp4 it has to be a power of two up to {}",
            quantization.group, kLargestGroup);
@@ -139,6 +188,13 @@ void normalise_recipe(Spec& spec, Dtype element) {
 }
 
 }  // namespace
+
+std::pair<float, float> integer_range(Dtype dtype) {
+  const Format& format = format_of(dtype);
+  const auto count = static_cast<float>(1U << std::min(format.bits, 16));
+  const float lowest = format.encoding == Encoding::signed_integer ? -count / 2 : 0;
+  return {lowest, lowest + count - 1};
+}
 
 Quantization::Quantization(const Spec& spec)
     : scheme(get<Scheme>(spec, "scheme")),
@@ -150,9 +206,11 @@ Quantization::Quantization(const Spec& spec)
                ? std::optional(get(spec, "axis", -1))
                : std::nullopt),
       scale_round(get<ScaleRound>(spec, "scale_round")),
+      search(get<ScaleSearch>(spec, "search")),
+      is_symmetric(get(spec, "symmetric", true)),
       reciprocal(get(spec, "reciprocal", rules().reciprocal || has(spec, "reciprocal_amax"))),
       clamps(has(spec, "max")),
-      max(is_dequantize(spec) ? 1 : real(spec, "max", largest_element(get<Dtype>(spec, "to")))),
+      max(real(spec, "max", default_max(spec))),
       min_amax(real(spec, "min_amax", rules().min_amax)),
       min_scale(real(spec, "min_scale")) {
   if (rules().min_scale_divisor > 0 && !has(spec, "min_scale")) {
@@ -194,6 +252,10 @@ void normalise_dequantize(Spec& spec) {
   require_float(spec, "to");
   normalise_common_keys(spec);
   normalise_scales(spec, from);
+  drop_default(spec, "global_divides", false);
+  if (get(spec, "global_scale", Presence::none) == Presence::none) {
+    reject_if_set(spec, {"global_divides"}, "scheme=nvfp4 with a global scale");
+  }
 }
 
 void normalise_fusion(Spec& spec) {

@@ -7,6 +7,7 @@
 namespace wavecast::runtime::rows {
 
 enum class ScaleRound : uint8_t { floor, ceil, even, rceil };
+enum class ScaleSearch : uint8_t { none, four_over_six, full };
 enum class ScaleLayout : uint8_t { row_major, column_major, aiter, nvidia };
 
 // Where a quantiser's scales come from.
@@ -22,9 +23,11 @@ enum AmaxPhase : uint8_t { kClear, kFindAmax, kApply };
 // The largest group whose amax one warp can find, on any GPU: 32 threads with a pack of 8 each.
 constexpr int kLargestGroup = 256;
 
-// In the order of ScaleRound and ScaleLayout.
+// In the order of ScaleRound, ScaleSearch and ScaleLayout.
 inline constexpr auto kScaleRounds =
     std::to_array<std::string_view>({"floor", "ceil", "even", "rceil"});
+inline constexpr auto kScaleSearches =
+    std::to_array<std::string_view>({"none", "four_over_six", "full"});
 inline constexpr auto kScaleLayouts =
     std::to_array<std::string_view>({"row_major", "column_major", "aiter", "nvidia"});
 
@@ -75,7 +78,8 @@ constexpr auto scale_keys(bool needs_scheme) {
 inline constexpr auto kRecipeKeys = std::to_array<Key>({
     {"max", KeyType::real,
      "M, the magnitude that a group's largest magnitude (amax) is scaled to, and that elements are "
-     "clamped to; default: the largest value of the quantised format"},
+     "clamped to; for an integer, up to a half more than its largest value; default: the largest "
+     "value of the quantised format"},
     {"ub", KeyType::real,
      "for computed f32 scales, an upper bound on amax; a launch may override it with the scalar "
      "ub; default: no bound"},
@@ -101,7 +105,23 @@ inline constexpr auto kRecipeKeys = std::to_array<Key>({
      "(floor, after rounding amax to the elements' precision) or rceil (ceil of log2(amax / M)); "
      "default: floor",
      kScaleRounds},
+    {"scale_via", KeyType::narrow_format,
+     "bf16 or f16: a computed f32 scale is rounded up to a value of that format before it is used, "
+     "and is still stored as f32; default: f32"},
+    {"symmetric", KeyType::boolean,
+     "false to compute zero points too, as an output; for integer elements with scales computed "
+     "per "
+     "token, or per group of 2^k up to 256; default: true"},
+    {"search", KeyType::choice,
+     "which scales to try for each group of 8 to 256 elements, keeping the one with the least "
+     "squared error: none, four_over_six (two, for nvfp4) or full; default: none",
+     kScaleSearches},
 });
+
+inline constexpr Key kGlobalDividesKey{"global_divides", KeyType::boolean,
+                                       "whether nvfp4's global scale divides the other scales, as "
+                                       "compressed-tensors stores it, rather "
+                                       "than multiplying them; default: false"};
 
 inline constexpr auto kIntermediateKeys = std::to_array<Key>({
     {"via", KeyType::narrow_format,
@@ -126,6 +146,14 @@ constexpr auto keys_with_fusion(const Keys&... own) {
 // Of the ops that take a scheme, only dequantize lacks kRecipeKeys.
 inline bool is_dequantize(const Spec& spec) { return !find_key(spec.op(), "max"); }
 
+// The scale that nvfp4 gives the group with the tensor's amax. A search needs room above it.
+constexpr int nvfp4_top_scale(ScaleSearch search) {
+  return search == ScaleSearch::none ? 448 : 256;
+}
+
+// The least and greatest values of an integer format of up to 16 bits.
+std::pair<float, float> integer_range(Dtype dtype);
+
 // The quantisation keys of a spec that has a scheme, with the scheme's defaults filled in.
 struct Quantization {
   Scheme scheme;
@@ -137,9 +165,11 @@ struct Quantization {
   int block_rows;
   std::optional<int> axis;
   ScaleRound scale_round;
+  ScaleSearch search;
+  bool is_symmetric;  // false if the kernel computes zero points
   bool reciprocal;
   bool clamps;  // max= was given, so elements are clamped to it
-  float max;
+  float max;    // M. With computed zero points, the width of the elements' range
   float min_amax;
   float min_scale;
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "runtime/rows/amax.h"
+#include "runtime/rows/scale_search.h"
 #include "runtime/rows/scale_stages.h"
 
 namespace wavecast::runtime::rows {
@@ -10,6 +11,11 @@ namespace {
 
 // The smallest normal f32, and the lower bound of every computed scale.
 constexpr float kMinScale = 0x1p-126F;
+
+// What search=full tries, for each ScaleRecipe.
+constexpr SearchWindow kRatioWindow{24, 7};  // in 64ths of the amax
+constexpr SearchWindow kMxWindow{2, 1};      // in powers of two
+constexpr SearchWindow kNvfp4Window{16, 8};  // in codes of e4m3fn
 
 // Adds the stages of a scheme. docs/quantization.md gives the arithmetic, in which M is the largest
 // element.
@@ -19,6 +25,7 @@ class Quantizer {
       : spec_(spec),
         graph_(graph),
         x_(x),
+        ordered_floats_(x.floats),
         quantization_(spec),
         element_(get<Dtype>(spec, "to")),
         rounding_{get(spec, "round", Round::nearest_even), true},
@@ -46,6 +53,13 @@ class Quantizer {
     Value bounded_amax;
     Value unbounded;
     Value scale;
+  };
+
+  // What a ratio scale has to cover. With zero points, `span` runs from the least element to the
+  // greatest, and `depth` from the least to 0; both include 0. Without, `span` is the amax.
+  struct Extent {
+    Value span;
+    std::optional<Value> depth;
   };
 
   [[nodiscard]] bool is_given() const { return quantization_.scales == ScaleSource::given; }
@@ -85,10 +99,11 @@ class Quantizer {
     graph_.include("stages/atomics.h");
     graph_.end_phase();
     const Value amax = find_amax(graph_, x_, Level::tile);
-    const Value scale =
-        quantization_.has_ratio_recipe()
-            ? ratio_scale(amax).scale
-            : graph_.real(fmt::format("nvfp4_global_scale($0, {})", largest_), {amax});
+    const Value scale = quantization_.has_ratio_recipe()
+                            ? ratio_scale(amax).scale
+                            : graph_.real(fmt::format("nvfp4_global_scale($0, {}, {})", largest_,
+                                                      nvfp4_top_scale(quantization_.search)),
+                                          {amax});
     graph_.effect(fmt::format("atomic_max_float({}, 0, as_word($0) != 0 ? $1 : 0)",
                               codegen::row_name(tensor_scale_output(graph_))),
                   {amax, scale});
@@ -126,7 +141,16 @@ class Quantizer {
     const bool is_element =
         std::bit_cast<uint32_t>(quantization_.max) << (9 + format.mantissa_bits) == 0;
     return is_float(element_) && is_nearest && is_element && has_moderate_scales() &&
-           has_scale_per_pack();
+           has_scale_per_pack() && !has(spec_, "search") && !has(spec_, "scale_via");
+  }
+
+  Value round_scale_up(Value scale, Dtype format) {
+    graph_.include("convert.h");
+    return graph_.real(
+        fmt::format("as_float(convert_code<{}, {}>(convert_code<Dtype::f32, {}>(as_word($0))))",
+                    codegen::dtype_source(format), codegen::rounding_source(graph_, Dtype::f32, {}),
+                    codegen::rounding_source(graph_, format, {Round::up, true})),
+        {scale});
   }
 
   RatioScale ratio_scale(Value amax) {
@@ -144,7 +168,48 @@ class Quantizer {
     Value scale =
         graph_.real(fmt::format("bounded($0, {}, kLargestFloat)", literal(least)), {unbounded});
     if (has(spec_, "pow2")) scale = graph_.real("round_up_to_power_of_two($0)", {scale});
+    if (has(spec_, "scale_via")) scale = round_scale_up(scale, get<Dtype>(spec_, "scale_via"));
     return {bounded, unbounded, scale};
+  }
+
+  Extent find_extent() {
+    const Level level = quantization_.group == 0 ? Level::row : Level::group;
+    if (quantization_.is_symmetric) return {find_amax(graph_, x_, level)};
+    const auto furthest = [&](const char* side) {
+      const Value one_side =
+          graph_.floats(fmt::format("select($0 {} 0.0F, $0, 0.0F)", side), {x_.floats});
+      return find_amax(graph_, {.format = Dtype::f32, .floats = one_side, .are_computed = true},
+                       level);
+    };
+    const Value depth = furthest("<");
+    return {graph_.real("$0 + $1", {furthest(">"), depth}), depth};
+  }
+
+  std::optional<Value> zero_point(const Extent& extent, Value scale) {
+    if (!extent.depth) return std::nullopt;
+    const auto [lowest, highest] = integer_range(element_);
+    return graph_.real(
+        fmt::format("zero_point_for($0, $1, {}, {})", literal(lowest), literal(highest)),
+        {*extent.depth, scale});
+  }
+
+  // The multiple of the extent whose scale and zero point give the least error.
+  Extent search_extent(const Extent& extent) {
+    const auto extent_at = [&](Value steps) {
+      const auto stretch = [&](Value length) {
+        return graph_.real("$0 * (static_cast<float>(64 + $1) / 64)", {length, steps});
+      };
+      Extent stretched{stretch(extent.span)};
+      if (extent.depth) stretched.depth = stretch(*extent.depth);
+      return stretched;
+    };
+    const Value usual = ratio_scale(extent.span).scale;
+    return extent_at(search_scale(spec_, graph_, ordered_floats_, kRatioWindow, [&](Value steps) {
+      const Extent tried = extent_at(steps);
+      const Value scale = ratio_scale(tried.span).scale;
+      return ScaleTrial{graph_.real("1 / $0", {scale}), graph_.real("$0 / $1", {scale, usual}),
+                        zero_point(tried, scale)};
+    }));
   }
 
   Value ratio_codes() {
@@ -154,10 +219,16 @@ class Quantizer {
       return apply_scale(add_block_amax_phase());
     }
 
-    const Value amax = find_amax(graph_, x_, quantization_.group == 0 ? Level::row : Level::group);
-    const RatioScale steps = ratio_scale(amax);
+    Extent extent = find_extent();
+    if (has(spec_, "search")) extent = search_extent(extent);
+    const RatioScale steps = ratio_scale(extent.span);
     store_scale(graph_.word("as_word($0)", {steps.scale}));
-    if (scale_bounds_elements()) return apply_own_scale(amax, steps);
+    computed_zero_point_ = zero_point(extent, steps.scale);
+    if (computed_zero_point_) {
+      const Value code = graph_.word("static_cast<i32>($0)", {*computed_zero_point_});
+      graph_.store_element(graph_.output("zero_point"), scale_index(graph_, quantization_), code);
+    }
+    if (scale_bounds_elements()) return apply_own_scale(extent.span, steps);
     if (!has(spec_, "reciprocal_amax")) return apply_scale(steps.scale);
     return round_elements(
         graph_.floats("$0 * $1", {x_.floats, element_factor(steps, steps.scale)}));
@@ -231,8 +302,10 @@ class Quantizer {
     if (quantization_.clamps) {
       ratios = graph_.floats(fmt::format("limit($0, {})", largest_), {ratios});
     }
-    if (!has(spec_, "zero_point")) return narrow_ratios(ratios, known);
-    std::vector arguments{ratios, read_given(graph_, quantization_, "zero_point")};
+    if (!has(spec_, "zero_point") && !computed_zero_point_) return narrow_ratios(ratios, known);
+    std::vector arguments{ratios, computed_zero_point_
+                                      ? *computed_zero_point_
+                                      : read_given(graph_, quantization_, "zero_point")};
     if (rounding_.mode == Round::stochastic) arguments.push_back(graph_.random(Level::pack));
     const std::string call = fmt::format(
         "round_with_zero_points<{}, Round::{}, {}>(to_pack<32>($0), to_pack<32>(Floats($1)){})",
@@ -241,7 +314,7 @@ class Quantizer {
     return library_call(graph_, codegen::codes_type(format_of(element_).bits), call, arguments);
   }
 
-  Value computed_mx_code() {
+  Value usual_mx_code() {
     const Value amax = find_amax(graph_, x_, Level::group, NanRule::propagated);
     if (quantization_.scale_round == ScaleRound::rceil) {
       return graph_.word(fmt::format("mx_code_of_ratio($0, {})", largest_), {amax});
@@ -255,6 +328,19 @@ class Quantizer {
     return graph_.word(fmt::format("mx_code($0, {:#x}, {})", carry,
                                    (std::bit_cast<uint32_t>(quantization_.max) >> 23) - 127),
                        {amax});
+  }
+
+  Value computed_mx_code() {
+    const Value usual = usual_mx_code();
+    if (!has(spec_, "search")) return usual;
+    const auto code_at = [&](Value steps) {
+      return graph_.word("step_mx_code($0, $1)", {usual, steps});
+    };
+    return code_at(search_scale(spec_, graph_, ordered_floats_, kMxWindow, [&](Value steps) {
+      const Value code = code_at(steps);
+      return ScaleTrial{graph_.real("mx_factor($0, true)", {code}),
+                        graph_.real("as_float((127 + $0 - $1) << 23)", {code, usual})};
+    }));
   }
 
   // A group whose scale is NaN gets elements of 0.
@@ -280,23 +366,45 @@ class Quantizer {
     return graph_.stage(type, fmt::format("$1 == kMxNan ? {}(0) : $0", type), {codes, code});
   }
 
+  Value nvfp4_factor(Value global, Value scale) {
+    return graph_.real("$0 / $1", {graph_.real("1 / $0", {global}), scale});
+  }
+
+  Value computed_nvfp4_scale(Value global) {
+    const Value amax = find_amax(graph_, x_, Level::group);
+    const Value usual =
+        graph_.real(fmt::format("nvfp4_scale($0, {}, $1)", largest_), {amax, global});
+    if (!has(spec_, "search")) return usual;
+    const bool is_full = quantization_.search == ScaleSearch::full;
+    const auto scale_at = [&](Value steps) {
+      if (is_full) return graph_.real("step_nvfp4_scale($0, $1)", {usual, steps});
+      return graph_.real("$1 == 0 ? $0 : $2",
+                         {usual, steps, graph_.real("nvfp4_scale($0, 4, $1)", {amax, global})});
+    };
+    const SearchWindow window = is_full ? kNvfp4Window : SearchWindow{0, 1};
+    return scale_at(search_scale(spec_, graph_, ordered_floats_, window, [&](Value steps) {
+      const Value scale = scale_at(steps);
+      return ScaleTrial{nvfp4_factor(global, scale), graph_.real("$0 / $1", {scale, usual})};
+    }));
+  }
+
   Value nvfp4_codes() {
     const Value global = read_global_scale(graph_);
-    const Value scale = is_given() ? read_given(graph_, quantization_, "scale")
-                                   : graph_.real(fmt::format("nvfp4_scale($0, {}, $1)", largest_),
-                                                 {find_amax(graph_, x_, Level::group), global});
+    const Value scale =
+        is_given() ? read_given(graph_, quantization_, "scale") : computed_nvfp4_scale(global);
     if (!is_given()) store_scale(graph_.word("nvfp4_code($0)", {scale}));
-    const Value factor = graph_.real("$0 / $1", {graph_.real("1 / $0", {global}), scale});
-    return round_elements(graph_.floats("$0 * $1", {x_.floats, factor}));
+    return round_elements(graph_.floats("$0 * $1", {x_.floats, nvfp4_factor(global, scale)}));
   }
 
   const Spec& spec_;
   Graph& graph_;
   codegen::Numbers x_;
+  Value ordered_floats_;  // x's lanes in their own order, which x_.floats may not have
   Quantization quantization_;
   Dtype element_;
   codegen::Rounding rounding_;
   std::string largest_;  // M, as source text
+  std::optional<Value> computed_zero_point_;
 };
 
 }  // namespace

@@ -116,7 +116,7 @@ class Spec {
  private:
   // These are the bits of -0.0F, which no real key holds, since the parser reads -0 as 0.
   static constexpr int32_t kUnset = INT32_MIN;
-  static constexpr size_t kMaxKeys = 36;  // of one op
+  static constexpr size_t kMaxKeys = 40;  // of one op
   const Op* op_;
   std::array<int32_t, kMaxKeys> values_{};
   std::string text_value_;

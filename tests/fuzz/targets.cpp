@@ -112,9 +112,8 @@ void check(const checkpoint::StoredTensor& tensor) {
 }
 
 void npy(const std::string& bytes) {
-  std::string rearranged;
   if (bytes.starts_with(checkpoint::kNpyMagic)) {
-    may_refuse([&] { check(checkpoint::read_npy(bytes, rearranged)); });
+    may_refuse([&] { check(checkpoint::read_npy(bytes)); });
   }
 }
 

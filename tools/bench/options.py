@@ -21,6 +21,9 @@ SUITES = {
     "gpu": Suite("gpu_ops", "GPU kernels, beside a copy, PyTorch and Triton"),
     "budget": Suite("budgets", "instructions of row ops, beside GPUs' budgets and Triton"),
     "gfx": Suite("gfx_code", "instructions of casts on gfx942, beside HIP's types and Triton"),
+    "convert": Suite(
+        "convert_speed", "whole models, beside llmcompressor; it needs 5 GiB in TMPDIR"
+    ),
     "scaling": Suite("scaling", "'wavecast run' on a large file; it needs 1.5 GiB in TMPDIR"),
 }
 

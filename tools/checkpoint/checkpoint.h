@@ -8,23 +8,32 @@
 
 namespace wavecast::checkpoint {
 
-// All the tensors of a model: those of one file and, if a .safetensors.index.json in the same
-// folder lists that file, those of the other shards.
+constexpr std::string_view kIndexName = "model.safetensors.index.json";
+
+// All the tensors of a model, which may lie in several files, its shards.
 class Checkpoint {
  public:
-  // `file` was read from `path`, and has to outlive the Checkpoint.
-  Checkpoint(const std::filesystem::path& path, const TensorFile& file);
+  // The tensors of `file` and, if a .safetensors.index.json beside it lists that file, those of the
+  // other shards. `file` has to outlive the Checkpoint. A shard that cannot be read is an error
+  // only once one of its tensors is asked for.
+  explicit Checkpoint(const TensorFile& file);
+  // The model in a folder, which has to be whole.
+  explicit Checkpoint(const std::filesystem::path& folder);
 
-  [[nodiscard]] bool is_sharded() const { return !other_shards_.empty(); }
+  [[nodiscard]] const std::vector<const TensorFile*>& shards() const { return shards_; }
+  [[nodiscard]] bool is_sharded() const { return shards_.size() > 1 || !unreadable_.empty(); }
   [[nodiscard]] std::vector<std::string_view> names() const;
   // Null if there is none of that name.
   [[nodiscard]] const StoredTensor* find(std::string_view name) const;
 
  private:
   void add(const TensorFile& file);
+  void check_names_are_unique() const;
 
-  std::list<TensorFile> other_shards_;
+  std::list<TensorFile> opened_;
+  std::vector<const TensorFile*> shards_;
   std::map<std::string_view, const StoredTensor*> tensors_;
+  std::map<std::string, std::string, std::less<>> unreadable_;  // why, by the tensor's name
 };
 
 }  // namespace wavecast::checkpoint

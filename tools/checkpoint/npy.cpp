@@ -141,7 +141,7 @@ std::string rearrange(const StoredTensor& tensor, bool fortran_order, bool big_e
 
 }  // namespace
 
-StoredTensor read_npy(std::string_view file, std::string& rearranged) {
+StoredTensor read_npy(std::string_view file) {
   const NpyHeader header = take_header(file);
   const std::string_view descr = header.descr();
   const std::string_view code =
@@ -163,8 +163,7 @@ StoredTensor read_npy(std::string_view file, std::string& rearranged) {
                         tensor.byte_count(), file.size()));
   }
   if (header.fortran_order() || descr.starts_with('>')) {
-    rearranged = rearrange(tensor, header.fortran_order(), descr.starts_with('>'));
-    tensor.bytes = rearranged;
+    tensor.own(rearrange(tensor, header.fortran_order(), descr.starts_with('>')));
   }
   return tensor;
 }

@@ -8,8 +8,8 @@ namespace wavecast::checkpoint {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// The tensor points into `file`, or into `rearranged` if it was big-endian or in Fortran order.
-StoredTensor read_npy(std::string_view file, std::string& rearranged);
+// The tensor points into `file`, unless it was big-endian or in Fortran order.
+StoredTensor read_npy(std::string_view file);
 
 std::string npy_header(const StoredTensor& tensor);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/fields.h"
+#include "runtime/tensor/tensor.h"
 
 namespace wavecast::checkpoint {
 namespace {
@@ -16,6 +17,8 @@ using nlohmann::json;
 // The format's own limit.
 constexpr uint64_t kMaxHeaderSize = 100'000'000;
 constexpr int kMaxNesting = 8;
+// Enough for half a million tensors. A parsed value takes many times the memory of its text.
+constexpr size_t kMaxValues = 5'000'000;
 constexpr std::string_view kMetadata = "__metadata__";
 const std::string kNotePrefix = "wavecast:";  // NOLINT(bugprone-throwing-static-initialization)
 
@@ -24,24 +27,26 @@ template <class... Args>
   fail(WAVECAST_IO_ERROR, message, std::forward<Args>(args)...);
 }
 
-// A first pass over the JSON that rejects two things that json::parse would accept: a duplicate
-// key, of which it keeps the last, and nesting deep enough to exhaust the stack.
+// A first pass over the JSON that rejects what json::parse would accept: a duplicate key, of which
+// it keeps the last, nesting deep enough to exhaust the stack, and values enough to exhaust memory.
 class HeaderValidator final : public nlohmann::json_sax<json> {
  public:
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(number_integer_t /*value*/) override { return true; }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-  bool string(string_t& /*value*/) override { return true; }
-  bool binary(binary_t& /*value*/) override { return true; }
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(number_integer_t /*value*/) override { return count(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return count(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return count(); }
+  bool string(string_t& /*value*/) override { return count(); }
+  bool binary(binary_t& /*value*/) override { return count(); }
   bool start_object(size_t /*size*/) override { return enter(); }
   bool start_array(size_t /*size*/) override { return enter(); }
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
   bool key(string_t& name) override {
-    if (!names_.back().insert(name).second) bad_safetensors("the header names '{}' twice", name);
+    if (!open_.back().names.insert(name).second)
+      bad_safetensors("the header names '{}' twice", name);
+    if (open_.size() == 1) entry_ = name;
     return true;
   }
 
@@ -51,19 +56,39 @@ class HeaderValidator final : public nlohmann::json_sax<json> {
   }
 
  private:
-  bool enter() {
-    if (names_.size() == kMaxNesting) {
-      bad_safetensors("the header is nested more than {} deep", kMaxNesting);
+  struct OpenValue {
+    std::set<std::string> names;  // empty for a list
+    int members = 0;
+  };
+
+  bool count() {
+    if (++values_ > kMaxValues) bad_safetensors("the header has more than {} values", kMaxValues);
+    if (!open_.empty() && open_.back().names.empty() &&
+        ++open_.back().members > runtime::kMaxRank) {
+      bad_safetensors(
+          "'{}' has a list of more than {} values, which is the limit on a tensor's axes", entry_,
+          runtime::kMaxRank);
     }
-    names_.emplace_back();
-    return true;
-  }
-  bool leave() {
-    names_.pop_back();
     return true;
   }
 
-  std::vector<std::set<std::string>> names_;
+  bool enter() {
+    if (open_.size() == kMaxNesting) {
+      bad_safetensors("the header is nested more than {} deep", kMaxNesting);
+    }
+    count();
+    open_.emplace_back();
+    return true;
+  }
+
+  bool leave() {
+    open_.pop_back();
+    return true;
+  }
+
+  std::vector<OpenValue> open_;
+  std::string entry_;  // the top-level key that is being read
+  size_t values_ = 0;
 };
 
 json parse_object(std::string_view text) {
@@ -188,7 +213,9 @@ Contents read_safetensors(std::string_view file) {
   std::memcpy(&size, file.data(), sizeof(size));
   file.remove_prefix(sizeof(size));
   if (size > kMaxHeaderSize) {
-    bad_safetensors("not a .safetensors or .npy file: its header would have {} bytes", size);
+    bad_safetensors(
+        "not a .safetensors or .npy file: its header would have {} bytes, and the limit is {}",
+        size, kMaxHeaderSize);
   }
   if (size > file.size()) {
     bad_safetensors("the file is truncated: its header should have {} bytes, but {} remain", size,

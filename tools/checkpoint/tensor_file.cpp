@@ -39,7 +39,7 @@ Container container_for(const std::filesystem::path& path) {
          path.string());
 }
 
-TensorFile::TensorFile(const std::filesystem::path& path) : file_(path) {
+TensorFile::TensorFile(const std::filesystem::path& path) : path_(path), file_(path) {
   const std::string_view bytes = file_.bytes();
   try {
     if (bytes.starts_with("PK\x03\x04")) {
@@ -53,12 +53,12 @@ TensorFile::TensorFile(const std::filesystem::path& path) : file_(path) {
     if (bytes.starts_with(kNpyMagic) ||
         (!has_json_header && lowercase(path.extension().string()) == ".npy")) {
       container_ = Container::npy;
-      contents_.tensors.push_back(read_npy(bytes, rearranged_));
+      contents_.tensors.push_back(read_npy(bytes));
     } else {
       contents_ = read_safetensors(bytes);
     }
   } catch (const Error& error) {
-    fail(WAVECAST_IO_ERROR, "{}: {}", path.string(), error.what());
+    fail(WAVECAST_IO_ERROR, "{}: {}", path.string(), printable(error.what()));
   }
   for (const StoredTensor& tensor : contents_.tensors) by_name_[tensor.name] = &tensor;
 }
@@ -68,13 +68,19 @@ const StoredTensor* TensorFile::find(std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
-std::string file_header(Container container, const Contents& contents) {
-  if (container == Container::safetensors) return safetensors_header(contents);
-  if (contents.tensors.size() != 1) {
+FileLayout::FileLayout(Container container, Contents contents) {
+  if (container == Container::npy && contents.tensors.size() != 1) {
     reject("an .npy file holds one tensor, but there are {}: write a .safetensors file",
            contents.tensors.size());
   }
-  return npy_header(contents.tensors.front());
+  // The widest elements come first, so that every tensor is aligned when the file is mapped.
+  std::ranges::stable_sort(contents.tensors, std::greater{}, &StoredTensor::bits);
+  header = container == Container::npy ? npy_header(contents.tensors.front())
+                                       : safetensors_header(contents);
+  size = header.size();
+  for (const StoredTensor& tensor : contents.tensors) {
+    offsets[tensor.name] = std::exchange(size, size + tensor.byte_count());
+  }
 }
 
 }  // namespace wavecast::checkpoint

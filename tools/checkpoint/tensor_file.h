@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,7 +21,16 @@ struct StoredTensor {
   std::string foreign_type;    // the file's name for such a type
   int bits = 0;                // of an element in the file
   std::vector<int64_t> shape;
-  std::string_view bytes;  // little-endian, last axis fastest
+  std::string_view bytes;                      // little-endian, last axis fastest
+  std::shared_ptr<const std::string> storage;  // holds the bytes, if no file does
+
+  void own(std::string data) {
+    storage = std::make_shared<const std::string>(std::move(data));
+    bytes = *storage;
+  }
+  [[nodiscard]] std::string type_name() const {
+    return dtype ? std::string(runtime::name_of(*dtype)) : "type " + foreign_type;
+  }
 
   // count and byte_count throw if the shape is too large.
   [[nodiscard]] uint64_t count() const;
@@ -48,6 +58,8 @@ class TensorFile {
   // Maps the file. Its contents, not its name, decide how it is parsed.
   explicit TensorFile(const std::filesystem::path& path);
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const MappedFile& mapping() const { return file_; }
   [[nodiscard]] Container container() const { return container_; }
   [[nodiscard]] const Contents& contents() const { return contents_; }
 
@@ -55,15 +67,21 @@ class TensorFile {
   [[nodiscard]] const StoredTensor* find(std::string_view name) const;
 
  private:
+  std::filesystem::path path_;
   MappedFile file_;
   Container container_ = Container::safetensors;
-  std::string rearranged_;
   Contents contents_;
   std::map<std::string_view, const StoredTensor*> by_name_;
 };
 
-// The bytes that precede the data. The caller then writes each tensor's data in order, with no
-// gaps.
-std::string file_header(Container container, const Contents& contents);
+// Where everything goes in a file that is to be written.
+struct FileLayout {
+  std::string header;
+  std::map<std::string, uint64_t> offsets;  // of each tensor's data, by name
+  uint64_t size = 0;
+
+  // The tensors' names have to differ. Their `bytes` are not read.
+  FileLayout(Container container, Contents contents);
+};
 
 }  // namespace wavecast::checkpoint

@@ -8,6 +8,7 @@
 namespace wavecast::cli {
 
 int run(const Context& context, const Arguments& arguments);
+int convert_model(const Context& context, const Arguments& arguments);
 int verify(const Context& context, const Arguments& arguments);
 
 }  // namespace wavecast::cli

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/spec/spec.h"
+#include "tools/cli/convert/options.h"
 
 namespace wavecast::cli {
 
@@ -30,16 +31,20 @@ struct Arguments {
   std::string input;
   std::string output;
   bool exhaustive = false;
-  int processes = 0;                                         // 0 for the default
+  int jobs = 0;  // checks or threads at a time; 0 for the default
   double timeout = std::numeric_limits<double>::infinity();  // in seconds, for one check
   bool serves_checks = false;      // set in the child processes of `verify`
   std::vector<std::string> files;  // manifests or bundles
   std::string shard;
   std::string max_size;
   std::optional<double> unused_days;
+  ConvertOptions convert;
 
   // The one --target, or an empty string for the default device.
   [[nodiscard]] std::string target() const { return targets.empty() ? "" : targets.front(); }
 };
+
+// The I and N of --shard I/N. An I of N means the same part as 0. No text means 0/1.
+std::pair<size_t, size_t> parse_shard(std::string_view text);
 
 }  // namespace wavecast::cli

@@ -1,19 +1,12 @@
 // What the `cache` commands share.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/json_output.h"
 
 namespace wavecast::cli {
-
-using Json = nlohmann::ordered_json;
-
-inline void print_json(const Json& json) {
-  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
-}
 
 inline std::string count_of_entries(size_t count) {
   return fmt::format("{} {}", count, count == 1 ? "entry" : "entries");

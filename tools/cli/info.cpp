@@ -2,17 +2,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "runtime/elementwise/functions.h"
 #include "runtime/tensor/formats.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/json_output.h"
 #include "tools/cli/wrapping.h"
 
 namespace wavecast::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Json describe_compiler(jit::Toolchain& toolchain, jit::CompilerKind kind) {
   const jit::Compiler& compiler = toolchain.compiler(kind);
@@ -122,7 +120,7 @@ void print(const Json& report) {
 int info(runtime::Context& context, const Arguments& arguments) {
   const Json report = gather_info(context);
   if (arguments.json) {
-    fmt::print("{}\n", report.dump(2, ' ', false, Json::error_handler_t::replace));
+    print_json(report);
   } else {
     print(report);
   }

@@ -145,6 +145,44 @@ void define_cache_commands(CLI::App& app, CommandLine& line) {
       ->required();
 }
 
+void define_convert(CLI::App& app, CommandLine& line) {
+  Arguments& arguments = line.arguments;
+  ConvertOptions& options = arguments.convert;
+  CLI::App& sub = add_command(app, line, "convert",
+                              "Quantise or dequantise a Hugging Face model, for engines to load",
+                              convert_model);
+  sub.footer(
+      "A PATTERN is one or more whole parts of a tensor's name, such as down_proj or "
+      "'layers.0.*.k_proj',\n"
+      "or re: and a regular expression for a layer's name. Run the command again to resume it.");
+  sub.add_option("source", options.source, "The model's folder")->required();
+  sub.add_option("destination", options.destination, "A new or empty folder")->required();
+  sub.add_option("--to", options.to, "fp8, fp8-block, mxfp4, nvfp4, int4, int8, bf16 or f16");
+  sub.add_flag("--fnuz", options.fnuz,
+               "Store fp8 as e4m3fnuz, for gfx942; alone, change nothing else");
+  sub.add_option("--search", options.search,
+                 "For 4 bits, choose scales by least error: full, or for nvfp4 also four-over-six");
+  sub.add_flag("--asymmetric", options.asymmetric, "Give int4 or int8 zero points");
+  sub.add_option("--group", options.group,
+                 "int4's group: 32, 64 or 128 (default: the largest that fits every layer)")
+      ->check(CLI::PositiveNumber.description(""));
+  sub.add_option("--ignore", options.ignore, "Do not quantise these layers")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  sub.add_option("--include", options.include, "Quantise these layers too, unless they are ignored")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  sub.add_flag("--dry-run", options.dry_run, "List the plan and the sizes, and write nothing");
+  sub.add_flag("--json", arguments.json, "Print the report, with every tensor, as JSON");
+  sub.add_option("--shard", arguments.shard,
+                 "I/N: write only part I of N, counted from 0 or from 1");
+  sub.add_option("--max-shard-size", options.max_shard_size, "Cut a larger file (default: 5GB)");
+  sub.add_option("-j,--jobs", arguments.jobs, "Threads (default: one per CPU)")
+      ->check(CLI::Range(1, 4096));
+  add_list(sub, "--target", arguments.targets,
+           "The device, such as hip:0 or cuda:0 (default: cpu)");
+}
+
 void define_commands(CLI::App& app, CommandLine& line) {
   Arguments& arguments = line.arguments;
   app.set_version_flag("--version", std::string("wavecast ") + wavecast_version());
@@ -205,6 +243,8 @@ void define_commands(CLI::App& app, CommandLine& line) {
                   "For your own kernel: include hipRTC's built-in header");
   }
 
+  define_convert(app, line);
+
   CLI::App& run_app = add_spec_command(
       app, line, "run",
       "Run an op on a file; seed=N, offset=N and scalars' values may follow its keys", run);
@@ -218,7 +258,7 @@ void define_commands(CLI::App& app, CommandLine& line) {
       "Compare an op's kernels, or those of the device library, with a reference", verify);
   verify_app.add_flag("--exhaustive", arguments.exhaustive, "Try all 2^32 f32 inputs");
   verify_app
-      .add_option("-j,--jobs", arguments.processes,
+      .add_option("-j,--jobs", arguments.jobs,
                   "Checks at a time, each in a process (default: one per CPU, up to 8)")
       ->check(CLI::Range(1, 256));
   verify_app
@@ -233,8 +273,9 @@ void define_commands(CLI::App& app, CommandLine& line) {
 }
 
 void log_to_stderr(void* /*user_data*/, int32_t level, const char* message) {
-  Progress::print_above(
-      fmt::format("wavecast: {}{}", level >= WAVECAST_LOG_WARNING ? "warning: " : "", message));
+  Progress::print_above(fmt::format("wavecast: {}{}",
+                                    level >= WAVECAST_LOG_WARNING ? "warning: " : "",
+                                    printable(message, "\n\t")));
 }
 
 int execute(const CommandLine& line) {
@@ -252,6 +293,8 @@ int execute(const CommandLine& line) {
                          .compiler = line.compiler.c_str(),
                          .cpu_isa = has_level ? &target[4] : nullptr,
                          .warp_size = line.warp_size,
+                         // `convert` has threads of its own.
+                         .cpu_threads = line.command == convert_model ? 1 : 0,
                          .compile_jobs = line.jobs,
                          .log_sink = log_to_stderr});
   const int status = line.command(context, arguments);
@@ -279,7 +322,7 @@ int parse_and_execute(int argc, char** argv) {
       reject("cache: choose stats, list, verify, prune, clear, export or import");
     }
     if (!command.empty()) reject("{} (see 'wavecast {}--help')", error.what(), command);
-    reject("unknown command '{}': choose info, warm, show, run, verify or cache", argv[1]);
+    reject("unknown command '{}': choose info, warm, show, convert, run, verify or cache", argv[1]);
   }
   if (line.command != nullptr) return execute(line);
   std::fputs(app.help().c_str(), stderr);
@@ -296,7 +339,7 @@ int main(int argc, char** argv) {
   try {
     return wavecast::cli::parse_and_execute(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "wavecast: %s\n", error.what());
+    std::fprintf(stderr, "wavecast: %s\n", wavecast::printable(error.what(), "\n\t").c_str());
     const auto* ours = dynamic_cast<const wavecast::Error*>(&error);
     const bool misuse = ours != nullptr && ours->status() == WAVECAST_INVALID_ARGUMENT;
     return misuse ? wavecast::cli::kWrongUsage : wavecast::cli::kFailed;

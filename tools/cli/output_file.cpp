@@ -1,10 +1,13 @@
 #include "tools/cli/output_file.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <tuple>
 
 #include "base/error.h"
 
@@ -31,17 +34,27 @@ fs::path resolve(const fs::path& path) {
   if (!fs::is_regular_file(path)) {
     fail(WAVECAST_IO_ERROR, "cannot write '{}': it is not a regular file", path.string());
   }
+  // A link may lead into a store of files that others share, such as Hugging Face's cache. Only the
+  // links to the process's own descriptors, such as /dev/stdout, are followed.
+  const std::string folder = fs::canonical(fs::absolute(path).parent_path());
+  if (fs::is_symlink(path) && folder != "/dev" && !folder.starts_with("/proc/")) return path;
   if (access(path.c_str(), W_OK) != 0) throw_errno("cannot write", path);
   return fs::canonical(path);
 }
 
+// As far as the process is allowed to. A link's target lends its permissions, but not its owner.
+void copy_owner_and_mode(const fs::path& old, int file) {
+  struct stat target{};
+  struct stat own{};
+  if (stat(old.c_str(), &target) != 0 || lstat(old.c_str(), &own) != 0) return;
+  if (fchown(file, own.st_uid, own.st_gid) != 0) std::ignore = fchown(file, -1, own.st_gid);
+  fchmod(file, (target.st_mode & ALLPERMS) | (S_ISLNK(own.st_mode) ? S_IWUSR : 0));
+}
+
 }  // namespace
 
-OutputFile::OutputFile(const fs::path& path) : file_(resolve(path)) {
-  std::error_code error;
-  if (const fs::file_status old = fs::status(path, error); fs::exists(old)) {
-    fs::permissions(file_.temporary_path(), old.permissions(), error);
-  }
+OutputFile::OutputFile(const fs::path& path) : file_(resolve(path), AtomicFile::Unnamed{}) {
+  copy_owner_and_mode(path, file_.descriptor());
   unfinished_file = file_.temporary_path().c_str();
   for (const int signal : kSignals) {
     if (std::signal(signal, remove_and_reraise) == SIG_IGN) std::signal(signal, SIG_IGN);
@@ -49,6 +62,10 @@ OutputFile::OutputFile(const fs::path& path) : file_(resolve(path)) {
 }
 
 OutputFile::~OutputFile() { unfinished_file = nullptr; }
+
+void OutputFile::start_flushing() const {
+  sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
 
 void OutputFile::commit() {
   file_.sync();

@@ -7,9 +7,10 @@
 
 namespace wavecast::cli {
 
-// A file that a command writes. Until commit, whatever is at that path stays as it was, and an
-// interrupt removes the temporary file. A symlink is followed, and an existing file's permissions
-// are kept. Only one OutputFile may exist at a time, since the signal handler knows of one.
+// A file that a command writes. Until commit, whatever is at that path stays as it was. A symbolic
+// link is replaced, not followed, and an existing file's owner and permissions are kept. Only one
+// OutputFile may exist at a time, since the signal handler that removes a temporary file knows of
+// one.
 class OutputFile {
  public:
   explicit OutputFile(const std::filesystem::path& path);
@@ -18,7 +19,9 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes) { file_.write(bytes); }
-  void seek(uint64_t offset) { file_.seek(offset); }
+  void write_at(uint64_t offset, std::string_view bytes) const { file_.write_at(offset, bytes); }
+  // Starts writing to the disk, so that commit has less to wait for.
+  void start_flushing() const;
   void commit();
 
  private:

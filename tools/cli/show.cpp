@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -11,14 +10,13 @@
 #include "runtime/spec/parameters.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/instruction_estimate.h"
+#include "tools/cli/json_output.h"
 #include "tools/cli/launch_estimate.h"
 #include "tools/cli/output_file.h"
 #include "tools/cli/user_kernel.h"
 
 namespace wavecast::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::vector<int64_t> parse_shape(std::string_view text) {
   // Far beyond any memory, and small enough that counts of bytes and threads fit 64 bits.
@@ -213,7 +211,7 @@ int show(runtime::Context& context, const Arguments& arguments) {
                  *launch);
     }
     if (arguments.json) {
-      fmt::print("{}\n", report.dump(2));
+      print_json(report);
     } else {
       print_resources(report);
     }

@@ -177,9 +177,8 @@ int verify(const Context& context, const Arguments& arguments) {
 
   fmt::print("{}\n", describe_device(device));
   std::fflush(stdout);
-  const size_t processes = arguments.processes > 0
-                               ? arguments.processes
-                               : std::min(runtime::available_cpus(), kDefaultProcesses);
+  const size_t processes =
+      arguments.jobs > 0 ? arguments.jobs : std::min(runtime::available_cpus(), kDefaultProcesses);
   Scoreboard board(checks);
   std::vector<std::jthread> feeders;
   while (feeders.size() + 1 < std::min(processes, checks.size())) {

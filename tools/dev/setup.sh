@@ -90,13 +90,15 @@ install_for_building() {
 pip_install() { "$venv/bin/uv" pip install -q --system-certs --no-cache --python "$venv/bin/python" "$@"; }
 
 install_python_packages() {
-  cmp -s tools/dev/requirements.txt "$venv/requirements.txt" && return
+  local lists=(tools/dev/requirements.txt tools/dev/requirements-unchecked.txt)
+  cat "${lists[@]}" | cmp -s - "$venv/requirements.txt" && return
   install_packages python3-dev python3-venv ca-certificates
   step "Installing Python packages"
   python3 -m venv "$venv"
   "$venv/bin/pip" install -q --disable-pip-version-check "$(grep '^uv==' tools/dev/requirements.txt)"
   pip_install -r tools/dev/requirements.txt
-  cp tools/dev/requirements.txt "$venv/"
+  pip_install --no-deps -r tools/dev/requirements-unchecked.txt
+  cat "${lists[@]}" >"$venv/requirements.txt"
 }
 
 # NVRTC, and the header that the mock CUDA driver is built against.

@@ -33,28 +33,34 @@ std::string_view HostLauncher::launch(std::span<const HostTensor> inputs,
                                       std::span<const wavecast_scalar> scalars) {
   std::vector<wavecast_tensor> tensors = describe(inputs);
   for (size_t i = 0; i < inputs.size(); ++i) {
+    tensors[i].data = const_cast<char*>(inputs[i].bytes.data());
+    if (shares_memory_) continue;
     DeviceBuffer& memory = buffer(i, inputs[i].bytes.size());
     if (!inputs[i].bytes.empty()) memory.upload(inputs[i].bytes);
     tensors[i].data = memory.data();
   }
   const std::vector<runtime::TensorParameter>& outputs = op_.signature.outputs;
+  const bool skips_rows = std::ranges::count(op_.signature.inputs, runtime::ShapeRule::counts,
+                                             &runtime::TensorParameter::shape) > 0;
   std::vector<std::vector<int64_t>> shapes(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     shapes[i] = output_shape(inputs, i);
     wavecast_tensor& output = tensors.emplace_back(op_.tensor_for(outputs[i], shapes[i]));
     results_[i].resize(bytes_for(runtime::shape_only(output, outputs[i]).count(), outputs[i].bits));
+    if (skips_rows || (!shares_memory_ && !op_.spec.op().is_elementwise()))
+      std::ranges::fill(results_[i], 0);
+    output.data = results_[i].data();
+    if (shares_memory_) continue;
     DeviceBuffer& memory = buffer(inputs.size() + i, results_[i].size());
     output.data = memory.data();
     // Only a row op may leave part of an output unwritten.
-    if (op_.spec.op().is_elementwise() || results_[i].empty()) continue;
-    std::ranges::fill(results_[i], 0);
-    memory.upload(results_[i]);
+    if (!op_.spec.op().is_elementwise() && !results_[i].empty()) memory.upload(results_[i]);
   }
   Workspace workspace{.size = op_.workspace_size(std::span(tensors).first(inputs.size()))};
   if (workspace.size > 0) workspace.data = buffer(tensors.size(), workspace.size).data();
   op_.launch(tensors, scalars, nullptr, workspace);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (!results_[i].empty()) buffer(inputs.size() + i, 0).download(results_[i]);
+    if (!shares_memory_ && !results_[i].empty()) buffer(inputs.size() + i, 0).download(results_[i]);
   }
   return results_[0];
 }

@@ -17,11 +17,16 @@ struct HostTensor {
   std::vector<int64_t> shape;
 };
 
+// On the CPU, a kernel can work on the caller's inputs, whatever their alignment, or on aligned
+// copies as on a GPU.
+enum class CpuMemory : uint8_t { copied, shared };
+
 // Keeps its device buffers from one launch to the next. `op` has to outlive it.
 class HostLauncher {
  public:
-  explicit HostLauncher(const PreparedOp& op)
+  explicit HostLauncher(const PreparedOp& op, CpuMemory memory = CpuMemory::copied)
       : op_(op),
+        shares_memory_(memory == CpuMemory::shared && op.device.id.type == WAVECAST_DEVICE_CPU),
         buffers_(op.signature.inputs.size() + op.signature.outputs.size() + 1),
         results_(op.signature.outputs.size()) {}
 
@@ -47,6 +52,7 @@ class HostLauncher {
   [[nodiscard]] std::vector<wavecast_tensor> describe(std::span<const HostTensor> inputs) const;
 
   const PreparedOp& op_;
+  bool shares_memory_;
   std::vector<GrowingBuffer> buffers_;  // for the inputs, the outputs and the workspace
   std::vector<std::string> results_;
 };

@@ -9,6 +9,7 @@ import sys
 
 from . import _native, onnxruntime
 from ._context import configure, counters, warm, warm_manifest
+from ._convert import convert
 from ._ops import (
     cast,
     dequantize,
@@ -47,6 +48,7 @@ __all__ = [
     "UnavailableError",
     "cast",
     "configure",
+    "convert",
     "counters",
     "dequantize",
     "gelu_mul",

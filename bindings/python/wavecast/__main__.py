@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ._convert import COMMAND
+
 
 def _manifest_for(model: str) -> str:
     """Records the model's kernels in a manifest, and returns a path to it.
@@ -44,7 +46,7 @@ def main() -> None:
     words = _with_manifests(sys.argv[1:]) if sys.argv[1:2] == ["warm"] else sys.argv[1:]
     # Python ignores SIGPIPE, and the CLI would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(Path(__file__).parent / "bin/wavecast", ["wavecast", *words])
+    os.execv(COMMAND, ["wavecast", *words])
 
 
 if __name__ == "__main__":

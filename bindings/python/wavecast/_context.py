@@ -20,6 +20,8 @@ _TEXT_SETTINGS = {
 # The last one is current.
 _contexts: list[_native.Context] = []
 _first_use_lock = threading.Lock()
+# The current context's settings, as the environment variables of a child process.
+child_variables: dict[str, str] = {}
 
 
 def current() -> _native.Context:
@@ -51,6 +53,14 @@ def configure(**settings: Path | float | Sequence[Path] | None) -> None:
         else:
             raise InvalidArgumentError(f"{name} is a whole number from 0, not {value!r}")
     _contexts.append(_native.make_context(texts, numbers))
+    child_variables.clear()
+    child_variables.update(
+        {
+            f"WAVECAST_{name.upper()}": str(value)
+            for name, value in (texts | numbers).items()
+            if value
+        }
+    )
 
 
 def counters() -> dict[str, float]:

@@ -115,7 +115,7 @@ def quantize(
     """Returns (elements, scales), or the elements alone if `scale` is given.
 
     `scheme` is tensor, token, group, block, mx, nvfp4 or axis. NVFP4 returns its global scale
-    too, unless `global_scale` is given.
+    too, unless `global_scale` is given. With `symmetric=False`, zero points follow the scales.
     """
     return _run("quantize", {"x": x, "scheme": scheme, "to": to, "scale": scale}, out, keys)
 

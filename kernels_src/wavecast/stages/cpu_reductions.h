@@ -37,6 +37,15 @@ WAVECAST_FN FourSums sum_eights(Floats x) {
   return twos + __builtin_shufflevector(twos, twos, 1, 0, 3, 2, 5, 4, 7, 6);
 }
 
+// The sum of lanes run * Run to (run + 1) * Run - 1, in the documented order.
+template <u32 Run>
+WAVECAST_FN float sum_of_run(Floats x, u32 run) {
+  const FourSums sums = sum_eights(x);
+  if constexpr (Run == 8) return sums[run % 2 * 4 + run / 2 * 2];
+  if constexpr (Run == 16) return sums[2 * run] + sums[2 * run + 4];
+  return (sums[0] + sums[2]) + (sums[4] + sums[6]);
+}
+
 // A tile's sum in the documented order, from sum_eights of each of its `count` packs. The array is
 // overwritten. Missing packs would be -0, which changes no sum, so they are skipped.
 WAVECAST_FN float sum_packs(FourSums* sums, u32 count) {

@@ -27,6 +27,14 @@ WAVECAST_FN float round_up_to_power_of_two(float scale) {
 // A tensor's scale is raised atomically from 0, and stays 0 if its amax is 0. The scale is then 1.
 WAVECAST_FN u32 one_if_zero(u32 scale_bits) { return scale_bits == 0 ? as_word(1) : scale_bits; }
 
+// Adding this and subtracting it again rounds a number under 2^22 to the nearest even integer.
+constexpr float kIntegerMagic = 0x1.8p23F;
+
+// The integer that stands for 0, if `depth` is how far the group's least element lies below 0.
+WAVECAST_FN float zero_point_for(float depth, float scale, float lowest, float highest) {
+  return (lesser(lowest + depth / scale, highest) + kIntegerMagic) - kIntegerMagic;
+}
+
 constexpr u32 kMxNan = 255;
 
 // The e8m0 scale for an amax, which may be NaN: amax's exponent less M's. Adding `carry` to the
@@ -52,8 +60,9 @@ WAVECAST_FN float mx_factor(u32 code, bool may_be_largest) {
   return as_float(may_be_largest ? greater(bits, 0x00400000U) : bits);
 }
 
-WAVECAST_FN float nvfp4_global_scale(float amax, float largest) {
-  return bounded(bounded(amax, 0, kLargestFloat) / (largest * 448), 0x1p-120F, kLargestFloat);
+// The group that holds the tensor's amax then gets the scale `top_scale`.
+WAVECAST_FN float nvfp4_global_scale(float amax, float largest, float top_scale) {
+  return bounded(bounded(amax, 0, kLargestFloat) / (largest * top_scale), 0x1p-120F, kLargestFloat);
 }
 
 // A group's scale, rounded to nearest even in e4m3fn. The scale is first clamped to e4m3fn's normal

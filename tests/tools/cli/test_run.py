@@ -1,8 +1,11 @@
 """`run cast`, and the reading and writing of .safetensors and .npy files."""
 
+import contextlib
 import json
+import os
 import resource
 import struct
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -163,6 +166,7 @@ BAD_FILES = [
     (safetensors_file({"x": entry(), "y": entry()}), "overlaps"),
     (safetensors_file({"x": entry(shape=[1], offsets=[4, 8])}), "gap"),
     (safetensors_file({"x": entry()}, bytes(9)), "belong to no tensor"),
+    (safetensors_file({"x": entry(shape=[1] * 64 + [2])}), "more than 64 values"),
     (safetensors_file({"x": entry(), "__metadata__": {"a": 1}}), "not a string"),
     (safetensors_file({"x": entry(), "__metadata__": {"wavecast:x": "{}"}}), "'wavecast:x'"),
     (safetensors_file({"x": entry(dtype="I32")}), "no floating-point tensor, only i32"),
@@ -210,13 +214,50 @@ def test_a_failure_half_way_leaves_the_output_as_it_was(wavecast, tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_an_output_link_is_followed_and_permissions_are_kept(wavecast, tmp_path):
+def test_a_killed_run_leaves_nothing(start, tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros(20_000_000, np.float32))
+    process = start("run cast to=f16 --in a.npy --out b.npy")
+
+    def is_writing():
+        with contextlib.suppress(FileNotFoundError):
+            files = [each.readlink() for each in Path(f"/proc/{process.pid}/fd").iterdir()]
+            return any(each.parent == tmp_path and each.name != "a.npy" for each in files)
+
+    while not is_writing():
+        assert process.poll() is None
+    process.kill()
+    process.wait()
+    assert [each.name for each in tmp_path.iterdir()] == ["a.npy"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_replaced_file_keeps_its_owner(wavecast, tmp_path):
     np.save(tmp_path / "a.npy", VALUES)
-    (tmp_path / "real.npy").touch(0o600)
-    (tmp_path / "link.npy").symlink_to("real.npy")
-    wavecast("run cast to=f16 --in a.npy --out link.npy")
-    assert np.load(tmp_path / "real.npy").dtype == np.float16
-    assert (tmp_path / "real.npy").stat().st_mode & 0o777 == 0o600
+    os.chown(tmp_path / "a.npy", 1234, 4321)
+    (tmp_path / "a.npy").chmod(0o600)
+    wavecast("run cast to=f16 --in a.npy --out a.npy")
+    status = (tmp_path / "a.npy").stat()
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (1234, 4321, 0o600)
+
+
+def test_a_huge_header_is_refused_within_little_memory(wavecast, tmp_path):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
+
+    header = b'{"x":{"dtype":"F32","data_offsets":[0,4],"shape":[' + b"1," * 20_000_000 + b"1]}}"
+    (tmp_path / "a").write_bytes(len(header).to_bytes(8, "little") + header + bytes(4))
+    result = wavecast("run cast to=f16 --in a --out b.npy", status=1, preexec_fn=limit_memory)
+    assert "more than 64 values" in result.stderr
+
+
+def test_an_output_link_is_replaced_and_its_target_is_untouched(wavecast, tmp_path):
+    np.save(tmp_path / "blob.npy", VALUES)
+    (tmp_path / "blob.npy").chmod(0o600)
+    (tmp_path / "link.npy").symlink_to("blob.npy")
+    wavecast("run cast to=f16 --in link.npy --out link.npy")
+    assert np.load(tmp_path / "blob.npy").dtype == VALUES.dtype
+    assert np.load(tmp_path / "link.npy").dtype == np.float16
+    assert (tmp_path / "link.npy").lstat().st_mode == 0o100600
     (tmp_path / "folder.npy").mkdir()
-    error = wavecast("run cast to=f16 --in a.npy --out folder.npy", status=1).stderr
+    error = wavecast("run cast to=f16 --in blob.npy --out folder.npy", status=1).stderr
     assert "not a regular file" in error

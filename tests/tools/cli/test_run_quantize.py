@@ -239,11 +239,12 @@ def test_nvfp4_never_guesses_its_global_scale(wavecast, tmp_path):
 
 def test_mx_may_be_stored_as_plain_bytes(wavecast, tmp_path):
     save_file({"w": np.uint8([0x72] * 16), "w_scale": np.uint8([128])}, tmp_path / "b.safetensors")
-    for words in ["", "from=e2m1"]:
+    for words in ["group=16", "from=e2m1"]:
         refused = wavecast(f"run dequantize scheme=mx {words} {BACK}", status=1)
         assert "from_packed=true" in refused.stderr
-    wavecast(f"run dequantize scheme=mx from=e2m1 from_packed=true {BACK}")
-    assert list(values_of(load(tmp_path / "c.safetensors")["w"])) == [2, 12] * 16
+    for words in ["", "from=e2m1 from_packed=true"]:
+        wavecast(f"run dequantize scheme=mx {words} {BACK}")
+        assert list(values_of(load(tmp_path / "c.safetensors")["w"])) == [2, 12] * 16
 
 
 def test_fnuz_refuses_a_scale_that_would_overflow(wavecast, tmp_path):

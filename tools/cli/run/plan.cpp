@@ -41,11 +41,6 @@ void reinterpret(StoredTensor& tensor, Dtype from, const Spec& given, Container 
   tensor.shape.back() = row_bytes * 8 / tensor.bits;
 }
 
-std::string type_name(const StoredTensor& tensor) {
-  return tensor.dtype ? std::string(runtime::name_of(*tensor.dtype))
-                      : fmt::format("type {}", tensor.foreign_type);
-}
-
 }  // namespace
 
 RunStep RunStep::launch(const Spec& spec, std::vector<StoredTensor> inputs,
@@ -68,7 +63,7 @@ StoredTensor RunRequest::read_as(StoredTensor tensor, std::optional<Dtype> from)
 StoredTensor RunRequest::input(const StoredTensor& tensor, std::optional<Dtype> stated) const {
   StoredTensor read = read_as(tensor, stated);
   if (!read.dtype || (stated && read.dtype != stated)) {
-    fail(WAVECAST_IO_ERROR, "tensor '{}' in {} is {}, {}", read.name, path, type_name(read),
+    fail(WAVECAST_IO_ERROR, "tensor '{}' in {} is {}, {}", read.name, path, read.type_name(),
          stated ? fmt::format("not {}", runtime::name_of(*stated)) : "which wavecast cannot read");
   }
   return read;
@@ -90,7 +85,7 @@ void RunRequest::set_packing(Spec& spec, const std::vector<StoredTensor>& inputs
 
 void RunRequest::fail_with_no_input(std::optional<Dtype> from) const {
   std::set<std::string> types;
-  for (const StoredTensor& tensor : file.contents().tensors) types.insert(type_name(tensor));
+  for (const StoredTensor& tensor : file.contents().tensors) types.insert(tensor.type_name());
   if (types.empty()) fail(WAVECAST_IO_ERROR, "{} holds no tensor", path);
   if (!from) {
     fail(WAVECAST_IO_ERROR, "{} has no floating-point tensor, only {}: {}", path,

@@ -1,12 +1,13 @@
 // What `run` makes of a file: which kernel runs on which tensors, and what is copied.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/spec/spec.h"
-#include "tools/checkpoint/tensor_file.h"
+#include "tools/checkpoint/checkpoint.h"
 
 namespace wavecast::cli {
 
@@ -29,6 +30,9 @@ struct RunRequest {
   const checkpoint::TensorFile& file;
   const std::string& path;  // of the input file, for errors
   checkpoint::Container output;
+  std::function<void(const std::string&)> warn;
+  // The file with its other shards, if a planner has opened them. Steps may point into it.
+  mutable std::optional<checkpoint::Checkpoint> checkpoint;
 
   // Reinterprets a tensor of raw bytes as format `from`, if the command line says how it is packed.
   // Returns any other tensor as it is.

@@ -7,8 +7,10 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "runtime/rows/quantization.h"
-#include "tools/cli/run/plan.h"
+#include "tools/checkpoint/quantized_tensor.h"
+#include "tools/cli/run/scales.h"
 
 namespace wavecast::cli {
 namespace {
@@ -19,7 +21,16 @@ using runtime::Spec;
 namespace rows = runtime::rows;
 
 // The tensors that were found for an op's operand keys, by key.
-using Operands = std::map<std::string, const StoredTensor*>;
+using Operands = std::map<std::string, StoredTensor>;
+
+// One tensor that the op can run on.
+struct Candidate {
+  StoredTensor x;  // named as its result will be
+  Operands operands;
+  std::set<std::string> used;  // the file's other tensors that went into it
+  bool global_divides = false;
+  bool is_transposed = false;
+};
 
 class RowPlanner {
  public:
@@ -34,6 +45,9 @@ class RowPlanner {
           presence != Presence::scalar) {
         keys_.emplace_back(key.name);
       }
+    }
+    if (takes_quantized_ || is_needed("scale") || is_needed("global_scale")) {
+      request.checkpoint.emplace(request.file);
     }
   }
 
@@ -50,11 +64,12 @@ class RowPlanner {
            "the input, or add {1}=none to run on each tensor",
            request_.path, *named);
     }
-    Operands operands = operands_of("x");
+    Candidate once = candidate(*x);
+    once.x = request_.input(once.x, from_);
     for (const std::string& key : keys_) {
-      if (const StoredTensor* tensor = request_.file.find(key)) operands[key] = tensor;
+      if (const StoredTensor* tensor = request_.file.find(key)) once.operands[key] = *tensor;
     }
-    return {step(request_.input(*x, from_), operands)};
+    return {step(once)};
   }
 
  private:
@@ -71,55 +86,110 @@ class RowPlanner {
     return rows::has(given_, key) || (key == "scale" && has_scales);
   }
 
-  // The operands of tensor NAME, which are called NAME_scale and so on. DeepSeek's NAME_scale_inv
-  // and ModelOpt's NAME_scale_2 are found too.
-  [[nodiscard]] Operands operands_of(const std::string& name) const {
-    Operands operands;
-    for (const std::string& key : keys_) {
-      const bool is_wanted = takes_quantized_ || is_needed(key) ||
-                             (key == "zero_point" && is_needed("scale")) ||
-                             (name == "x" && !is_scale_key(key));
-      if (!is_wanted) continue;
-      const char* const other_suffix = key == "scale"          ? "_scale_inv"
-                                       : key == "global_scale" ? "_scale_2"
-                                                               : "";
-      const StoredTensor* tensor = request_.file.find(fmt::format("{}_{}", name, key));
-      if (tensor == nullptr && *other_suffix != '\0') {
-        tensor = request_.file.find(name + other_suffix);
-      }
-      if (tensor != nullptr) operands[key] = tensor;
-    }
-    return operands;
+  [[nodiscard]] bool is_wanted(const std::string& key, const std::string& tensor) const {
+    return takes_quantized_ || is_needed(key) || (key == "zero_point" && is_needed("scale")) ||
+           (tensor == "x" && !is_scale_key(key));
   }
 
-  [[nodiscard]] bool suits(const StoredTensor& tensor, const Operands& operands) const {
-    if (!tensor.dtype || (from_ && tensor.dtype != from_)) return false;
-    if (!takes_quantized_) return from_ || runtime::is_float(*tensor.dtype);
-    const int bits = runtime::format_of(*tensor.dtype).bits;
-    const bool is_narrow = tensor.dtype != Dtype::boolean && tensor.dtype != Dtype::e8m0 &&
-                           bits <= (runtime::is_float(*tensor.dtype) ? 8 : 16);
-    return operands.contains("scale") ? is_narrow || tensor.dtype == Dtype::i32
-                                      : rows::is_scalar(given_, "scale") && (from_ || is_narrow);
+  // An operand is called NAME_KEY, but scales have many names, and may lie in another shard.
+  [[nodiscard]] const StoredTensor* find_operand(const std::string& name,
+                                                 const std::string& key) const {
+    if (const StoredTensor* own = request_.file.find(fmt::format("{}_{}", name, key))) return own;
+    if (!is_scale_key(key) || !request_.checkpoint) return nullptr;
+    using checkpoint::ScaleRole;
+    return find_companion(*request_.checkpoint, name,
+                          key == "scale"        ? ScaleRole::scale
+                          : key == "zero_point" ? ScaleRole::zero_point
+                                                : ScaleRole::global_scale);
+  }
+
+  // Reads the layouts of other tools, where what the command line says does not contradict them.
+  void read_foreign_layout(const StoredTensor& stored, Candidate& found) const {
+    std::optional<checkpoint::QuantizedTensor> tensor =
+        request_.checkpoint ? find_quantized(*request_.checkpoint, stored) : std::nullopt;
+    if (!tensor) return;
+    read_layout(*tensor);
+    found.global_divides = tensor->global_divides;
+    const bool has_own_name = tensor->name == stored.name;
+    if (has_own_name &&
+        (from_ || rows::has(given_, "group") || tensor->elements.dtype == stored.dtype))
+      return;
+    const checkpoint::QuantizedTensor plain = unpack_words(*tensor);
+    found.x = request_.read_as(plain.elements, from_);
+    found.x.name = plain.name;
+    found.is_transposed = plain.is_transposed;
+    for (const auto& [key, operand] : {std::pair("scale", std::optional(plain.scale)),
+                                       {"zero_point", plain.zero_point},
+                                       {"global_scale", plain.global_scale}}) {
+      if (operand && std::ranges::count(keys_, key) > 0) found.operands[key] = *operand;
+    }
+    for (const StoredTensor* part : std::span(plain.parts).subspan(1))
+      found.used.insert(part->name);
+  }
+
+  [[nodiscard]] Candidate candidate(const StoredTensor& stored) const {
+    Candidate found{request_.read_as(stored, from_)};
+    for (const std::string& key : keys_) {
+      const StoredTensor* tensor =
+          is_wanted(key, stored.name) ? find_operand(stored.name, key) : nullptr;
+      if (tensor == nullptr) continue;
+      found.operands[key] = *tensor;
+      found.used.insert(tensor->name);
+    }
+    if (takes_quantized_) read_foreign_layout(stored, found);
+    return found;
+  }
+
+  [[nodiscard]] bool suits(const Candidate& candidate) const {
+    const StoredTensor& x = candidate.x;
+    if (!x.dtype || (from_ && x.dtype != from_)) return false;
+    if (!takes_quantized_) return from_ || runtime::is_float(*x.dtype);
+    if (candidate.operands.contains("scale")) return may_be_quantized(x);
+    return rows::is_scalar(given_, "scale") && (from_ || (may_be_quantized(x) && x.bits <= 16));
+  }
+
+  void warn_of_guesses(const std::map<std::string, Candidate>& chosen) const {
+    std::vector<std::string> transposed;
+    std::vector<std::string> divided;
+    for (const auto& [name, each] : chosen) {
+      if (each.is_transposed) transposed.push_back(each.x.name);
+      if (each.global_divides && name == each.x.name && !rows::has(given_, "global_divides")) {
+        divided.push_back(name);
+      }
+    }
+    if (!transposed.empty()) {
+      request_.warn(fmt::format(
+          "transformers expects the last two axes of {} swapped, as 'wavecast convert' writes them",
+          list_some(transposed)));
+    }
+    if (!divided.empty()) {
+      request_.warn(
+          fmt::format("the global scale of {} is above 1, so it is taken to divide, as "
+                      "compressed-tensors' does; "
+                      "global_divides= decides that",
+                      list_some(divided)));
+    }
   }
 
   [[nodiscard]] std::vector<RunStep> on_each_tensor() const {
     const std::vector<StoredTensor>& tensors = request_.file.contents().tensors;
     std::vector<RunStep> steps;
-    std::set<const StoredTensor*> used;
-    std::map<const StoredTensor*, Operands> chosen;
+    std::set<std::string> used;
+    std::map<std::string, Candidate> chosen;
     for (const StoredTensor& stored : tensors) {
-      const Operands operands = operands_of(stored.name);
-      if (!suits(request_.read_as(stored, from_), operands)) continue;
-      chosen[&stored] = operands;
-      for (const auto& [key, tensor] : operands) used.insert(tensor);
+      const Candidate each = candidate(stored);
+      if (!suits(each)) continue;
+      chosen[stored.name] = each;
+      used.insert(each.used.begin(), each.used.end());
     }
     for (const StoredTensor& stored : tensors) {
-      if (chosen.contains(&stored) && !used.contains(&stored)) {
-        steps.push_back(step(request_.read_as(stored, from_), chosen.at(&stored)));
-      } else if (!takes_quantized_ || !used.contains(&stored)) {
+      if (chosen.contains(stored.name) && !used.contains(stored.name)) {
+        steps.push_back(step(chosen.at(stored.name)));
+      } else if (!takes_quantized_ || !used.contains(stored.name)) {
         steps.push_back(RunStep::copy(stored));
       }
     }
+    warn_of_guesses(chosen);
     if (!chosen.empty()) return steps;
     const auto is_from = [&](const StoredTensor& tensor) {
       return request_.read_as(tensor, from_).dtype == from_;
@@ -135,14 +205,20 @@ class RowPlanner {
 
   // The given keys, completed with the formats of the tensors that were found. Adds those to
   // `inputs`.
-  [[nodiscard]] Spec spec_for(const StoredTensor& x, const Operands& operands,
-                              std::map<std::string, StoredTensor>& inputs) const {
+  [[nodiscard]] Spec spec_for(const Candidate& candidate, Operands& inputs) const {
+    const StoredTensor& x = candidate.x;
+    const Operands& operands = candidate.operands;
     Spec spec = given_;
+    if (takes_quantized_) apply_scale_record(request_, x.name, spec);
+    if (candidate.global_divides && !rows::has(spec, "global_divides") &&
+        operands.contains("global_scale")) {
+      rows::set(spec, "global_divides", true);
+    }
     rows::set(spec, "from", x.dtype.value_or(Dtype{}));
     std::vector all{x};
     for (const std::string& key : keys_) {
       if (operands.contains(key)) {
-        StoredTensor tensor = *operands.at(key);
+        StoredTensor tensor = operands.at(key);
         // Most checkpoints hold MX's scales as plain bytes.
         if (key == "scale" && is_scheme(rows::Scheme::mx) && tensor.dtype == Dtype::u8) {
           tensor.dtype = Dtype::e8m0;
@@ -157,9 +233,10 @@ class RowPlanner {
     return runtime::complete(spec);
   }
 
-  [[nodiscard]] RunStep step(const StoredTensor& x, Operands operands) const {
+  [[nodiscard]] RunStep step(Candidate candidate) const {
+    const StoredTensor& x = candidate.x;
     // Without a scheme, a tensor that happens to be called "scale" is no operand.
-    std::erase_if(operands, [&](const auto& operand) {
+    std::erase_if(candidate.operands, [&](const auto& operand) {
       return !rows::has(given_, "scheme") && !rows::has(given_, operand.first) &&
              std::ranges::count(rows::kFusionKeys, operand.first, &runtime::Key::name) > 0;
     });
@@ -168,8 +245,8 @@ class RowPlanner {
       fail(WAVECAST_IO_ERROR,
            "tensor '{}' is u8: say what its bytes hold, as in from=e2m1 from_packed=true", x.name);
     }
-    std::map<std::string, StoredTensor> found{{"x", x}};
-    const Spec spec = spec_for(x, operands, found);
+    Operands found{{"x", x}};
+    const Spec spec = spec_for(candidate, found);
     std::vector<StoredTensor> inputs;
     const runtime::Signature signature = spec.op().signature(spec);
     for (const runtime::TensorParameter& parameter : signature.inputs) {

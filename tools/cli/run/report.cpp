@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
+#include "tools/cli/json_output.h"
 
 namespace wavecast::cli {
 
 void RunReport::print(const std::vector<RunStep>& steps, bool as_json) const {
-  nlohmann::ordered_json tensors = nlohmann::ordered_json::array();
+  Json tensors = Json::array();
   size_t copied = 0;
   for (const RunStep& step : steps) {
     if (!step.spec) {
@@ -25,7 +24,7 @@ void RunReport::print(const std::vector<RunStep>& steps, bool as_json) const {
     if (!as_json) fmt::print("{}: {}\n", fmt::join(results, ", "), spec);
   }
   if (as_json) {
-    fmt::print("{}\n", nlohmann::ordered_json{{"tensors", tensors}, {"copied", copied}}.dump(2));
+    print_json({{"tensors", tensors}, {"copied", copied}});
   } else {
     print_copied(copied);
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@
 #include "tools/cli/api_commands.h"
 #include "tools/cli/output_file.h"
 #include "tools/cli/run/hooks.h"
+#include "tools/cli/run/scales.h"
 #include "tools/verify/behind_api.h"
 
 namespace wavecast::cli {
@@ -90,35 +92,28 @@ void set_shapes(const PreparedOp& op, RunStep& step) {
   });
 }
 
-// Returns the file offset of each tensor's data.
-std::map<std::string, uint64_t> write_header(OutputFile& file, const RunRequest& request,
-                                             const std::vector<RunStep>& steps) {
-  checkpoint::Contents contents{.metadata = request.file.contents().metadata};
+checkpoint::FileLayout lay_out(const RunRequest& request, const std::vector<RunStep>& steps) {
+  checkpoint::Contents contents{.metadata = metadata_after(request, steps)};
+  std::set<std::string> names;
   for (const RunStep& step : steps) {
-    std::ranges::copy(step.outputs, std::back_inserter(contents.tensors));
-  }
-  // The widest elements come first, so that every tensor is aligned when the file is mapped.
-  std::ranges::stable_sort(contents.tensors, std::greater{}, &checkpoint::StoredTensor::bits);
-  const std::string header = checkpoint::file_header(request.output, contents);
-  file.write(header);
-  std::map<std::string, uint64_t> offsets;
-  uint64_t offset = header.size();
-  for (const checkpoint::StoredTensor& tensor : contents.tensors) {
-    if (!offsets.emplace(tensor.name, std::exchange(offset, offset + tensor.byte_count())).second) {
+    for (const checkpoint::StoredTensor& tensor : step.outputs) {
+      contents.tensors.push_back(tensor);
+      if (names.insert(tensor.name).second) continue;
       fail(WAVECAST_IO_ERROR, "a result would be named '{}', which {} has already{}",
            printable(tensor.name), request.path,
            tensor.name.ends_with("_scale")
-               ? ": to use those scales, give their format, as in scale=f32"
+               ? ": to use those scales, give their format, as in scale=f32; to change a model's "
+                 "format, use 'wavecast convert'"
                : "");
     }
   }
-  return offsets;
+  return {request.output, std::move(contents)};
 }
 
 // A tensor that is left over may be an operand, under a name that the op does not know.
-void warn_of_unused(const Context& context, const RunRequest& request,
-                    const std::vector<RunStep>& steps) {
-  if (steps.size() != 1 || request.given.op().is_elementwise()) return;
+void warn_of_unused(const RunRequest& request, const std::vector<RunStep>& steps) {
+  if (steps.size() != 1 || request.given.op().is_elementwise() || steps[0].inputs[0].name != "x")
+    return;
   std::vector<std::string> unused;
   for (const checkpoint::StoredTensor& tensor : request.file.contents().tensors) {
     if (std::ranges::count(steps[0].inputs, tensor.name, &checkpoint::StoredTensor::name) == 0) {
@@ -126,8 +121,7 @@ void warn_of_unused(const Context& context, const RunRequest& request,
     }
   }
   if (!unused.empty()) {
-    verify::log_warning(context,
-                        fmt::format("not used, and not copied: {}", fmt::join(unused, ", ")));
+    request.warn(fmt::format("not used, and not copied: {}", fmt::join(unused, ", ")));
   }
 }
 
@@ -179,22 +173,24 @@ int run(const Context& context, const Arguments& arguments) {
   const checkpoint::Container container = checkpoint::container_for(arguments.output);
 
   const checkpoint::TensorFile input(arguments.input);
-  const RunRequest request{given, input, arguments.input, container};
+  const RunRequest request{given, input, arguments.input, container,
+                           [&](const std::string& text) { verify::log_warning(context, text); }};
   std::vector<RunStep> steps = plan_steps(request, hooks);
-  warn_of_unused(context, request, steps);
+  warn_of_unused(request, steps);
+  warn_of_raw_codes(request, steps);
   std::ranges::stable_sort(steps, std::greater{},
                            [](const RunStep& step) { return step.outputs[0].bits; });
   const std::map<Spec, PreparedOp> ops = prepare_steps(device, words, steps);
 
+  checkpoint::FileLayout layout = lay_out(request, steps);
   OutputFile file(arguments.output);
-  std::map<std::string, uint64_t> offsets = write_header(file, request, steps);
+  file.write(layout.header);
   const std::unique_ptr<RunReport> report =
       hooks.make_report != nullptr ? hooks.make_report() : std::make_unique<RunReport>();
   for (const RunStep& step : steps) {
     const checkpoint::StoredTensor& result = step.outputs[0];
-    file.seek(offsets.at(result.name));
     if (!step.spec) {
-      file.write(result.bytes);
+      file.write_at(layout.offsets.at(result.name), result.bytes);
       continue;
     }
     const PreparedOp& op = ops.at(*step.spec);
@@ -203,9 +199,9 @@ int run(const Context& context, const Arguments& arguments) {
       naming_tensor(step, [&] { launcher.launch(chunk.inputs, scalars.at(chunk.first)); });
       report->observe(step, chunk, launcher.result(0));
       for (size_t i = 0; i < step.outputs.size(); ++i) {
-        uint64_t& offset = offsets.at(step.outputs[i].name);
-        file.seek(std::exchange(offset, offset + launcher.result(i).size()));
-        file.write(launcher.result(i));
+        uint64_t& offset = layout.offsets.at(step.outputs[i].name);
+        file.write_at(std::exchange(offset, offset + launcher.result(i).size()),
+                      launcher.result(i));
       }
     });
     // Moves on in the random stream, so that no two tensors round with the same bits.

@@ -48,12 +48,17 @@ constexpr std::array kQuantizeSpecs{
     "from=f32 scheme=nvfp4 scale_layout=nvidia",
     "from=f32 scheme=axis axis=0 to=u8 zero_point=true",
     "from=f16 scheme=group group=5 scale=f16 to=i4 zero_point=true",
+    "from=bf16 scheme=token to=u8 symmetric=false scale_via=f16",
+    "from=f32 scheme=group group=64 to=i4 symmetric=false search=full scale_via=bf16",
+    "from=bf16 scheme=mx to=e2m1 search=full",
+    "from=bf16 scheme=nvfp4 search=four_over_six,full",
 };
 
 constexpr std::array kDequantizeSpecs{
     "from=fp8 scheme=token,block to=bf16",
     "from=e2m3 scheme=mx scale_layout=aiter",
     "from=e2m1 scheme=nvfp4 to=f16 valid_rows=i32",
+    "from=e2m1 scheme=nvfp4 to=bf16 global_divides=true",
     "from=i8 scheme=tensor scale=scalar zero_point=scalar",
     "from=i16 scheme=axis",
     "from=u4 scheme=group group=3 axis=0 scale=bf16 zero_point=true to=bf16",

@@ -1,12 +1,14 @@
 #include "tools/verify/rows/quantization_reference.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "runtime/rows/quantization.h"
 #include "tools/verify/check.h"
 #include "tools/verify/reference.h"
+#include "tools/verify/rows/scale_grid.h"
 
 namespace wavecast::verify::rows {
 namespace {
@@ -15,130 +17,42 @@ using runtime::Spec;
 using runtime::rows::get;
 using runtime::rows::has;
 using runtime::rows::real;
-using runtime::rows::ScaleLayout;
 using runtime::rows::ScaleRound;
+using runtime::rows::ScaleSearch;
 using runtime::rows::Scheme;
 
 constexpr float kLargest = std::numeric_limits<float>::max();
 
-int64_t round_up(int64_t size, int64_t step) { return (size + step - 1) / step * step; }
-
-// Which elements share a scale, and where it is stored.
-class ScaleGrid {
- public:
-  ScaleGrid(const Spec& spec, Shape shape)
-      : shape_(shape.empty() ? Shape{1} : std::move(shape)),
-        group_sizes_(shape_.size(), 1),
-        scheme_(get<Scheme>(spec, "scheme")),
-        layout_(get<ScaleLayout>(spec, "scale_layout")) {
-    const int given = get(spec, "axis", -1);
-    axis_ = given < 0 ? given + shape_.size() : given;
-    constexpr int64_t kAll = int64_t{1} << 60;
-    if (scheme_ == Scheme::tensor || scheme_ == Scheme::axis) std::ranges::fill(group_sizes_, kAll);
-    const int group = scheme_ == Scheme::mx ? 32 : scheme_ == Scheme::nvfp4 ? 16 : 128;
-    group_sizes_[axis_] = scheme_ == Scheme::axis ? 1
-                          : scheme_ == Scheme::tensor || scheme_ == Scheme::token
-                              ? kAll
-                              : get(spec, "group", group);
-    if (scheme_ == Scheme::block && axis_ > 0) {
-      group_sizes_[axis_ - 1] = get(spec, "block_rows", 128);
-    }
-    for (size_t i = 0; i < shape_.size(); ++i) {
-      grid_.push_back(
-          group_sizes_[i] == kAll ? 1 : round_up(shape_[i], group_sizes_[i]) / group_sizes_[i]);
-    }
-  }
-
-  [[nodiscard]] size_t groups() const { return count_of(grid_); }
-
-  [[nodiscard]] size_t group_of(size_t element) const {
-    size_t group = 0;
-    size_t stride = 1;
-    for (size_t i = shape_.size(); i-- > 0; element /= shape_[i], stride *= grid_[i]) {
-      group += element % shape_[i] / group_sizes_[i] * stride;
-    }
-    return group;
-  }
-
-  [[nodiscard]] Shape stored_shape() const {
-    if (scheme_ == Scheme::tensor) return {};
-    if (scheme_ == Scheme::axis) return {shape_[axis_]};
-    const auto rows = static_cast<int64_t>(AxisRows(grid_, -1).count);
-    if (layout_ == ScaleLayout::aiter) return {round_up(rows, 256), round_up(grid_.back(), 8)};
-    if (layout_ == ScaleLayout::nvidia) return {round_up(rows, 128), round_up(grid_.back(), 4)};
-    Shape shape = grid_;
-    if (is_transposed()) std::swap(shape.back(), shape[shape.size() - 2]);
-    return shape;
-  }
-
-  [[nodiscard]] size_t position_of(size_t group) const {
-    const size_t columns = grid_.back();
-    const size_t row = group / columns;
-    const size_t column = group % columns;
-    if (is_transposed()) {
-      const size_t height = grid_[grid_.size() - 2];
-      return (row / height * columns + column) * height + row % height;
-    }
-    // The tiled layouts write row and column as mixed-radix digits, and interleave the digits.
-    const auto number = [](std::initializer_list<std::pair<size_t, size_t>> digits_and_bases) {
-      size_t result = 0;
-      for (const auto& [digit, base] : digits_and_bases) result = result * base + digit % base;
-      return result;
-    };
-    if (layout_ == ScaleLayout::aiter) {
-      return number({{row / 32, SIZE_MAX},
-                     {column / 8, (columns + 7) / 8},
-                     {column, 4},
-                     {row, 16},
-                     {column / 4, 2},
-                     {row / 16, 2}});
-    }
-    if (layout_ == ScaleLayout::nvidia) {
-      return number({{row / 128, SIZE_MAX},
-                     {column / 4, (columns + 3) / 4},
-                     {row, 32},
-                     {row / 32, 4},
-                     {column, 4}});
-    }
-    return group;
-  }
-
-  // The scale or zero point that each element gets, from the input or scalar of that name.
-  [[nodiscard]] std::vector<float> per_element(const Problem& problem,
-                                               const std::string& name) const {
-    std::vector<float> all(count_of(shape_),
-                           problem.reals.contains(name) ? problem.reals.at(name) : 0);
-    if (!problem.inputs.contains(name)) return all;
-    const std::vector<float> stored = problem.inputs.at(name).values();
-    for (size_t i = 0; i < all.size(); ++i) all[i] = stored.at(position_of(group_of(i)));
-    return all;
-  }
-
- private:
-  [[nodiscard]] bool is_transposed() const {
-    return layout_ == ScaleLayout::column_major && grid_.size() > 1;
-  }
-
-  Shape shape_;
-  Shape group_sizes_;  // along each axis
-  Shape grid_;         // how many groups lie along each axis
-  Scheme scheme_;
-  ScaleLayout layout_;
-  size_t axis_;
-};
-
 // What is measured over the elements that share a scale.
 struct GroupRange {
   float amax = 0;
+  float least = 0;  // this and `greatest` include 0
+  float greatest = 0;
   bool is_finite = true;
   bool is_used = false;
 
   void add(float x) {
+    least = std::fmin(least, x);
+    greatest = std::fmax(greatest, x);
     if (!std::isnan(x)) amax = std::max(amax, std::min(std::fabs(x), kLargest));
     is_finite &= std::isfinite(x);
     is_used = true;
   }
 };
+
+// Sums as docs/numerics.md says: each 8 terms, and then those sums, by adding half to half.
+float tree_sum(std::vector<float> terms) {
+  const auto in_halves = [](std::span<float> list) {
+    for (size_t half = list.size() / 2; half > 0; half /= 2) {
+      for (size_t i = 0; i < half; ++i) list[i] += list[half + i];
+    }
+    return list[0];
+  };
+  terms.resize(std::max<size_t>(std::bit_ceil(terms.size()), 8));
+  std::vector<float> eights;
+  for (size_t i = 0; i < terms.size(); i += 8) eights.push_back(in_halves({&terms[i], 8}));
+  return in_halves(eights);
+}
 
 // Turns a group's amax into its scale, and an element into its code.
 class ReferenceQuantizer {
@@ -148,16 +62,22 @@ class ReferenceQuantizer {
         scheme_(get<Scheme>(spec, "scheme")),
         to_(get<Dtype>(spec, "to")),
         round_(get<Round>(spec, "round")),
-        max_(real(spec, "max", static_cast<float>(largest(to_)))),
+        search_(get<ScaleSearch>(spec, "search")),
+        has_zero_points_(!get(spec, "symmetric", true)),
+        lowest_(static_cast<float>(nearest(to_, -kLargest))),
+        max_(
+            real(spec, "max", static_cast<float>(largest(to_)) - (has_zero_points_ ? lowest_ : 0))),
         limit_(real(spec, "max", std::numeric_limits<float>::infinity())),
         upper_bound_(problem.number("ub", real(spec, "ub", kLargest))),
         multiplies_(get(
             spec, "reciprocal",
             scheme_ == Scheme::tensor || scheme_ == Scheme::block || has(spec, "reciprocal_amax"))),
-        global_(problem.number("global_scale",
-                               tensor.amax == 0 || has(spec, "scale")
-                                   ? 1
-                                   : std::max(tensor.amax / (max_ * 448), 0x1p-120F))) {}
+        global_(problem.number(
+            "global_scale",
+            tensor.amax == 0 || has(spec, "scale")
+                ? 1
+                : std::max(tensor.amax / (max_ * (has(spec, "search") ? 256.0F : 448.0F)),
+                           0x1p-120F))) {}
 
   [[nodiscard]] float global() const { return global_; }
 
@@ -170,26 +90,24 @@ class ReferenceQuantizer {
   struct Scale {
     float value;
     float multiplier = 0;  // of the elements, with reciprocal_amax; 0 means 1 / value
+    float zero_point = 0;
   };
 
-  [[nodiscard]] Scale scale(const GroupRange& group) const {
-    if (scheme_ == Scheme::mx) return {group.is_finite ? power_of_two(group.amax) : NAN};
-    if (scheme_ == Scheme::nvfp4) {
-      const float wanted = std::clamp(group.amax / max_ / global_, 0x1p-6F, 448.0F);
-      return {static_cast<float>(
-          value_of(Dtype::e4m3fn, round_to(Dtype::e4m3fn, wanted, Round::nearest_even, true)))};
+  // `elements` are needed only for a search.
+  [[nodiscard]] Scale scale(const GroupRange& group, const std::vector<float>& elements) const {
+    const Scale usual = scale_at(group, 0);
+    Scale best = usual;
+    float least = INFINITY;
+    for (const int steps : search_order()) {
+      const Scale tried = scale_at(group, steps);
+      const float relative = tried.value / usual.value;
+      const float cost = squared_error(elements, tried) * (relative * relative);
+      if (cost < least) std::tie(best, least) = std::pair(tried, cost);
     }
-    if (scheme_ == Scheme::tensor && group.amax == 0) return {1};
-    const float floor = scheme_ == Scheme::group ? 1e-10F : scheme_ == Scheme::block ? 1e-4F : 0;
-    const float amax = std::max(std::min(group.amax, upper_bound_), real(spec_, "min_amax", floor));
-    const float plain = has(spec_, "reciprocal_max") ? amax * (1 / max_) : amax / max_;
-    const float least = real(spec_, "min_scale", scheme_ == Scheme::token ? 1 / (max_ * 512) : 0);
-    float value = std::min(std::max({plain, least, 0x1p-126F}), kLargest);
-    if (has(spec_, "pow2")) value = std::ldexp(1.0F, std::min(ceil_log2(value), 127));
-    return {value, has(spec_, "reciprocal_amax") && value == plain ? max_ / amax : 0};
+    return best;
   }
 
-  [[nodiscard]] uint64_t element(float x, Scale scale, float zero_point, uint32_t random) const {
+  [[nodiscard]] uint64_t element(float x, Scale scale, uint32_t random) const {
     float ratio = multiplies_ || scheme_ == Scheme::mx ? x * (1 / scale.value) : x / scale.value;
     if (scale.multiplier != 0) ratio = x * scale.multiplier;
     if (scheme_ == Scheme::nvfp4) ratio = x * (1 / global_ / scale.value);
@@ -198,10 +116,76 @@ class ReferenceQuantizer {
     if (runtime::is_float(to_)) return round_to(to_, ratio, round_, true, random);
     const long double whole =
         value_of(Dtype::i64, round_to(Dtype::i64, ratio, round_, true, random));
-    return round_to(to_, whole + zero_point, round_, true);
+    return round_to(to_, whole + scale.zero_point, round_, true);
   }
 
  private:
+  static long double nearest(Dtype dtype, long double x) {
+    return value_of(dtype, round_to(dtype, x, Round::nearest_even, true));
+  }
+
+  [[nodiscard]] std::vector<int> search_order() const {
+    if (search_ == ScaleSearch::none) return {};
+    if (search_ == ScaleSearch::four_over_six) return {0, 1};
+    const auto [down, up] = scheme_ == Scheme::mx      ? std::pair(2, 1)
+                            : scheme_ == Scheme::nvfp4 ? std::pair(16, 8)
+                                                       : std::pair(24, 7);
+    std::vector<int> order;
+    for (int steps = 0; steps >= -down; --steps) order.push_back(steps);
+    for (int steps = 1; steps <= up; ++steps) order.push_back(steps);
+    return order;
+  }
+
+  [[nodiscard]] float squared_error(std::vector<float> elements, Scale scale) const {
+    const float factor = (scheme_ == Scheme::nvfp4 ? 1 / global_ : 1) / scale.value;
+    for (float& x : elements) {
+      const float ratio = x * factor;
+      const long double rounded =
+          runtime::is_float(to_)
+              ? nearest(to_, ratio)
+              : nearest(to_, nearest(Dtype::i64, ratio) + scale.zero_point) - scale.zero_point;
+      const float error = ratio - static_cast<float>(rounded);
+      x = error * error;
+    }
+    return tree_sum(std::move(elements));
+  }
+
+  [[nodiscard]] Scale scale_at(const GroupRange& group, int steps) const {
+    if (scheme_ == Scheme::mx) {
+      if (!group.is_finite) return {NAN};
+      return {std::clamp(std::ldexp(power_of_two(group.amax), steps), 0x1p-127F, 0x1p127F)};
+    }
+    if (scheme_ == Scheme::nvfp4) return {nvfp4_scale(group.amax, steps)};
+    if (scheme_ == Scheme::tensor && group.amax == 0) return {1};
+    const float stretch = 1 + static_cast<float>(steps) / 64;
+    if (!has_zero_points_) return ratio_scale(group.amax * stretch);
+    Scale scale = ratio_scale((group.greatest - group.least) * stretch);
+    scale.zero_point =
+        static_cast<float>(nearest(to_, lowest_ - group.least * stretch / scale.value));
+    return scale;
+  }
+
+  [[nodiscard]] float nvfp4_scale(float amax, int steps) const {
+    const bool is_four = search_ == ScaleSearch::four_over_six && steps == 1;
+    const float wanted = std::clamp(amax / (is_four ? 4 : max_) / global_, 0x1p-6F, 448.0F);
+    const auto code = static_cast<int>(round_to(Dtype::e4m3fn, wanted, Round::nearest_even, true));
+    return static_cast<float>(
+        value_of(Dtype::e4m3fn, is_four ? code : std::clamp(code + steps, 0x08, 0x7E)));
+  }
+
+  [[nodiscard]] Scale ratio_scale(float span) const {
+    const float floor = scheme_ == Scheme::group ? 1e-10F : scheme_ == Scheme::block ? 1e-4F : 0;
+    const float amax =
+        std::max(std::min({span, upper_bound_, kLargest}), real(spec_, "min_amax", floor));
+    const float plain = has(spec_, "reciprocal_max") ? amax * (1 / max_) : amax / max_;
+    const float least = real(spec_, "min_scale", scheme_ == Scheme::token ? 1 / (max_ * 512) : 0);
+    float value = std::min(std::max({plain, least, 0x1p-126F}), kLargest);
+    if (has(spec_, "pow2")) value = std::ldexp(1.0F, std::min(ceil_log2(value), 127));
+    const auto via = get(spec_, "scale_via", Dtype::f32);
+    value = static_cast<float>(value_of(via, round_to(via, value, Round::up, true)));
+    return {value, has(spec_, "reciprocal_amax") && value == plain ? max_ / amax : 0};
+  }
+
   static int ceil_log2(double x) {
     return std::ilogb(x) + (x > std::ldexp(1.0, std::ilogb(x)) ? 1 : 0);
   }
@@ -226,6 +210,9 @@ class ReferenceQuantizer {
   Scheme scheme_;
   Dtype to_;
   Round round_;
+  ScaleSearch search_;
+  bool has_zero_points_;  // that are computed
+  float lowest_;
   float max_;
   float limit_;
   float upper_bound_;
@@ -237,19 +224,17 @@ AllowedCodes exactly(Dtype dtype, float value) {
   return AllowedCodes::only(round_to(dtype, value, Round::nearest_even, false));
 }
 
-ExpectedTensor expect_scales(const Spec& spec, const ScaleGrid& grid,
-                             const ReferenceQuantizer& quantizer,
-                             const std::vector<GroupRange>& groups,
-                             std::vector<ReferenceQuantizer::Scale>& scales) {
+// `code_of` gives the code that is stored for a group.
+template <class CodeOf>
+ExpectedTensor expect_per_group(const Spec& spec, const ScaleGrid& grid,
+                                const std::vector<GroupRange>& groups, CodeOf code_of) {
   ExpectedTensor stored(grid.stored_shape());
   // The positions that belong to no group are padding, which the kernel zeroes.
   std::ranges::fill(stored.elements, AllowedCodes::only(0));
   const bool has_one_scale = get<Scheme>(spec, "scheme") == Scheme::tensor;
   for (size_t i = 0; i < groups.size(); ++i) {
-    scales.push_back(quantizer.scale(groups[i]));
     stored.elements.at(grid.position_of(i)) =
-        groups[i].is_used || has_one_scale ? exactly(quantizer.scale_format(), scales.back().value)
-                                           : AllowedCodes{};
+        groups[i].is_used || has_one_scale ? code_of(i) : AllowedCodes{};
   }
   return stored;
 }
@@ -265,12 +250,15 @@ Expectations expect_quantized(const Spec& spec, const Problem& problem, const Co
   const AxisRows rows(x.shape, -1);
   const std::vector<float> values = x.values();
   std::vector<GroupRange> groups(grid.groups());
+  std::vector<std::vector<float>> members(groups.size());
   GroupRange tensor;
   for (size_t row = 0; row < rows.count; ++row) {
     if (!problem.is_valid(row, rows.count)) continue;
     if (rows.length == 0 && !groups.empty()) groups.at(row % groups.size()).is_used = true;
     for (size_t i = row * rows.length; i < (row + 1) * rows.length; ++i) {
-      groups[grid.group_of(i)].add(values[i]);
+      const size_t group = grid.group_of(i);
+      groups[group].add(values[i]);
+      members[group].push_back(values[i]);
       tensor.add(values[i]);
     }
   }
@@ -278,7 +266,19 @@ Expectations expect_quantized(const Spec& spec, const Problem& problem, const Co
   Expectations expected;
   std::vector<ReferenceQuantizer::Scale> computed;
   if (!has(spec, "scale")) {
-    expected["scale"] = expect_scales(spec, grid, quantizer, groups, computed);
+    for (size_t i = 0; i < groups.size(); ++i)
+      computed.push_back(quantizer.scale(groups[i], members[i]));
+    expected["scale"] = expect_per_group(spec, grid, groups, [&](size_t group) {
+      return exactly(quantizer.scale_format(), computed[group].value);
+    });
+  }
+  if (!get(spec, "symmetric", true)) {
+    const auto to = get<Dtype>(spec, "to");
+    const Dtype byte =
+        runtime::format_of(to).encoding == Encoding::signed_integer ? Dtype::i8 : Dtype::u8;
+    expected["zero_point"] = expect_per_group(spec, grid, groups, [&](size_t group) {
+      return exactly(runtime::is_packable(to) ? byte : to, computed[group].zero_point);
+    });
   }
   if (get<Scheme>(spec, "scheme") == Scheme::nvfp4 && !has(spec, "global_scale")) {
     (expected["global_scale"] = ExpectedTensor(Shape{})).elements[0] =
@@ -290,9 +290,11 @@ Expectations expect_quantized(const Spec& spec, const Problem& problem, const Co
   for (size_t i = 0; i < values.size(); ++i) {
     if (!problem.is_valid(i / rows.length, rows.count)) continue;
     const ReferenceQuantizer::Scale scale =
-        computed.empty() ? ReferenceQuantizer::Scale{given[i]} : computed[grid.group_of(i)];
-    elements.elements[i] = AllowedCodes::only(
-        quantizer.element(values[i], scale, zero_points[i], random_bits(kSeed, kOffset + i)));
+        computed.empty()
+            ? ReferenceQuantizer::Scale{.value = given[i], .zero_point = zero_points[i]}
+            : computed[grid.group_of(i)];
+    elements.elements[i] =
+        AllowedCodes::only(quantizer.element(values[i], scale, random_bits(kSeed, kOffset + i)));
   }
   return expected;
 }
@@ -305,7 +307,8 @@ std::vector<float> dequantized(const Spec& spec, const Problem& problem) {
   const float global = problem.number("global_scale", 1);
   std::vector<float> values = x.values();
   for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = (values[i] - zero_points[i]) * (scales[i] * global);
+    const float scale = has(spec, "global_divides") ? scales[i] / global : scales[i] * global;
+    values[i] = (values[i] - zero_points[i]) * scale;
   }
   return values;
 }

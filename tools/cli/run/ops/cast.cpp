@@ -5,10 +5,10 @@
 #include <bit>
 #include <cmath>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "runtime/ops/cast.h"
+#include "tools/cli/json_output.h"
 #include "tools/cli/run/hooks.h"
 #include "tools/verify/codes.h"
 #include "tools/verify/reference.h"
@@ -17,7 +17,6 @@ namespace wavecast::cli {
 namespace {
 
 namespace cast = runtime::cast;
-using Json = nlohmann::ordered_json;
 
 struct CastStatistics {
   uint64_t elements = 0;
@@ -150,8 +149,7 @@ void print_cast_report(const std::vector<CastRow>& rows, size_t copied, bool as_
     tensors.push_back({{"name", row.name}, {"spec", row.spec.text()}});
     tensors.back().update(to_json(row.statistics));
   }
-  fmt::print("{}\n",
-             Json{{"tensors", tensors}, {"total", to_json(total)}, {"copied", copied}}.dump(2));
+  print_json({{"tensors", tensors}, {"total", to_json(total)}, {"copied", copied}});
 }
 
 class CastReport : public RunReport {
