@@ -20,6 +20,8 @@ target_link_libraries(wavecast_verify PUBLIC wavecast_checkpoint)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(wavecast_cli ${sources})
+# The errors that `convert` reports must not depend on whether the CPU has a fused multiply-add.
+target_compile_options(wavecast_cli PRIVATE -ffp-contract=off)
 target_link_libraries(wavecast_cli PRIVATE wavecast_verify CLI11::CLI11)
 set_target_properties(wavecast_cli PROPERTIES OUTPUT_NAME wavecast)
 

@@ -138,11 +138,12 @@ void normalise_search(Spec& spec, const Quantization& quantization, Dtype elemen
     reject("search=four_over_six is for scheme=nvfp4 to=e2m1: here, choose search=full");
   }
   if (has(spec, "round")) reject("search= rounds to nearest even, so it cannot go with round=");
+  // The search's errors are those of the format's whole range.
   if (has(spec, "reciprocal_amax") ||
-      (has(spec, "max") && quantization.max < largest_element(element))) {
+      (has(spec, "max") && quantization.max != largest_element(element) + 0.5F)) {
     reject(
-        "search= chooses among scales, so it cannot go with reciprocal_amax=true or a lowered "
-        "max=");
+        "search= cannot go with reciprocal_amax=true, or with a max= that narrows the elements' "
+        "range");
   }
 }
 

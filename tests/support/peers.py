@@ -24,3 +24,20 @@ def quantize_with_llmcompressor(source, result, scheme):
     ignore = ["lm_head", "model.embed_tokens"]
     model_free_ptq(source, result, scheme=scheme, ignore=ignore, max_workers=1, device="cpu")
     return result
+
+
+def dequantize_with_compressed_tensors(source, result):
+    from compressed_tensors.entrypoints.convert import (
+        CompressedTensorsDequantizer,
+        convert_checkpoint,
+    )
+
+    class Dequantizer(CompressedTensorsDequantizer):
+        """Their ragged blocks come out as views, which safetensors will not save."""
+
+        def process(self, tensors):
+            return {name: each.contiguous() for name, each in super().process(tensors).items()}
+
+    converter = Dequantizer(source, ignore=["re:.*norm$"])
+    convert_checkpoint(source, result, converter=converter, max_workers=1, device="cpu")
+    return result

@@ -79,7 +79,12 @@ Checkpoint::Checkpoint(const TensorFile& file) {
   if (file.container() != Container::safetensors) return;
   const fs::path folder = fs::absolute(file.path()).parent_path();
   for (const std::string& name : names_ending(folder, kIndexEnding)) {
-    ShardIndex index = read_index(folder / name);
+    ShardIndex index;
+    try {
+      index = read_index(folder / name);
+    } catch (const std::exception& error) {
+      index_error_ = error.what();
+    }
     if (index.erase(file.path().filename()) == 0) continue;
     for (const auto& [shard, tensors] : index) {
       try {

@@ -23,6 +23,8 @@ class Checkpoint {
   [[nodiscard]] const std::vector<const TensorFile*>& shards() const { return shards_; }
   [[nodiscard]] bool is_sharded() const { return shards_.size() > 1 || !unreadable_.empty(); }
   [[nodiscard]] std::vector<std::string_view> names() const;
+  // Why an index beside the file could not be read, so that shards may be missing. Empty if none.
+  [[nodiscard]] const std::string& index_error() const { return index_error_; }
   // Null if there is none of that name.
   [[nodiscard]] const StoredTensor* find(std::string_view name) const;
 
@@ -30,6 +32,7 @@ class Checkpoint {
   void add(const TensorFile& file);
   void check_names_are_unique() const;
 
+  std::string index_error_;
   std::list<TensorFile> opened_;
   std::vector<const TensorFile*> shards_;
   std::map<std::string_view, const StoredTensor*> tensors_;

@@ -36,6 +36,12 @@ void read_packed_floats(QuantizedTensor& tensor, const LayoutHints& hints) {
     elements.shape.back() *= block_bytes;
     tensor.is_transposed = elements.shape.size() == 3;
   }
+  if (!is_mx && tensor.scale.name.ends_with("_proj_weight_scale") && elements.shape.size() == 3 &&
+      tensor.scale.shape.size() == 3) {
+    for (StoredTensor* part : {&elements, &tensor.scale}) std::swap(part->shape[1], part->shape[2]);
+    tensor.packing = Packing::transposed_bytes;
+    tensor.is_transposed = true;
+  }
   const int64_t groups = tensor.scale.shape.back();
   if (elements.shape.back() % groups != 0) return;
   const int64_t group_bytes = elements.shape.back() / groups;
@@ -50,6 +56,16 @@ void read_packed_floats(QuantizedTensor& tensor, const LayoutHints& hints) {
   }
 }
 
+void check_packed_zero_points(const QuantizedTensor& tensor, const StoredTensor& packed) {
+  std::vector<int64_t> shape = tensor.scale.shape;
+  const int64_t per_word = 32 / tensor.elements.bits;
+  if (shape.size() >= 2)
+    shape[shape.size() - 2] = (shape[shape.size() - 2] + per_word - 1) / per_word;
+  if (packed.dtype == Dtype::i32 && shape.size() >= 2 && packed.shape == shape) return;
+  fail(WAVECAST_IO_ERROR, "the zero points '{}' are not i32 words packed down the columns of {}",
+       packed.name, runtime::shape_text(tensor.scale.shape));
+}
+
 void read_compressed_tensors_words(QuantizedTensor& tensor, const StoredTensor& shape) {
   StoredTensor& elements = tensor.elements;
   const int size = shape.bits / 8;
@@ -60,7 +76,8 @@ void read_compressed_tensors_words(QuantizedTensor& tensor, const StoredTensor& 
   for (const Dtype dtype : {Dtype::u2, Dtype::u4, Dtype::u8}) {
     if (elements.shape.back() * 32 / runtime::format_of(dtype).bits != width) continue;
     retype(elements, dtype);
-    tensor.packing = WordPacking::compressed_tensors;
+    tensor.packing = Packing::compressed_tensors;
+    if (tensor.zero_point) check_packed_zero_points(tensor, *tensor.zero_point);
     return;
   }
   fail(WAVECAST_IO_ERROR,
@@ -71,13 +88,14 @@ void read_compressed_tensors_words(QuantizedTensor& tensor, const StoredTensor& 
 
 void read_quark_integers(QuantizedTensor& tensor, const LayoutHints& hints) {
   // Scales per group, which have two axes, mean that the weight is stored transposed.
-  tensor.is_transposed = tensor.scale.shape.size() == 2 && tensor.scale.shape[1] > 1;
+  tensor.is_transposed = tensor.elements.shape.size() == 2 && tensor.scale.shape.size() == 2 &&
+                         tensor.scale.shape[1] > 1;
   const std::optional<Dtype> type = named_type(hints, {{"int4", Dtype::i4}, {"uint4", Dtype::u4}});
-  if (tensor.elements.dtype != Dtype::i32 || !type) return;
-  tensor.packing = hints.is_reordered ? WordPacking::quark_reordered : WordPacking::quark;
+  // Quark's file-to-file export writes no zero points, and does not pack as its config says.
+  if (tensor.elements.dtype != Dtype::i32 || !type || !tensor.zero_point) return;
+  tensor.packing = hints.is_reordered ? Packing::quark_reordered : Packing::quark;
   retype(tensor.elements, *type);
-  if (tensor.zero_point && tensor.zero_point->dtype == Dtype::i32 &&
-      !tensor.zero_point->shape.empty()) {
+  if (tensor.zero_point->dtype == Dtype::i32 && !tensor.zero_point->shape.empty()) {
     retype(*tensor.zero_point, *type);
   }
 }
@@ -102,14 +120,8 @@ StoredTensor compressed_tensors_zero_points(const QuantizedTensor& tensor) {
   std::string bytes(tensor.scale.count(), static_cast<char>(1 << (bits - 1)));
   if (const std::optional<StoredTensor>& packed = tensor.zero_point) {
     const int64_t per_word = 32 / bits;
-    const int64_t rows = shape.size() < 2 ? 0 : shape[shape.size() - 2];
+    const int64_t rows = shape[shape.size() - 2];
     const int64_t packed_rows = (rows + per_word - 1) / per_word;
-    if (packed->dtype != Dtype::i32 || rows == 0 ||
-        packed->count() * rows != bytes.size() * packed_rows) {
-      fail(WAVECAST_IO_ERROR,
-           "the zero points '{}' are not i32 words packed down the columns of {}", packed->name,
-           runtime::shape_text(shape));
-    }
     const int64_t columns = shape.back();
     for (int64_t i = 0; i < std::ssize(bytes); ++i) {
       const int64_t row = i / columns % rows;
@@ -135,6 +147,18 @@ void undo_reordering(StoredTensor& tensor) {
       bytes[at + pair] =
           static_cast<char>((word >> 4 * pair & 0xF) | (word >> (12 + 4 * pair) & 0xF0));
     }
+  }
+  tensor.own(std::move(bytes));
+}
+
+// `tensor` has three axes, and the shape that it is to have afterwards.
+void transpose_bytes(StoredTensor& tensor) {
+  const int64_t rows = tensor.shape[1];
+  const int64_t columns = tensor.shape[2] * tensor.bits / 8;
+  std::string bytes(tensor.bytes.size(), '\0');
+  for (int64_t first = 0; first < std::ssize(bytes); first += rows * columns) {
+    for (int64_t i = 0; i < rows * columns; ++i)
+      bytes[first + i] = tensor.bytes[first + i % columns * rows + i / columns];
   }
   tensor.own(std::move(bytes));
 }
@@ -177,6 +201,11 @@ void read_layout(QuantizedTensor& tensor, const LayoutHints& hints) {
   // DeepSeek stores pairs of fp4 as i8.
   const bool is_bytes =
       stored == Dtype::u8 || (stored == Dtype::i8 && tensor.scale.name.ends_with(".scale"));
+  // ModelOpt gives a block's scale the shape (rows, 1, columns, 1).
+  if (std::vector<int64_t>& shape = tensor.scale.shape;
+      tensor.elements.shape.size() == 2 && shape.size() == 4 && shape[1] * shape[3] == 1) {
+    shape = {shape[0], shape[2]};
+  }
   if (is_bytes && has_narrow_scales && !tensor.scale.shape.empty()) {
     read_packed_floats(tensor, hints);
   } else if (stored == Dtype::i32 && tensor.shape) {
@@ -186,14 +215,34 @@ void read_layout(QuantizedTensor& tensor, const LayoutHints& hints) {
   }
 }
 
-QuantizedTensor unpack_words(QuantizedTensor tensor) {
-  if (tensor.packing == WordPacking::compressed_tensors) {
+QuantizedTensor matrix_at(QuantizedTensor tensor, int64_t index) {
+  const std::vector<int64_t> shape = tensor.elements.shape;
+  if (shape.size() < 3) return tensor;
+  const uint64_t matrices = tensor.elements.count() / shape.back() / shape[shape.size() - 2];
+  const auto narrow = [&](StoredTensor& part) {
+    if (part.count() == 1) return;
+    const uint64_t size = part.bytes.size() / matrices;
+    part.bytes = part.bytes.substr(index * size, size);
+    std::fill_n(part.shape.begin(), std::min(shape.size() - 2, part.shape.size()), 1);
+  };
+  narrow(tensor.elements);
+  narrow(tensor.scale);
+  if (tensor.zero_point) narrow(*tensor.zero_point);
+  if (tensor.global_scale) narrow(*tensor.global_scale);
+  return tensor;
+}
+
+QuantizedTensor unpack(QuantizedTensor tensor) {
+  if (tensor.packing == Packing::compressed_tensors) {
     tensor.zero_point = compressed_tensors_zero_points(tensor);
-  } else if (tensor.packing == WordPacking::quark_reordered) {
+  } else if (tensor.packing == Packing::quark_reordered) {
     undo_reordering(tensor.elements);
     if (tensor.zero_point && tensor.zero_point->bits == 4) undo_reordering(*tensor.zero_point);
+  } else if (tensor.packing == Packing::transposed_bytes) {
+    transpose_bytes(tensor.elements);
+    transpose_bytes(tensor.scale);
   }
-  tensor.packing = WordPacking::none;
+  tensor.packing = Packing::none;
   return tensor;
 }
 

@@ -15,13 +15,15 @@ struct LayoutHints {
   bool is_reordered = true;             // Quark's pack_method
 };
 
-// How integers under 32 bits lie in the words of an i32 tensor.
-enum class WordPacking : uint8_t {
+// How elements lie in a tensor of bytes or words, where `dequantize` cannot take them as they are.
+enum class Packing : uint8_t {
   none,
   // Offset to be unsigned, from the low bits up. Zero points are packed down the columns.
   compressed_tensors,
-  quark,            // from the low bits up
-  quark_reordered,  // elements 0, 2, 4, 6, 1, 3, 5, 7
+  quark,             // from the low bits up
+  quark_reordered,   // elements 0, 2, 4, 6, 1, 3, 5, 7
+  transposed_bytes,  // ModelOpt's stacked NVFP4 experts: each matrix of bytes, and of scales, is
+                     // transposed
 };
 
 struct QuantizedTensor {
@@ -34,7 +36,7 @@ struct QuantizedTensor {
   std::vector<const StoredTensor*> parts;  // all the above, as they are in the checkpoint
 
   // The rest is set by read_layout.
-  WordPacking packing = WordPacking::none;
+  Packing packing = Packing::none;
   bool global_divides = false;
   bool is_transposed = false;  // the float tensor has the last two axes swapped
 };
@@ -50,8 +52,11 @@ bool may_be_quantized(const StoredTensor& tensor);
 // stored as bytes or words. Bytes whose format cannot be told stay u8.
 void read_layout(QuantizedTensor& tensor, const LayoutHints& hints = {});
 
-// The tensor as `dequantize` takes it, with no WordPacking. This copies what it has to rearrange.
-QuantizedTensor unpack_words(QuantizedTensor tensor);
+// One matrix of a stack. The scales' shape has to fit the elements'.
+QuantizedTensor matrix_at(QuantizedTensor tensor, int64_t index);
+
+// The tensor as `dequantize` takes it, with no Packing. This copies what it has to rearrange.
+QuantizedTensor unpack(QuantizedTensor tensor);
 
 // The value of a tensor of one f32.
 float read_f32(const StoredTensor& tensor, uint64_t index = 0);

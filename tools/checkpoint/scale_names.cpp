@@ -24,6 +24,9 @@ constexpr auto kScaleNamings = std::to_array<ScaleNaming>({
     {".k_proj.output_scale", ".k_proj.weight", ScaleRole::attention_scale},
     {".v_proj.output_scale", ".v_proj.weight", ScaleRole::attention_scale},
     {".prob_output_scale", ".weight", ScaleRole::attention_scale},
+    {"_proj_input_scale", "_proj", ScaleRole::activation_scale},  // ModelOpt's stacked experts
+    {"_proj_weight_scale", "_proj", ScaleRole::scale},
+    {"_proj_weight_scale_2", "_proj", ScaleRole::global_scale},
     {"input_scale", "weight", ScaleRole::activation_scale},
     {".output_scale", ".weight", ScaleRole::activation_scale},
     {"activation_scale", "weight", ScaleRole::activation_scale},
@@ -33,6 +36,8 @@ constexpr auto kScaleNamings = std::to_array<ScaleNaming>({
     {"input_scale_ub", "weight", ScaleRole::activation_other},
     {".input_zero_point", ".weight", ScaleRole::activation_other},
     {".output_zero_point", ".weight", ScaleRole::activation_other},
+    {".k_proj.k_bias", ".k_proj.weight", ScaleRole::activation_other},  // of ModelOpt's KV cache
+    {".v_proj.v_bias", ".v_proj.weight", ScaleRole::activation_other},
     {"qscale_weight", "weight", ScaleRole::scale},
     {"_global_scale", "", ScaleRole::global_scale},
     {"_scale_2", "", ScaleRole::global_scale},  // ModelOpt's and Quark's
@@ -97,9 +102,16 @@ std::string unpacked_name(const std::string& name) {
   return name;
 }
 
+bool transforms_inputs(std::string_view name) {
+  return name.ends_with(".weight_g_idx") || name.ends_with(".pre_quant_scale") ||
+         name.ends_with(".input_rotation");
+}
+
 bool is_weight_scale_name(std::string_view name) {
   const std::optional<ScaleName> parsed = parse_scale_name(name);
-  return parsed && parsed->describes_elements() && parsed->owner.ends_with("weight") &&
+  return parsed && parsed->describes_elements() &&
+         (parsed->owner.ends_with("weight") ||
+          name.find("_proj_weight_scale") != std::string_view::npos) &&
          name.substr(name.rfind('.') + 1) != "scale";
 }
 

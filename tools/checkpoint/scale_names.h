@@ -39,6 +39,10 @@ const StoredTensor* find_companion(const Checkpoint& checkpoint, const std::stri
 // `name` without the ending that says that its tensor is packed.
 std::string unpacked_name(const std::string& name);
 
+// True for a tensor that has to be applied to its layer's inputs, such as GPTQ's permutation or
+// AWQ's scales. The weight means nothing without it.
+bool transforms_inputs(std::string_view name);
+
 // True for the scales of a weight's elements, whose names no ordinary parameter has.
 bool is_weight_scale_name(std::string_view name);
 

@@ -68,7 +68,7 @@ int cache_export(runtime::Context& context, const Arguments& arguments) {
     write_all(STDOUT_FILENO, bytes, "standard output");
     return kDone;
   }
-  OutputFile file(arguments.output);
+  OutputFile file(arguments.output, OutputFile::Links::followed);
   file.write(bytes);
   file.commit();
   if (arguments.json) {

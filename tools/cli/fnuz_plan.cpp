@@ -16,9 +16,13 @@ using checkpoint::ScaleName;
 using checkpoint::ScaleRole;
 using checkpoint::StoredTensor;
 
-// In a file of one op's operands, "scale" belongs to "x".
+// In a file of one op's operands, "scale" belongs to "x". And "k_scale" is no scale of the KV cache
+// if there is a tensor "k".
 std::optional<ScaleName> as_scale(const checkpoint::Checkpoint& checkpoint, std::string_view name) {
-  if (name == "scale" && checkpoint.find("x") != nullptr) return ScaleName{ScaleRole::scale, "x"};
+  const std::string_view owner = name == "scale" ? "x" : name.substr(0, name.rfind('_'));
+  if ((name == "scale" || name.ends_with("_scale")) && checkpoint.find(owner) != nullptr) {
+    return ScaleName{ScaleRole::scale, std::string(owner)};
+  }
   return checkpoint::parse_scale_name(name);
 }
 
@@ -47,6 +51,7 @@ void check_can_double(const StoredTensor& scales) {
 
 FnuzPlan::FnuzPlan(const checkpoint::Checkpoint& checkpoint, bool needs_scales)
     : checkpoint_(checkpoint), needs_scales_(needs_scales) {
+  if (!checkpoint.index_error().empty()) throw Error(WAVECAST_IO_ERROR, checkpoint.index_error());
   for (const std::string_view name : checkpoint.names()) {
     const std::optional<ScaleName> scale = as_scale(checkpoint, name);
     if (scale && scale->role == ScaleRole::scale) scaled_.insert(scale->owner);
@@ -61,7 +66,8 @@ bool FnuzPlan::changes(const checkpoint::TensorFile& file, const StoredTensor& t
   if (holds_elements(tensor)) {
     if (needs_scales_ && !scaled_.contains(tensor.name)) {
       fail_incomplete(file,
-                      fmt::format("no scale for '{}', whose values would be halved", tensor.name));
+                      fmt::format("no scale for '{}', whose values would be halved", tensor.name),
+                      "; to halve them and no more, use 'run to_fnuz from=e4m3fn'");
     }
     return true;
   }
@@ -82,24 +88,24 @@ bool FnuzPlan::is_doubled(const checkpoint::TensorFile& file, const std::string&
   if (scale->role != ScaleRole::scale && scale->role != ScaleRole::activation_scale) return false;
   if (const StoredTensor* scaled = checkpoint::find_elements(checkpoint_, scale->owner)) {
     // Another shard may have been converted in place already.
-    return holds_elements(*scaled) || also_elements.contains(scaled->name) ||
+    return holds_elements(*scaled) ||
            (scaled->dtype == Dtype::e4m3fnuz && file.find(scale->owner) == nullptr);
   }
   const bool needs_weight =
       checkpoint::is_weight_scale_name(name) ||
       (scale->role == ScaleRole::activation_scale && !name.ends_with("output_scale"));
   if (needs_weight)
-    fail_incomplete(file, fmt::format("the scale '{}' but not '{}'", name, scale->owner));
+    fail_incomplete(file, fmt::format("the scale '{}' but not '{}'", name, scale->owner), "");
   return false;
 }
 
-void FnuzPlan::fail_incomplete(const checkpoint::TensorFile& file, const std::string& what) const {
-  fail(
-      WAVECAST_IO_ERROR, "{} has {}{}{}", file.path().string(), what,
-      checkpoint_.is_sharded()
-          ? ""
-          : "; if it is one shard, put the others and their .safetensors.index.json beside it",
-      what.ends_with("halved") ? "; to halve them and no more, use 'run to_fnuz from=e4m3fn'" : "");
+void FnuzPlan::fail_incomplete(const checkpoint::TensorFile& file, const std::string& what,
+                               std::string_view advice) const {
+  fail(WAVECAST_IO_ERROR, "{} has {}{}{}", file.path().string(), what,
+       checkpoint_.is_sharded()
+           ? ""
+           : "; if it is one shard, put the others and their .safetensors.index.json beside it",
+       advice);
 }
 
 std::string FnuzPlan::warning() const {

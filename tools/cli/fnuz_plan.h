@@ -26,13 +26,10 @@ class FnuzPlan {
   // Names the tensors so far that look like scales and stay as they are. Empty if there are none.
   [[nodiscard]] std::string warning() const;
 
-  // Raw bytes of these tensors are taken to be e4m3fn.
-  std::set<std::string> also_elements;
-
  private:
   [[nodiscard]] bool is_doubled(const checkpoint::TensorFile& file, const std::string& name) const;
-  [[noreturn]] void fail_incomplete(const checkpoint::TensorFile& file,
-                                    const std::string& what) const;
+  [[noreturn]] void fail_incomplete(const checkpoint::TensorFile& file, const std::string& what,
+                                    std::string_view advice) const;
 
   const checkpoint::Checkpoint& checkpoint_;
   bool needs_scales_;

@@ -164,8 +164,8 @@ void define_convert(CLI::App& app, CommandLine& line) {
                  "For 4 bits, choose scales by least error: full, or for nvfp4 also four-over-six");
   sub.add_flag("--asymmetric", options.asymmetric, "Give int4 or int8 zero points");
   sub.add_option("--group", options.group,
-                 "int4's group: 32, 64 or 128 (default: the largest that fits every layer)")
-      ->check(CLI::PositiveNumber.description(""));
+                 "int4's group (default: the largest that fits every layer)")
+      ->check(CLI::IsMember({32, 64, 128}));
   sub.add_option("--ignore", options.ignore, "Do not quantise these layers")
       ->type_name("PATTERN")
       ->allow_extra_args(false);

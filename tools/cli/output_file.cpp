@@ -27,17 +27,14 @@ void remove_and_reraise(int signal) {
   std::raise(signal);
 }
 
-fs::path resolve(const fs::path& path) {
+fs::path resolve(const fs::path& path, OutputFile::Links links) {
   std::error_code error;
   if (!fs::exists(path, error)) return path;
   // The rename would replace a device such as /dev/null, or a file that is meant to be read-only.
   if (!fs::is_regular_file(path)) {
     fail(WAVECAST_IO_ERROR, "cannot write '{}': it is not a regular file", path.string());
   }
-  // A link may lead into a store of files that others share, such as Hugging Face's cache. Only the
-  // links to the process's own descriptors, such as /dev/stdout, are followed.
-  const std::string folder = fs::canonical(fs::absolute(path).parent_path());
-  if (fs::is_symlink(path) && folder != "/dev" && !folder.starts_with("/proc/")) return path;
+  if (links == OutputFile::Links::replaced && fs::is_symlink(path)) return path;
   if (access(path.c_str(), W_OK) != 0) throw_errno("cannot write", path);
   return fs::canonical(path);
 }
@@ -53,8 +50,9 @@ void copy_owner_and_mode(const fs::path& old, int file) {
 
 }  // namespace
 
-OutputFile::OutputFile(const fs::path& path) : file_(resolve(path), AtomicFile::Unnamed{}) {
-  copy_owner_and_mode(path, file_.descriptor());
+OutputFile::OutputFile(const fs::path& path, Links links)
+    : file_(resolve(path, links), AtomicFile::Unnamed{}) {
+  copy_owner_and_mode(resolve(path, links), file_.descriptor());
   unfinished_file = file_.temporary_path().c_str();
   for (const int signal : kSignals) {
     if (std::signal(signal, remove_and_reraise) == SIG_IGN) std::signal(signal, SIG_IGN);
@@ -62,6 +60,10 @@ OutputFile::OutputFile(const fs::path& path) : file_(resolve(path), AtomicFile::
 }
 
 OutputFile::~OutputFile() { unfinished_file = nullptr; }
+
+void OutputFile::reserve(uint64_t size) const {
+  std::ignore = fallocate(file_.descriptor(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
+}
 
 void OutputFile::start_flushing() const {
   sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);

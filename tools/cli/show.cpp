@@ -195,7 +195,7 @@ int show(runtime::Context& context, const Arguments& arguments) {
   if (arguments.assembly) {
     fmt::print("{}", context.builder().toolchain().assembly(program, target, binary.bytes));
   } else if (!arguments.binary.empty()) {
-    OutputFile file(arguments.binary);
+    OutputFile file(arguments.binary, OutputFile::Links::followed);
     file.write(binary.bytes);
     file.commit();
   } else {

@@ -27,8 +27,8 @@ def _flags(**values: object) -> list[str]:
         for each in value if isinstance(value, list) else [value]:
             if each == "":
                 raise InvalidArgumentError(f"{name} cannot be an empty string")
-            if each is not None and each is not False:
-                words.append(flag if each is True else f"{flag}={each}")
+            if each is not None:
+                words.append(f"{flag}={each}")
     return words
 
 
@@ -95,18 +95,16 @@ def convert(
     flags = _flags(
         to=to,
         search=search,
-        asymmetric=bool(asymmetric),
         group=group,
-        fnuz=bool(fnuz),
         ignore=_patterns("ignore", ignore),
         include=_patterns("include", include),
-        dry_run=bool(dry_run),
         shard="/".join(map(str, shard)) if isinstance(shard, tuple | list) else shard,
         max_shard_size=max_shard_size,
         jobs=jobs,
         target=target,
-        json=True,
     )
+    switches = {"--asymmetric": asymmetric, "--fnuz": fnuz, "--dry-run": dry_run, "--json": True}
+    flags += [flag for flag, is_on in switches.items() if is_on]
     folders = [os.fsdecode(source), os.fsdecode(destination)]
     status, output, message = _run([*flags, "--", *folders], progress)
     if status < 0:

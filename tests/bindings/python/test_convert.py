@@ -85,3 +85,19 @@ def test_zero_points_fit_each_rows_range_to_the_integers(to, low, high):
 def test_scale_via_rounds_up_before_the_elements_are_made():
     codes, scale = wavecast.quantize(F([[127.1, 100]]), "token", "i8", scale_via="bf16")
     assert (scale.item(), codes.tolist()) == (1 + 2**-7, [[126, 99]])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"max": 7},
+        {"group": 4},
+        {"group": 24},
+        {"round": "up"},
+        {"scale": F([[1]])},
+        {"search": "four_over_six"},
+    ],
+)
+def test_a_search_that_could_not_keep_its_promise_is_refused(keys):
+    with pytest.raises(wavecast.InvalidArgumentError, match="search"):
+        wavecast.quantize(np.ones((1, 4), F), "group", "i4", **{"search": "full"} | keys)

@@ -2,6 +2,7 @@
 
 import json
 
+import ml_dtypes
 import numpy as np
 import pytest
 from checkpoints import (
@@ -52,6 +53,25 @@ def test_a_scale_is_found_in_the_next_shard(wavecast, tmp_path):
     assert "'b.weight_scale_inv' is in another shard" in wavecast(words, status=1).stderr
 
 
+def test_a_broken_index_of_another_model_only_gets_a_warning(run, tmp_path):
+    (tmp_path / "other.safetensors.index.json").touch()
+    result, warnings = run("dequantize scheme=block", {"a": CODES, "a_scale": SCALES})
+    assert (set(result), "other.safetensors.index.json" in warnings) == ({"a"}, True)
+
+
+def test_bytes_are_integers_outside_the_fp4_schemes(run):
+    codes, scales = random_bytes(2, 16), np.uint8([[128], [129]]).view(ml_dtypes.float8_e8m0fnu)
+    result, _ = run("dequantize scheme=token", {"w": codes, "w_scale": scales})
+    np.testing.assert_equal(result, {"w": codes * np.float32([[2], [4]])})
+
+
+def test_fnuz_takes_k_scale_for_the_scale_of_a_tensor_named_k(run):
+    one = np.float32([1])
+    tensors = {"k": CODES, "output": CODES, "q": np.int8([1])}
+    result, _ = run("to_fnuz", tensors | {f"{name}_scale": one for name in tensors})
+    assert [result[f"{name}_scale"][0] for name in tensors] == [2, 2, 1]
+
+
 def test_codes_that_are_copied_raw_get_a_warning(run):
     _, warnings = run("dequantize scheme=block", {"a": CODES, "a_scale": SCALES, "b": CODES})
     assert "not dequantised: 'b'." in warnings
@@ -85,7 +105,7 @@ def test_wavecasts_own_global_scale_multiplies_however_large(wavecast, tmp_path)
     assert relative_error(read_file(tmp_path / "c.safetensors")["l.weight"], weight) < 0.15
 
 
-def test_compressed_tensors_packed_integers_are_offset(run):
+def test_compressed_tensors_packed_integers_are_offset(run, wavecast):
     packed, scales = random_bytes(2, 32), np.float32([[1, 2], [3, 4]])
     tensors = {
         "l.weight_packed": packed.view("i4"),
@@ -95,6 +115,8 @@ def test_compressed_tensors_packed_integers_are_offset(run):
     result, _ = run("dequantize scheme=group group=32", tensors)
     codes = np.stack([packed & 15, packed >> 4], -1).reshape(2, 64).astype("f4")
     np.testing.assert_equal(result, {"l.weight": (codes - 8) * scales.repeat(32, 1)})
+    words = f"run dequantize scheme=group group=32 zero_point=none {FILES}"
+    assert "offset" in wavecast(words, status=2).stderr
 
 
 def test_gpt_oss_blocks_are_dequantised_in_their_stored_order(run):
@@ -123,8 +145,8 @@ def test_a_file_records_the_layout_of_its_scales(wavecast, tmp_path):
     wavecast(f"run dequantize scheme=mx {BACK}")
     assert relative_error(read_file(tmp_path / "c.safetensors")["w"], weight) < 0.04
     assert b"wavecast" not in (tmp_path / "c.safetensors").read_bytes()
-    error = wavecast(f"run dequantize scheme=mx scale_layout=aiter {BACK}", status=2).stderr
-    assert "records that 'w' has scheme=mx scale_layout=nvidia" in error
+    warning = wavecast(f"run dequantize scheme=mx scale_layout=aiter {BACK}").stderr
+    assert "records that 'w' has scheme=mx scale_layout=nvidia" in warning
 
 
 def test_computed_zero_points_are_stored_and_read_back(wavecast, tmp_path):

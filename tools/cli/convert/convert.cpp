@@ -35,11 +35,14 @@ Json run_conversion(const Context& context, const Arguments& arguments) {
   Plan plan(model, encoding, options);
   const SideFiles files(model, options.to.empty());
   std::vector<std::string> unread;
-  std::ranges::copy_if(files.skipped, std::back_inserter(unread),
-                       [](const std::string& name) { return name.ends_with(".safetensors"); });
+  std::ranges::copy_if(files.skipped, std::back_inserter(unread), [](const std::string& name) {
+    return name.ends_with(".safetensors") ||
+           (name.ends_with('/') && name != "original/" && name != "onnx/");
+  });
   if (!unread.empty())
-    plan.warnings.push_back("not converted, since the model's index does not list them: " +
-                            list_some(unread));
+    plan.warnings.push_back(
+        "left out, though they hold weights, since the model's index does not list them: " +
+        list_some(unread));
   const Destination destination(options.destination, plan);
   const std::vector<const Shard*> shards = shards_to_write(plan, destination, job, jobs);
   uint64_t bytes = 0;

@@ -34,7 +34,7 @@ std::string fingerprint_of(const Plan& plan) {
 
 void write_file(const fs::path& path, std::string_view bytes) {
   fs::create_directories(path.parent_path());
-  OutputFile file(path);
+  OutputFile file(path, OutputFile::Links::replaced);
   file.write(bytes);
   file.commit();
 }
@@ -56,7 +56,7 @@ std::string index_text(const Plan& plan) {
 }
 
 fs::path nearest_existing(fs::path path) {
-  while (!fs::exists(path)) path = path.parent_path();
+  while (!fs::exists(fs::symlink_status(path))) path = path.parent_path();
   return path;
 }
 

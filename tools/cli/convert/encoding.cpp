@@ -76,9 +76,6 @@ Encoding::Encoding(const ConvertOptions& options)
   }
   if (has_given_group_) {
     if (format.element != Dtype::i4) reject("--group is for int4");
-    if (options.group != 32 && options.group != 64 && options.group != 128) {
-      reject("--group is {}: choose 32, 64 or 128", options.group);
-    }
     format.block.columns = options.group;
   }
   // Engines multiply in int8 only if the weights are symmetric.
@@ -97,6 +94,12 @@ std::string Encoding::fit_to(const SourceModel& model, const std::set<int64_t>& 
                                 [&](int64_t width) { return width % format.block.columns != 0; });
   };
   if (format.element == Dtype::i4 && !has_given_group_) {
+    // The source's own group lets its codes be kept.
+    for (const SourceTensor& tensor : model.tensors) {
+      const bool is_packed_int4 = tensor.elements.dtype == Dtype::u4 && !tensor.is_transposed();
+      if (is_packed_int4 && (tensor.block.columns == 32 || tensor.block.columns == 64))
+        format.block.columns = tensor.block.columns;
+    }
     while (format.block.columns > kSmallestGroup && misfit() != widths.end())
       format.block.columns /= 2;
   }
@@ -127,7 +130,7 @@ std::string Encoding::recipe_keys(const SourceTensor& source) const {
   }
   // Engines round scales to the model's float format, so the elements are made for that rounded
   // scale.
-  std::string keys = fmt::format("reciprocal=true min_scale=0 scale_via={} search={}",
+  std::string keys = fmt::format("reciprocal=true min_amax=0 min_scale=0 scale_via={} search={}",
                                  runtime::name_of(scale_format), search);
   if (is_asymmetric) return keys + " symmetric=false";
   if (!runtime::is_float(format.element))
@@ -168,9 +171,10 @@ bool Encoding::is_format_of(const SourceTensor& source) const {
     return a == b || (blocks_along(length, a) == 1 && blocks_along(length, b) == 1);
   };
   const bool has_same_elements =
-      packs_words() ? quantized.packing == checkpoint::WordPacking::compressed_tensors &&
+      packs_words() ? quantized.packing == checkpoint::Packing::compressed_tensors &&
                           quantized.elements.bits == runtime::format_of(format.element).bits
                     : quantized.elements.dtype == format.element &&
+                          quantized.packing == checkpoint::Packing::none &&
                           quantized.elements.bits == runtime::format_of(format.element).bits;
   const bool has_same_scales = runtime::format_of(scale_format).bits == 8
                                    ? quantized.scale.dtype == scale_format

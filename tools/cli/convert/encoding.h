@@ -17,6 +17,10 @@ struct TargetFormat {
   std::string_view activation_strategy;  // empty if only the weights are quantised
 };
 
+// The places of a quantised weight's tensors in Encoding::tensors_of. A format has zero points or a
+// global scale, never both. Any shape comes last.
+enum WeightPart : uint8_t { kElements, kScales, kZeroPoints, kGlobalScale = kZeroPoints };
+
 // A target with all its choices made.
 struct Encoding {
   // Checks the flags that concern the format. It needs no model, so that a mistake is found early.
@@ -29,10 +33,6 @@ struct Encoding {
   [[nodiscard]] bool quantizes() const { return !format.scheme.empty(); }
   [[nodiscard]] bool has_global_scale() const { return format.scheme == "nvfp4"; }
   [[nodiscard]] bool packs_words() const { return format.layout == "pack-quantized"; }
-  [[nodiscard]] bool suits_transformers_experts() const {
-    return !is_asymmetric &&
-           (format.name == "fp8" || format.name == "mxfp4" || format.name == "int4");
-  }
   // A weight's width has to be a multiple of this.
   [[nodiscard]] int64_t width_multiple() const;
 
@@ -40,8 +40,7 @@ struct Encoding {
   [[nodiscard]] std::string scheme_keys() const;
   [[nodiscard]] std::string recipe_keys(const SourceTensor& source) const;
 
-  // The tensors of a weight of `layer`, with no data: the elements, the scales, and then the zero
-  // points, the global scale and the shape, where the format has them.
+  // The tensors of a weight of `layer`. Only the shape has its data.
   [[nodiscard]] std::vector<StoredTensor> tensors_of(const std::string& layer, int64_t rows,
                                                      int64_t columns) const;
   // Whether the source's codes and scales are already this format's.

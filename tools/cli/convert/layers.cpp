@@ -14,7 +14,7 @@ namespace {
 
 constexpr auto kKindNames =
     std::to_array<std::string_view>({"attention", "mlp", "expert", "linear", "embedding", "head",
-                                     "router", "indexer", "tower", "norm", "other"});
+                                     "router", "auxiliary", "tower", "norm", "other"});
 
 struct KindRule {
   LayerKind kind;
@@ -26,14 +26,15 @@ constexpr auto kKindRules = std::to_array<KindRule>({
     {LayerKind::tower,
      "*vision* *.visual* *audio* *speech* *image* *projector* *.connector.* *.resampler.* *.vpm.* "
      "*.vit.* *.aligner.* .mlp1.*"},
+    {LayerKind::router, "*.gate. *.gate.wg. *router* *.shared_expert_gate."},
     {LayerKind::head,
      "*.lm_head.* *.head. .output. *.embed_out. *.proj_out. *.classifier.* *.score. .cls.* "
      "*.pooler.* *.qa_outputs. *.output_layer. *.vocab_projector."},
     {LayerKind::embedding,
      "*embed* *_emb. *.wte. *.wpe. *.shared. *relative_attention_bias. *.codebook*"},
-    {LayerKind::router, "*.gate. *.gate.wg. *router* *.shared_expert_gate."},
-    {LayerKind::indexer, "*.indexer.weights_proj. *.indexer.wk. *.compressor.*"},
-    {LayerKind::norm, "*norm. *norm[0-9]. *.ln. *.ln_? *.ln_?. *.ln[0-9]."},
+
+    {LayerKind::auxiliary, "*.eh_proj. *.indexer.weights_proj. *.indexer.wk. *.compressor.*"},
+    {LayerKind::norm, "*norm. *norm[0-9]. *.ln. *.ln_?. *.ln[0-9]."},
     {LayerKind::expert, "*expert* *moe.*"},
     {LayerKind::attention, "*attn* *attention*"},
     {LayerKind::mlp,
@@ -175,6 +176,18 @@ std::vector<std::string> ignore_list(const SourceModel& model, const std::vector
     if (own == endings.end()) continue;
     patterns.insert(
         fmt::format(R"(re:(.*\.)?{}$)", boost::replace_all_copy(std::string(*own), ".", R"(\.)")));
+  }
+  // It also renames the last parts of these.
+  for (const auto& renamed : {std::pair(".gate", "router"), {".compressor.", "compressor"}}) {
+    const auto has_part = [&](const std::string& name) {
+      return name.find(renamed.first) != std::string::npos;
+    };
+    if (std::ranges::any_of(left, has_part) &&
+        std::ranges::none_of(quantized, [&](const std::string& name) {
+          return name.find(renamed.second) != std::string::npos;
+        })) {
+      patterns.insert(fmt::format("re:.*{}.*", renamed.second));
+    }
   }
   std::vector<std::string> all(names.begin(), names.end());
   all.insert(all.end(), patterns.begin(), patterns.end());

@@ -17,8 +17,9 @@ enum class LayerKind : uint8_t {
   embedding,
   head,
   router,
-  indexer,  // the parts of sparse attention that engines load unquantised
-  tower,    // an encoder of images or sound, or its projector
+  auxiliary,  // the parts of sparse attention and multi-token prediction that engines load
+              // unquantised
+  tower,      // an encoder of images or sound, or its projector
   norm,
   other,
 };

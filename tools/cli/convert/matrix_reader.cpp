@@ -63,31 +63,28 @@ FloatRows MatrixReader::read_stored(const Matrix& matrix, int64_t first, int64_t
     return {source.elements.dtype.value_or(Dtype{}),
             rows_of(source.elements, matrix.index * source.rows() + first, count, columns)};
   }
-  if (unpacked_source_ != &source) {
-    unpacked_ = unpack_words(*source.quantized);
-    unpacked_source_ = &source;
+  if (unpacked_source_ != std::pair(&source, matrix.index)) {
+    unpacked_ = unpack(matrix_at(*source.quantized, matrix.index));
+    unpacked_source_ = {&source, matrix.index};
   }
   // A launch has to start at the top of a block.
   const int64_t above = source.block.rows > 1 ? first % source.block.rows : 0;
-  const FloatRows rows = dequantize(matrix, unpacked_, first - above, above + count);
+  const FloatRows rows = dequantize(source, unpacked_, first - above, above + count);
   return {rows.format,
           {rows.tensor.bytes.substr(above * columns * sizeof(float)), {count, columns}}};
 }
 
-FloatRows MatrixReader::dequantize(const Matrix& matrix, const checkpoint::QuantizedTensor& tensor,
-                                   int64_t first, int64_t count) {
-  const SourceTensor& source = *matrix.source;
+FloatRows MatrixReader::dequantize(const SourceTensor& source,
+                                   const checkpoint::QuantizedTensor& tensor, int64_t first,
+                                   int64_t count) {
   const int64_t block_rows = source.block.rows > 0 ? source.block.rows : source.rows();
   const int64_t group = source.block.columns > 0 ? source.block.columns : source.columns();
   const auto scales_of = [&](const StoredTensor& scales) {
     const int64_t groups = (source.columns() + group - 1) / group;
-    const int64_t per_matrix = (source.rows() + block_rows - 1) / block_rows;
-    const int64_t top = scales.count() == 1 ? 0 : matrix.index * per_matrix + first / block_rows;
-    return rows_of(scales, top, (count + block_rows - 1) / block_rows, groups);
+    return rows_of(scales, first / block_rows, (count + block_rows - 1) / block_rows, groups);
   };
-  std::vector inputs{
-      rows_of(tensor.elements, matrix.index * source.rows() + first, count, source.columns()),
-      scales_of(tensor.scale)};
+  std::vector inputs{rows_of(tensor.elements, first, count, source.columns()),
+                     scales_of(tensor.scale)};
   std::vector<wavecast_scalar> scalars;
   std::string spec =
       fmt::format("dequantize from={} from_packed={} scale={} ", tensor.elements.type_name(),
@@ -95,14 +92,13 @@ FloatRows MatrixReader::dequantize(const Matrix& matrix, const checkpoint::Quant
   if (const std::optional<StoredTensor>& global = tensor.global_scale) {
     spec += fmt::format("scheme=nvfp4 group={} global_scale=scalar global_divides={}", group,
                         tensor.global_divides);
-    scalars.push_back(scalar(
-        "global_scale", checkpoint::read_f32(*global, global->count() == 1 ? 0 : matrix.index)));
+    scalars.push_back(scalar("global_scale", checkpoint::read_f32(*global)));
   } else if (source.block.columns == 0 && source.block.rows <= 1) {
     spec += source.block.rows == 0 ? "scheme=tensor" : "scheme=token";
   } else {
     spec += fmt::format("scheme=block group={} block_rows={}", group, block_rows);
   }
-  if (tensor.zero_point && !runtime::is_float(tensor.elements.dtype.value_or(Dtype{}))) {
+  if (tensor.zero_point) {
     spec += " zero_point=" + tensor.zero_point->type_name();
     inputs.push_back(scales_of(*tensor.zero_point));
   }

@@ -16,11 +16,11 @@ class MatrixReader {
  private:
   // Rows as they are stored, `columns` wide.
   FloatRows read_stored(const Matrix& matrix, int64_t first, int64_t count, int64_t columns);
-  FloatRows dequantize(const Matrix& matrix, const checkpoint::QuantizedTensor& tensor,
+  FloatRows dequantize(const SourceTensor& source, const checkpoint::QuantizedTensor& tensor,
                        int64_t first, int64_t count);
 
   HostOps ops_;
-  const SourceTensor* unpacked_source_ = nullptr;
+  std::pair<const SourceTensor*, int64_t> unpacked_source_;
   checkpoint::QuantizedTensor unpacked_;
   // To transpose a matrix, all of it is read once.
   std::pair<const SourceTensor*, int64_t> whole_source_;

@@ -37,6 +37,8 @@ void collect_hints(const json& value, checkpoint::LayoutHints& hints) {
     if (key == "group_size" || key == "block_structure" || key.ends_with("block_size"))
       add_sizes(member, hints);
     if (key == "dtype" && member.is_string()) hints.element_types.insert(member.get<std::string>());
+    if (key == "scale_format" && member == "e5m3")
+      fail(WAVECAST_IO_ERROR, "the model's scales are e5m3, which convert cannot read");
     if (key == "pack_method") hints.is_reordered = member != "order";
     collect_hints(member, hints);
   }
@@ -85,8 +87,9 @@ SourceQuantization::SourceQuantization(const std::filesystem::path& folder, cons
     }
   }
   keeps_float_weights =
-      hints.method == "compressed-tensors" &&
-      (text_at(own, "quantization_status") != "compressed" || text_at(own, "format") == "dense");
+      text_at(find_setting(own, {"export"}), "weight_format") == "fake_quantized" ||
+      (hints.method == "compressed-tensors" &&
+       (text_at(own, "quantization_status") != "compressed" || text_at(own, "format") == "dense"));
   collect_hints(own, hints);
 }
 

@@ -2,9 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <cstring>
 
 namespace wavecast::cli::convert {
+namespace {
+
+verify::HostTensor slice_rows(const verify::HostTensor& matrix, int64_t first, int64_t count) {
+  const size_t row_bytes = matrix.bytes.size() / matrix.shape[0];
+  return {matrix.bytes.substr(first * row_bytes, count * row_bytes), {count, matrix.shape[1]}};
+}
+
+}  // namespace
 
 int64_t RowEncoder::row_multiple(const Encoding& encoding) {
   return encoding.is_asymmetric ? 8 : encoding.format.block.rows;
@@ -18,42 +27,66 @@ EncodedRows RowEncoder::cast(const FloatRows& rows, Dtype to) {
 EncodedRows RowEncoder::quantize(const FloatRows& rows, const SourceTensor& source,
                                  float global_divisor) {
   const std::string_view element = runtime::name_of(encoding_.format.element);
-  const auto global_scale = [&](float value) {
-    return encoding_.has_global_scale() ? std::vector{scalar("global_scale", value)}
-                                        : std::vector<wavecast_scalar>{};
-  };
   const verify::HostLauncher& quantized =
       ops_.run(fmt::format("quantize from={} to={} {} {}", runtime::name_of(rows.format), element,
                            encoding_.scheme_keys(), encoding_.recipe_keys(source)),
                {rows.tensor}, global_scale(1 / global_divisor));
 
-  // The error is that of the values that an engine will see.
   const std::vector<int64_t> scale_shape = quantized.output_shape(std::span(&rows.tensor, 1), 1);
   std::vector<verify::HostTensor> stored{{quantized.result(0), rows.tensor.shape},
                                          {quantized.result(1), scale_shape}};
   if (encoding_.is_asymmetric) stored.push_back({quantized.result(2), scale_shape});
-  const std::string back =
-      fmt::format("dequantize from={} {}{}{}", element, encoding_.scheme_keys(),
-                  encoding_.is_asymmetric ? " zero_point=i8" : "",
-                  encoding_.has_global_scale() ? " global_scale=scalar global_divides=true" : "");
-  const FloatRows result{
-      Dtype::f32,
-      {ops_.run(back, stored, global_scale(global_divisor)).result(0), rows.tensor.shape}};
-  EncodedRows encoded{{stored[0].bytes, stored[1].bytes}, measure_error(ops_, rows, result, true)};
+  EncodedRows encoded{{stored[kElements].bytes, stored[kScales].bytes},
+                      error_of(rows, stored, global_divisor)};
 
   if (encoding_.is_fnuz) {
-    encoded.outputs = {to_fnuz(stored[0].bytes, Dtype::e4m3fn),
-                       to_fnuz(stored[1].bytes, Dtype::f32)};
+    encoded.outputs = {to_fnuz(stored[kElements].bytes, Dtype::e4m3fn),
+                       to_fnuz(stored[kScales].bytes, Dtype::f32)};
   }
   if (runtime::format_of(encoding_.scale_format).bits == 16) {
-    encoded.outputs[1] =
-        ops_.cast({Dtype::f32, {encoded.outputs[1], scale_shape}}, encoding_.scale_format)
+    encoded.outputs[kScales] =
+        ops_.cast({Dtype::f32, {encoded.outputs[kScales], scale_shape}}, encoding_.scale_format)
             .tensor.bytes;
   }
-  if (encoding_.packs_words()) encoded.outputs[0] = offset_elements(stored[0].bytes);
+  if (encoding_.packs_words())
+    encoded.outputs[kElements] = offset_elements(stored[kElements].bytes);
   if (encoding_.is_asymmetric)
-    encoded.outputs.push_back(pack_zero_points(stored[2].bytes, scale_shape[1]));
+    encoded.outputs.push_back(pack_zero_points(stored[kZeroPoints].bytes, scale_shape[1]));
   return encoded;
+}
+
+std::vector<wavecast_scalar> RowEncoder::global_scale(float value) const {
+  if (!encoding_.has_global_scale()) return {};
+  return {scalar("global_scale", value)};
+}
+
+// The error is that of the values that an engine will see. A block's rows may not fit the cache in
+// f32, so they are dequantised a few at a time.
+ErrorSums RowEncoder::error_of(const FloatRows& rows, const std::vector<verify::HostTensor>& stored,
+                               float global_divisor) {
+  const std::string spec =
+      fmt::format("dequantize from={} {}{}{}", runtime::name_of(encoding_.format.element),
+                  encoding_.scheme_keys(), encoding_.is_asymmetric ? " zero_point=i8" : "",
+                  encoding_.has_global_scale() ? " global_scale=scalar global_divides=true" : "");
+  const int64_t height = rows.tensor.shape[0];
+  const int64_t block_rows = encoding_.format.block.rows;
+  const auto step = static_cast<int64_t>(
+      std::bit_floor<uint64_t>(std::max<int64_t>(chunk_elements() / rows.tensor.shape[1], 1)));
+  ErrorSums error;
+  for (int64_t first = 0; first < height; first += step) {
+    const int64_t count = std::min(step, height - first);
+    std::vector inputs{slice_rows(stored[kElements], first, count)};
+    for (const verify::HostTensor& scales : std::span(stored).subspan(kScales)) {
+      inputs.push_back(
+          slice_rows(scales, first / block_rows, (count + block_rows - 1) / block_rows));
+    }
+    const FloatRows result{
+        Dtype::f32,
+        {ops_.run(spec, inputs, global_scale(global_divisor)).result(0), inputs[0].shape}};
+    error +=
+        measure_error(ops_, {rows.format, slice_rows(rows.tensor, first, count)}, result, true);
+  }
+  return error;
 }
 
 std::string_view RowEncoder::to_fnuz(std::string_view bytes, Dtype format) {

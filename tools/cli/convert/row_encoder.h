@@ -15,10 +15,14 @@ struct EncodedRows {
 class RowEncoder {
  public:
   RowEncoder(verify::DeviceRef device, const Encoding& encoding)
-      : ops_(device), encoding_(encoding) {}
+      : ops_(device), encoding_(encoding), is_on_cpu_(device.id.type == WAVECAST_DEVICE_CPU) {}
 
   // How many rows must be encoded together, except at the end of a matrix.
   static int64_t row_multiple(const Encoding& encoding);
+
+  // So many elements and the values computed from them fit a core's second-level cache. A GPU wants
+  // more, since each launch waits for copies.
+  [[nodiscard]] int64_t chunk_elements() const { return is_on_cpu_ ? 1 << 17 : 1 << 22; }
 
   EncodedRows cast(const FloatRows& rows, Dtype to);
   // `global_divisor` is NVFP4's global scale, as compressed-tensors stores it.
@@ -29,11 +33,15 @@ class RowEncoder {
   float amax(const FloatRows& rows);
 
  private:
+  ErrorSums error_of(const FloatRows& rows, const std::vector<verify::HostTensor>& stored,
+                     float global_divisor);
+  [[nodiscard]] std::vector<wavecast_scalar> global_scale(float value) const;
   std::string_view offset_elements(std::string_view codes);
   std::string_view pack_zero_points(std::string_view zero_points, int64_t groups);
 
   HostOps ops_;
   const Encoding& encoding_;
+  bool is_on_cpu_;
   std::string elements_;
   std::string zero_points_;
 };

@@ -10,23 +10,22 @@ namespace wavecast::cli::convert {
 namespace {
 
 constexpr int64_t kPieceElements = 1 << 22;
-// A chunk and the values computed from it fit a core's second-level cache. A GPU takes whole
-// pieces.
-constexpr int64_t kCpuChunkElements = 1 << 16;
 constexpr uint64_t kMebibyte = 1 << 20;
 
-// Writes adjacent bytes of a file, in few system calls.
+// Writes adjacent bytes of a file. A write that is large and aligned gets large pages in Linux's
+// page cache, and takes two thirds of the time.
 class BufferedWriter {
  public:
   BufferedWriter(const OutputFile& file, uint64_t offset) : file_(&file), offset_(offset) {}
 
   void append(std::string_view bytes) {
-    if (buffer_.empty() && bytes.size() >= kFlushSize) {
-      file_->write_at(std::exchange(offset_, offset_ + bytes.size()), bytes);
-      return;
+    while (!bytes.empty()) {
+      const size_t count =
+          std::min(bytes.size(), kAlignment - (offset_ + buffer_.size()) % kAlignment);
+      buffer_.append(bytes.substr(0, count));
+      bytes.remove_prefix(count);
+      if ((offset_ + buffer_.size()) % kAlignment == 0) flush();
     }
-    buffer_.append(bytes);
-    if (buffer_.size() >= kFlushSize) flush();
   }
 
   void flush() {
@@ -35,7 +34,7 @@ class BufferedWriter {
   }
 
  private:
-  static constexpr size_t kFlushSize = 32 << 10;
+  static constexpr size_t kAlignment = 128 << 10;
   const OutputFile* file_;
   uint64_t offset_;
   std::string buffer_;
@@ -46,9 +45,9 @@ uint64_t offset_of_row(const Step& step, const Encoding& encoding, size_t output
                        int64_t row) {
   const StoredTensor& tensor = step.outputs[output];
   const int64_t rows = step.weight.matrices[0].rows;
-  if (output == 0)
+  if (output == kElements)
     return (index * rows + row) * (tensor.byte_count() / step.weight.matrices.size() / rows);
-  const int64_t rows_per_entry = output == 1
+  const int64_t rows_per_entry = output == kScales
                                      ? encoding.format.block.rows
                                      : 32 / runtime::format_of(encoding.format.element).bits;
   return row / rows_per_entry * (tensor.byte_count() / tensor.shape[0]);
@@ -69,9 +68,7 @@ float global_divisor_for(float amax, const Encoding& encoding, bool is_from_mxfp
 
 ShardWriter::ShardWriter(verify::DeviceRef device, const Plan& plan, int threads,
                          uint64_t total_bytes)
-    : plan_(plan),
-      chunk_elements_(device.id.type == WAVECAST_DEVICE_CPU ? kCpuChunkElements : kPieceElements),
-      progress_("converting, in MiB", std::max<uint64_t>(total_bytes / kMebibyte, 1)) {
+    : plan_(plan), progress_("converting, in MiB", std::max<uint64_t>(total_bytes / kMebibyte, 1)) {
   for (int i = 0; i < threads; ++i) workers_.emplace_back(device, plan.encoding);
 }
 
@@ -129,7 +126,7 @@ void ShardWriter::for_each_piece(std::span<const Piece> pieces,
 void ShardWriter::for_each_chunk(Worker& worker, const Piece& piece,
                                  const std::function<void(const FloatRows&)>& use) const {
   const Matrix& matrix = piece.step->weight.matrices[piece.index];
-  const int64_t size = rows_holding(chunk_elements_, matrix);
+  const int64_t size = rows_holding(worker.encoder.chunk_elements(), matrix);
   for (int64_t done = 0; done < piece.count; done += size) {
     use(worker.reader.read(matrix, piece.first + done, std::min(size, piece.count - done)));
   }
@@ -209,13 +206,12 @@ ErrorSums ShardWriter::write_rows(Worker& worker, const Piece& piece, const Shar
     }
   });
   for (BufferedWriter& writer : writers) writer.flush();
-  // What is left belongs to the whole weight: its shape, or else its global scale.
-  for (size_t i = writers.size(); piece.first == 0 && i < step.outputs.size(); ++i) {
-    const std::string_view known = step.outputs[i].bytes;
-    file.write_at(start_of(i),
-                  known.empty()
-                      ? std::string_view(reinterpret_cast<const char*>(&divisor), sizeof(divisor))
-                      : known);
+  if (piece.first == 0 && step.action == Action::quantize) {
+    if (plan_.encoding.has_global_scale())
+      file.write_at(start_of(kGlobalScale),
+                    {reinterpret_cast<const char*>(&divisor), sizeof(divisor)});
+    if (plan_.encoding.packs_words())
+      file.write_at(start_of(step.outputs.size() - 1), step.outputs.back().bytes);
   }
   count_written(written);
   return error;
@@ -231,7 +227,8 @@ std::vector<ErrorSums> ShardWriter::write(const Shard& shard, const std::filesys
   if (plan_.encoding.has_global_scale()) find_global_divisors(shard);
   std::vector<Piece> pieces;
   for (const Step& step : shard.steps) add_pieces(step, pieces);
-  OutputFile file(path);
+  OutputFile file(path, OutputFile::Links::replaced);
+  file.reserve(shard.layout.size);
   file.write(shard.layout.header);
   std::vector<ErrorSums> of_pieces(pieces.size());
   for_each_piece(pieces, [&](Worker& worker, size_t i) {

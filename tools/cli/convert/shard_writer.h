@@ -50,7 +50,7 @@ class ShardWriter {
   void count_written(uint64_t bytes);
 
   const Plan& plan_;
-  int64_t chunk_elements_;
+
   std::list<Worker> workers_;
   std::map<const Step*, float> global_divisors_;
   std::mutex mutex_;  // for the rest

@@ -79,42 +79,58 @@ ScaleBlock find_block(const SourceTensor& tensor, const StoredTensor& scale,
        tensor.name, runtime::shape_text(shape), runtime::shape_text(scale.shape));
 }
 
+[[noreturn]] void refuse_layout(const QuantizedTensor& tensor, std::string_view cause) {
+  fail(WAVECAST_IO_ERROR, "cannot read tensor '{}', which is {} with {} scales: {}", tensor.name,
+       tensor.parts[0]->type_name(), tensor.parts[1]->type_name(), cause);
+}
+
 // Throws unless the formats of the elements and their scales make a scheme that is known.
-void check_formats(const SourceTensor& tensor, const QuantizedTensor& quantized) {
-  const auto refuse = [&](const std::string& what) {
-    fail(WAVECAST_IO_ERROR, "cannot read tensor '{}', which is {} with {} scales: {}", tensor.name,
-         tensor.elements.type_name(), quantized.scale.type_name(), what);
-  };
+void check_formats(const QuantizedTensor& tensor) {
   const Dtype element = tensor.elements.dtype.value_or(Dtype{});
-  const Dtype scale = quantized.scale.dtype.value_or(Dtype::boolean);
-  const bool is_packed = quantized.packing != checkpoint::WordPacking::none;
-  const bool is_integer = !runtime::is_float(element);
-  const bool is_plain_integer =
-      element == Dtype::i8 || element == Dtype::i4 ||
-      (quantized.zero_point && (element == Dtype::u8 || element == Dtype::u4));
-  if (!runtime::is_float(scale) || tensor.elements.count() == 0 ||
-      (is_integer && (runtime::format_of(scale).bits == 8 || !(is_packed || is_plain_integer)))) {
-    refuse("wavecast does not know that layout");
+  const Dtype scale = tensor.scale.dtype.value_or(Dtype::boolean);
+  const bool is_offset = tensor.packing == checkpoint::Packing::compressed_tensors;
+  const bool is_known_integer =
+      is_offset || element == Dtype::i8 || element == Dtype::i4 ||
+      (tensor.zero_point && (element == Dtype::u8 || element == Dtype::u4));
+  const bool is_known = runtime::is_float(element)
+                            ? scale == Dtype::e4m3fn || !tensor.global_scale
+                            : is_known_integer && tensor.scale.bits > 8 && !tensor.global_scale;
+  if (!is_known || !runtime::is_float(scale) || tensor.elements.count() == 0 ||
+      tensor.elements.shape.empty() ||
+      tensor.elements.shape.back() * tensor.elements.bits % 8 != 0) {
+    refuse_layout(tensor, "wavecast does not know that layout");
   }
-  if (tensor.columns() * tensor.elements.bits % 8 != 0) refuse("its rows do not fill whole bytes");
-  if (const std::optional<StoredTensor>& global = quantized.global_scale) {
-    const bool has_one_each =
-        global->count() == 1 || std::cmp_equal(global->count(), tensor.matrices());
-    if (is_integer || scale != Dtype::e4m3fn || global->dtype != Dtype::f32 || !has_one_each ||
-        (tensor.block.rows != 1 && tensor.rows() > 1)) {
-      refuse(fmt::format("'{}' is no global scale of NVFP4", global->name));
-    }
-  } else if (scale == Dtype::e4m3fn) {
-    refuse("it has no global scale");
+  if (scale == Dtype::e4m3fn && !tensor.global_scale)
+    refuse_layout(tensor, "it has no global scale");
+  const std::optional<StoredTensor>& zero = tensor.zero_point;
+  if (zero && !is_offset &&
+      (runtime::is_float(element) || !may_be_quantized(*zero) ||
+       runtime::is_float(zero->dtype.value_or(Dtype{})) || zero->count() != tensor.scale.count())) {
+    refuse_layout(
+        tensor, fmt::format("'{}' does not hold an integer zero point for each scale", zero->name));
   }
-  const std::optional<StoredTensor>& zero = quantized.zero_point;
-  if (!zero || quantized.packing == checkpoint::WordPacking::compressed_tensors) return;
-  const bool is_usable = is_integer ? zero->count() == quantized.scale.count() &&
-                                          may_be_quantized(*zero) &&
-                                          !runtime::is_float(zero->dtype.value_or(Dtype{}))
-                                    : zero->bytes.find_first_not_of('\0') == std::string_view::npos;
-  if (!is_usable)
-    refuse(fmt::format("'{}' does not hold an integer zero point for each scale", zero->name));
+}
+
+void check_block(const SourceTensor& tensor, const QuantizedTensor& quantized) {
+  const std::optional<StoredTensor>& global = quantized.global_scale;
+  if (global && (global->dtype != Dtype::f32 ||
+                 (global->count() != 1 && std::cmp_not_equal(global->count(), tensor.matrices())) ||
+                 (tensor.block.rows != 1 && tensor.rows() > 1))) {
+    refuse_layout(quantized, fmt::format("'{}' is no global scale of NVFP4", global->name));
+  }
+  const bool is_transposed_integer =
+      quantized.is_transposed && !runtime::is_float(tensor.elements.dtype.value_or(Dtype{}));
+  if (is_transposed_integer && tensor.block.columns != 1)
+    refuse_layout(quantized, "its scales are not transposed as its elements are");
+}
+
+// Signed elements with zero points of 0 are symmetric.
+void drop_idle_zero_points(QuantizedTensor& tensor) {
+  const auto encoding = runtime::format_of(tensor.elements.dtype.value_or(Dtype{})).encoding;
+  if (tensor.zero_point && encoding != wavecast::Encoding::unsigned_integer &&
+      tensor.zero_point->bytes.find_first_not_of('\0') == std::string_view::npos) {
+    tensor.zero_point.reset();
+  }
 }
 
 // Adds the sizes that `run` recorded for a tensor that it quantised.
@@ -122,7 +138,7 @@ std::set<int64_t> declared_sizes(const SourceTensor& tensor, const LayoutHints& 
   std::set<int64_t> sizes = hints.group_sizes;
   for (const std::string& word : split(checkpoint::scale_record(*tensor.file, tensor.name), " ")) {
     const auto [key, value] = runtime::split_word(word);
-    if (key == "scale_layout" || key == "axis") {
+    if (key == "scale_layout" || key == "axis" || value == "axis") {
       fail(WAVECAST_IO_ERROR, "tensor '{}' has {}: use 'wavecast run dequantize' on its file first",
            tensor.name, word);
     }
@@ -134,10 +150,12 @@ std::set<int64_t> declared_sizes(const SourceTensor& tensor, const LayoutHints& 
 SourceTensor read_quantized(QuantizedTensor quantized, const checkpoint::TensorFile* file,
                             const LayoutHints& hints) {
   read_layout(quantized, hints);
+  drop_idle_zero_points(quantized);
+  check_formats(quantized);
   SourceTensor tensor{
       .name = quantized.name, .elements = quantized.elements, .file = file, .quantized = quantized};
   tensor.block = find_block(tensor, quantized.scale, declared_sizes(tensor, hints));
-  check_formats(tensor, quantized);
+  check_block(tensor, quantized);
   return tensor;
 }
 
@@ -157,14 +175,14 @@ bool is_dropped(const checkpoint::Checkpoint& checkpoint, const StoredTensor& te
   }
   const std::string leaf = tensor.name.substr(tensor.name.rfind('.') + 1);
   const bool is_float = tensor.dtype && runtime::is_float(*tensor.dtype);
-  const bool is_weight = leaf.ends_with("weight") || leaf != checkpoint::unpacked_name(leaf) ||
-                         leaf.ends_with("_proj");
-  if (may_be_quantized(tensor) && (is_float || is_weight)) {
+  const bool is_weight = tensor.name.find("weight") != std::string::npos ||
+                         leaf != checkpoint::unpacked_name(leaf) || leaf.ends_with("_proj");
+  if (is_float ? tensor.bits <= 8
+               : is_weight && tensor.shape.size() >= 2 && tensor.dtype != Dtype::boolean) {
     fail(WAVECAST_IO_ERROR, "tensor '{}' is {}, but the model has no scale for it", tensor.name,
          tensor.type_name());
   }
-  // Such as GPTQ's permutation, or AWQ's scale of the inputs.
-  if (leaf == "weight_g_idx" || leaf == "pre_quant_scale" || leaf == "input_rotation") {
+  if (checkpoint::transforms_inputs(tensor.name)) {
     fail(WAVECAST_IO_ERROR, "'{}' transforms its layer's inputs, which convert cannot undo",
          tensor.name);
   }

@@ -47,7 +47,8 @@ class RowPlanner {
       }
     }
     if (takes_quantized_ || is_needed("scale") || is_needed("global_scale")) {
-      request.checkpoint.emplace(request.file);
+      const std::string& error = request.checkpoint.emplace(request.file).index_error();
+      if (!error.empty()) request.warn(error + "; no scale is looked for in other shards");
     }
   }
 
@@ -111,10 +112,18 @@ class RowPlanner {
     read_layout(*tensor);
     found.global_divides = tensor->global_divides;
     const bool has_own_name = tensor->name == stored.name;
-    if (has_own_name &&
-        (from_ || rows::has(given_, "group") || tensor->elements.dtype == stored.dtype))
+    const bool is_fp4_scheme = is_scheme(rows::Scheme::mx) || is_scheme(rows::Scheme::nvfp4);
+    if (has_own_name && (from_ || !is_fp4_scheme || rows::has(given_, "group") ||
+                         tensor->elements.dtype == stored.dtype))
       return;
-    const checkpoint::QuantizedTensor plain = unpack_words(*tensor);
+    if (tensor->packing == checkpoint::Packing::compressed_tensors &&
+        std::ranges::count(keys_, "zero_point") == 0) {
+      reject(
+          "tensor '{}' holds integers with an offset, which is its zero point: leave out "
+          "zero_point=",
+          stored.name);
+    }
+    const checkpoint::QuantizedTensor plain = unpack(*tensor);
     found.x = request_.read_as(plain.elements, from_);
     found.x.name = plain.name;
     found.is_transposed = plain.is_transposed;
@@ -151,11 +160,18 @@ class RowPlanner {
   void warn_of_guesses(const std::map<std::string, Candidate>& chosen) const {
     std::vector<std::string> transposed;
     std::vector<std::string> divided;
+    std::vector<std::string> words;
     for (const auto& [name, each] : chosen) {
+      if (!from_ && each.x.dtype == Dtype::i32 && name.ends_with(".weight")) words.push_back(name);
       if (each.is_transposed) transposed.push_back(each.x.name);
       if (each.global_divides && name == each.x.name && !rows::has(given_, "global_divides")) {
         divided.push_back(name);
       }
+    }
+    if (!words.empty()) {
+      request_.warn(
+          fmt::format("{} is taken for 32-bit integers: if they are packed, use 'wavecast convert'",
+                      list_some(words)));
     }
     if (!transposed.empty()) {
       request_.warn(fmt::format(
@@ -169,6 +185,11 @@ class RowPlanner {
                       "global_divides= decides that",
                       list_some(divided)));
     }
+  }
+
+  [[nodiscard]] bool is_shard_of_quantized_model() const {
+    return request_.checkpoint && request_.checkpoint->is_sharded() && !from_ &&
+           std::ranges::any_of(request_.checkpoint->names(), checkpoint::is_weight_scale_name);
   }
 
   [[nodiscard]] std::vector<RunStep> on_each_tensor() const {
@@ -190,7 +211,8 @@ class RowPlanner {
       }
     }
     warn_of_guesses(chosen);
-    if (!chosen.empty()) return steps;
+    // Not every shard of a quantised model has something to dequantise.
+    if (!chosen.empty() || (takes_quantized_ && is_shard_of_quantized_model())) return steps;
     const auto is_from = [&](const StoredTensor& tensor) {
       return request_.read_as(tensor, from_).dtype == from_;
     };

@@ -183,7 +183,7 @@ int run(const Context& context, const Arguments& arguments) {
   const std::map<Spec, PreparedOp> ops = prepare_steps(device, words, steps);
 
   checkpoint::FileLayout layout = lay_out(request, steps);
-  OutputFile file(arguments.output);
+  OutputFile file(arguments.output, OutputFile::Links::replaced);
   file.write(layout.header);
   const std::unique_ptr<RunReport> report =
       hooks.make_report != nullptr ? hooks.make_report() : std::make_unique<RunReport>();

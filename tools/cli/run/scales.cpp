@@ -22,7 +22,8 @@ std::string record_of(const runtime::Spec& spec) {
     const std::string key = word.substr(0, word.find('='));
     return key != "scheme" && !is_recorded(key);
   });
-  return words.size() > 1 ? fmt::format("{}", fmt::join(words, " ")) : "";
+  return words.size() > 1 || words[0] == "scheme=axis" ? fmt::format("{}", fmt::join(words, " "))
+                                                       : "";
 }
 
 // The names of the file's tensors that are quantised elements or their scales.
@@ -48,7 +49,8 @@ void warn_of_copies(const RunRequest& request, const std::vector<RunStep>& steps
     const checkpoint::StoredTensor& tensor = step.inputs[0];
     const bool is_codes = checkpoint::may_be_quantized(tensor) &&
                           (tensor.bits <= 8 || tensor.name.ends_with("_packed"));
-    if (!step.spec && (is_codes || checkpoint::is_weight_scale_name(tensor.name))) {
+    if (!step.spec && (is_codes || checkpoint::is_weight_scale_name(tensor.name) ||
+                       checkpoint::transforms_inputs(tensor.name))) {
       left.push_back(tensor.name);
     }
   }
@@ -70,8 +72,10 @@ void apply_scale_record(const RunRequest& request, const std::string& tensor, ru
   for (size_t key = 0; key < spec.op().keys.size(); ++key) {
     const std::string_view name = spec.op().keys[key].name;
     if (!recorded.has(key) || (name != "scheme" && !is_recorded(name))) continue;
+    // Other keys may describe the same scales, so the command line wins.
     if (spec.get(key, recorded.get<int>(key)) != recorded.get<int>(key)) {
-      reject("{}, but the command line gives another {}=", context, name);
+      request.warn(fmt::format("{}, but the command line gives another {}=", context, name));
+      return;
     }
     spec.set(key, recorded.get<int>(key));
   }

@@ -6,7 +6,7 @@
 
 namespace wavecast::cli {
 
-// Sets the keys that the file records for dequantising `tensor`. Throws if `spec` contradicts them.
+// Sets the keys that the file records for dequantising `tensor`. Warns if `spec` contradicts them.
 void apply_scale_record(const RunRequest& request, const std::string& tensor, runtime::Spec& spec);
 
 // The input's metadata, with a record for each tensor that the steps quantise, and none for those

@@ -49,8 +49,8 @@ constexpr std::array kQuantizeSpecs{
     "from=f32 scheme=axis axis=0 to=u8 zero_point=true",
     "from=f16 scheme=group group=5 scale=f16 to=i4 zero_point=true",
     "from=bf16 scheme=token to=u8 symmetric=false scale_via=f16",
-    "from=f32 scheme=group group=64 to=i4 symmetric=false search=full scale_via=bf16",
-    "from=bf16 scheme=mx to=e2m1 search=full",
+    "from=f32 scheme=group group=128 to=i4 symmetric=false search=full scale_via=bf16",
+    "from=bf16 scheme=mx to=e2m1 group=8 search=full",
     "from=bf16 scheme=nvfp4 search=four_over_six,full",
 };
 

@@ -28,6 +28,8 @@ KINDS = {
     "model.layers.0.mlp.gate": "router",
     "model.layers.0.mlp.shared_expert_gate": "router",
     "model.layers.0.feed_forward.router": "router",
+    "model.layers.0.mlp.router.classifier": "router",
+    "model.layers.61.eh_proj": "auxiliary",
     "model.visual.blocks.0.attn.qkv": "tower",
     "multi_modal_projector.linear_1": "tower",
     "model.layers.0.self_attn.q_norm": "norm",
@@ -87,6 +89,14 @@ def test_patterns_that_cannot_be_meant_are_reported(convert, refusal, tmp_path, 
     assert f"'{ATTENTION}.q_proj'" in fused
     write_model(tmp_path / "tied", {"embed.weight": normal(8, 32)}, tie_word_embeddings=True)
     assert "one tensor" in refusal("--to fp8 --include embed", source="tied", status=2)
+
+
+def test_ignoring_some_of_a_layers_experts_gets_a_warning(convert, tmp_path):
+    write_model(
+        tmp_path / "a", {f"{MLP}.experts.{i}.down_proj.weight": normal(8, 32) for i in "01"}
+    )
+    [warning] = convert("--to fp8 --dry-run --ignore experts.0")["warnings"]
+    assert f"'{MLP}.experts.0.down_proj'" in warning
 
 
 def test_fused_layers_share_a_global_scale_across_shards_and_jobs(convert, tmp_path, llama):
@@ -175,7 +185,8 @@ def test_a_value_that_the_target_cannot_hold_is_an_error(refusal, tmp_path, targ
     weight = normal(8, 64)
     weight[5, 7] = value
     write_model(tmp_path / "a", {f"{MLP}.up_proj.weight": weight})
-    assert f"tensor '{MLP}.up_proj.weight' holds" in refusal(f"--to {target}")
+    shown = f"{float(weight[5, 7]):g}"
+    assert f"tensor '{MLP}.up_proj.weight' holds {shown}," in refusal(f"--to {target}")
 
 
 @pytest.mark.parametrize(
@@ -187,7 +198,7 @@ def test_a_value_that_the_target_cannot_hold_is_an_error(refusal, tmp_path, targ
         ("--to mxfp4 --search four-over-six", "is for nvfp4"),
         ("--to nvfp4 --asymmetric", "int4 and int8"),
         ("--to int8 --fnuz", "is for fp8"),
-        ("--to int4 --group 48", "32, 64 or 128"),
+        ("--to int4 --group 48", "32,64,128"),
         ("--to fp8 --shard 3/2", "give I/N"),
     ],
 )

@@ -5,7 +5,11 @@ import json
 import numpy as np
 import pytest
 from checkpoints import read_config, read_model, relative_error
-from peers import load_in_transformers, quantize_with_llmcompressor
+from peers import (
+    dequantize_with_compressed_tensors,
+    load_in_transformers,
+    quantize_with_llmcompressor,
+)
 
 # Each of wavecast's targets, and llmcompressor's name for it.
 SCHEMES = {
@@ -40,14 +44,7 @@ def logits_of(folder, model_class=None):
 
 
 def dequantized_by_them(folder, result):
-    from compressed_tensors.entrypoints.convert import (
-        CompressedTensorsDequantizer,
-        convert_checkpoint,
-    )
-
-    converter = CompressedTensorsDequantizer(folder, ignore=["re:.*norm$"])
-    convert_checkpoint(folder, result, converter=converter, max_workers=1, device="cpu")
-    return read_model(result)
+    return read_model(dequantize_with_compressed_tensors(folder, result))
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +81,8 @@ def test_each_target_is_what_llmcompressor_writes(convert, tmp_path, source, tar
             for each in (our_values, their_values)
         )
         assert ours <= 1.03 * peers
-        assert tensor["relative_error"] == pytest.approx(ours, rel=0.05)
+        # Their dequantiser also rounds to bf16.
+        assert tensor["relative_error"] == pytest.approx(ours, abs=5e-4)
     bound = 4 * report["total"]["relative_error"] + 0.01
     assert relative_error(logits_of(tmp_path / "b"), logits_of(source)) < bound
 

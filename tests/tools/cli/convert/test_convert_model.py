@@ -10,7 +10,11 @@ from pathlib import Path
 import pytest
 from checkpoints import read_config, read_model
 from huggingface_hub import hf_hub_download
-from peers import load_in_transformers, quantize_with_llmcompressor
+from peers import (
+    dequantize_with_compressed_tensors,
+    load_in_transformers,
+    quantize_with_llmcompressor,
+)
 from safetensors.numpy import load_file, save_file
 
 pytestmark = pytest.mark.model
@@ -59,13 +63,13 @@ def answer(model, folder):
     return tokenizer.decode(tokens[0, inputs["input_ids"].shape[1] :])
 
 
-def by_llmcompressor(source, ours, result, search):
-    """Quantises with the scheme that our config states, and their nearest kind of search."""
+def by_llmcompressor(source, ours, result, searches):
+    """Quantises with the scheme that our config states."""
     from compressed_tensors.quantization import QuantizationScheme
 
     [group] = read_config(ours)["quantization_config"]["config_groups"].values()
-    observers = {"": "memoryless_minmax", "full": "memoryless_mse", "four-over-six": "fouroversix"}
-    group["weights"]["observer"] = observers[search]
+    # Their nearest to four over six tries 112 scales, and takes half an hour.
+    group["weights"]["observer"] = "memoryless_mse" if searches else "memoryless_minmax"
     return quantize_with_llmcompressor(source, result, QuantizationScheme(**group))
 
 
@@ -92,7 +96,7 @@ def test_each_format_answers_and_is_no_worse_than_llmcompressors(
     error = convert(f"--to {flags}", source=smollm)["total"]["relative_error"]
     model = load_in_transformers(tmp_path / "b")
     said, ours = answer(model, tmp_path / "b"), perplexity(model, windows)
-    peer = by_llmcompressor(smollm, tmp_path / "b", tmp_path / "c", flags.partition("--search ")[2])
+    peer = by_llmcompressor(smollm, tmp_path / "b", tmp_path / "c", "full" in flags)
     theirs = perplexity(load_in_transformers(peer), windows)
     for name in "bc":
         shutil.rmtree(tmp_path / name)
@@ -136,18 +140,15 @@ def mixture(smollm, tmp_path_factory):
 
 @pytest.mark.parametrize("target", ["fp8", "mxfp4", "int4", "fp8-block", "nvfp4", "int8"])
 def test_a_mixture_of_experts_answers(convert, tmp_path, mixture, target):
-    from llmcompressor.modeling.moe.linearize import load_quantizable_moe
-
     report = convert(f"--to {target}", source=mixture)
     assert (
         sum(".experts." in name and "scale" in name for name in read_model(tmp_path / "b")) >= 360
     )
-    if any("transformers" in each for each in report["warnings"]):
-        with load_quantizable_moe():
-            model = load_in_transformers(tmp_path / "b")
-    else:
-        model = load_in_transformers(tmp_path / "b")
-    said = answer(model, tmp_path / "b")
-    shutil.rmtree(tmp_path / "b")
+    folder = tmp_path / "b"
+    if target in ("fp8-block", "nvfp4", "int8"):
+        assert "transformers" in report["warnings"][-1]
+        folder = dequantize_with_compressed_tensors(folder, tmp_path / "c")
+    said = answer(load_in_transformers(folder), folder)
+    shutil.rmtree(folder)
     print(f"experts in {target}: {said!r}")
     assert "Paris" in said

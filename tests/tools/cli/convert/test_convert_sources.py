@@ -97,7 +97,21 @@ def quark_uint4():
     return tensors, quark("uint4", group_size=64) | {"export": {"pack_method": "reorder"}}, values.T
 
 
+def modelopt_block_fp8():
+    tensors, _, values = block_fp8(256, name="weight_scale")
+    tensors["weight_scale"] = tensors["weight_scale"][:, None, :, None]
+    return tensors, {"quant_method": "modelopt"}, values
+
+
+def quark_int8():
+    codes, scale = random_bytes(48, 128).view("i1"), scales(48)
+    tensors = {"weight": codes, "weight_scale": scale, "weight_zero_point": np.zeros(48, "i1")}
+    return tensors, quark("int8"), codes * scale[:, None]
+
+
 SOURCES = {
+    "ModelOpt block fp8": modelopt_block_fp8,
+    "Quark int8": quark_int8,
     "block fp8": block_fp8,
     "blocks of 96": lambda: block_fp8(192, 192, 96),
     "DeepSeek V4 fp8": lambda: block_fp8(name="scale"),
@@ -132,6 +146,7 @@ def test_each_layout_dequantises_exactly_and_goes_to_another(convert, tmp_path, 
 @pytest.mark.parametrize(
     ("source", "target"),
     [("block fp8", "fp8-block"), ("ModelOpt NVFP4", "nvfp4"), ("DeepSeek V4 fp4", "mxfp4")]
+    + [("Quark int8", "int8")]
     + [("Quark MXFP4", target) for target in ("fp8", "fp8-block", "nvfp4")],
 )
 def test_a_target_that_can_hold_the_values_loses_nothing(convert, tmp_path, source, target):
@@ -204,10 +219,27 @@ def test_gpt_oss_gates_and_their_biases_are_deinterleaved(convert, tmp_path, tar
     write_model(
         tmp_path / "a", tensors, model_type="gpt_oss", quantization_config={"quant_method": "mxfp4"}
     )
-    convert(f"--to {target}")
+    assert "only if they are stacked" in convert(f"--to {target}")["warnings"][-1]
     result = read_model(tmp_path / "b")
     np.testing.assert_equal(
         {each: (weight_values(result, each), result[f"{each}.bias"]) for each in expected}, expected
+    )
+
+
+def test_modelopts_stacked_experts_are_packed_down_their_columns(convert, tmp_path):
+    packed, scale, factor = random_bytes(2, 48, 32), np.abs(fp8(2, 48, 4)), np.float32([0.5, 0.125])
+    parts = {
+        "": packed.mT,
+        "_weight_scale": scale.mT,
+        "_weight_scale_2": factor,
+        "_input_scale": factor,
+    }
+    tensors = {f"{EXPERTS}.down_proj{name}": each for name, each in parts.items()}
+    write_model(tmp_path / "a", tensors, quantization_config={"quant_method": "modelopt"})
+    convert("--to bf16")
+    values = fp4_values(packed) * scale.astype("f4").repeat(16, -1) * factor[:, None, None]
+    np.testing.assert_equal(
+        read_model(tmp_path / "b"), {f"{EXPERTS}.down_proj": values.mT.astype(BF16)}
     )
 
 
@@ -260,6 +292,24 @@ def test_fnuz_with_a_target_means_what_the_target_alone_does(convert, tmp_path, 
         ),
         ({"weight": random_bytes(4, 16), "weight_scale": fp8(4, 2)}, None, "no global scale"),
         ({"weight": normal(4, 32), "pre_quant_scale": scales(32)}, None, "cannot undo"),
+        ({"weight": random_bytes(4, 16).view("u4"), "scales": scales(4, 1)}, {"bits": 4}, "is u32"),
+        ({"weight": fp8(4, 0), "weight_scale": scales(4, 1)}, None, "not know that layout"),
+        (
+            {"weight": random_bytes(4, 16).view("i4"), "weight_scale": scales(4)},
+            quark("int4"),
+            "not know",
+        ),
+        (quark_mxfp4()[0], quark("fp4", scale_format="e5m3"), "e5m3"),
+        (
+            {
+                "weight_packed": random_bytes(4, 16).view("i4"),
+                "weight_scale": scales(4, 1),
+                "weight_shape": np.int64([4, 32]),
+                "weight_zero_point": np.ones((4, 1), "i1"),
+            },
+            None,
+            "not i32 words",
+        ),
         ({"weight": normal(4, 32)}, {"quant_method": "gptq"}, "quantised with 'gptq'"),
         (
             {"weight": normal(4, 32)},
@@ -272,4 +322,4 @@ def test_what_cannot_be_read_is_refused_and_never_copied_raw(
     refusal, tmp_path, tensors, config, message
 ):
     write_source(tmp_path, (tensors, config, None))
-    assert message in refusal("--to bf16")
+    assert message in refusal("--to bf16 --dry-run")

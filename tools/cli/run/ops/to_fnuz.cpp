@@ -22,13 +22,9 @@ std::vector<RunStep> plan_fnuz(const RunRequest& request) {
   FnuzPlan plan(checkpoint, !has_from);
   std::vector<StoredTensor> tensors = request.file.contents().tensors;
   for (StoredTensor& tensor : tensors) {
-    const StoredTensor read =
-        request.read_as(tensor, has_from ? std::optional(Dtype::e4m3fn) : std::nullopt);
-    if (!FnuzPlan::holds_elements(read)) continue;
-    tensor = read;
-    plan.also_elements.insert(tensor.name);
+    tensor = request.read_as(tensor, has_from ? std::optional(Dtype::e4m3fn) : std::nullopt);
   }
-  if (plan.also_elements.empty() &&
+  if (std::ranges::none_of(tensors, FnuzPlan::holds_elements) &&
       (!checkpoint.is_sharded() ||
        std::ranges::count(tensors, Dtype::e4m3fnuz, &StoredTensor::dtype) > 0)) {
     request.fail_with_no_input(Dtype::e4m3fn);
