@@ -12,8 +12,9 @@ namespace {
 // The smallest normal f32, and the lower bound of every computed scale.
 constexpr float kMinScale = 0x1p-126F;
 
-// What search=full tries, for each ScaleRecipe.
-constexpr SearchWindow kRatioWindow{24, 7};  // in 64ths of the amax
+// What search=full tries, for each ScaleRecipe. Clipping the amax by more than a tenth would lower
+// the squared error further, but a model suffers more from the loss of its largest weights.
+constexpr SearchWindow kRatioWindow{6, 7};   // in 64ths of the amax
 constexpr SearchWindow kMxWindow{2, 1};      // in powers of two
 constexpr SearchWindow kNvfp4Window{16, 8};  // in codes of e4m3fn
 

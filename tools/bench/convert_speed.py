@@ -25,6 +25,8 @@ TARGETS = {
     "int4": ("W4A16", None),
     "int8": ("W8A8", None),
 }
+SEARCHES = [("nvfp4", "four-over-six"), ("nvfp4", "full"), ("mxfp4", "full"), ("int4", "full")]
+ROUNDS = 5
 HIDDEN, INTERMEDIATE = 2048, 8192
 LAYER_SHAPES = {f"self_attn.{name}_proj": (HIDDEN, HIDDEN) for name in "qkvo"} | {
     "mlp.gate_proj": (INTERMEDIATE, HIDDEN),
@@ -57,13 +59,15 @@ def convert(source: Path, flags: str, result: Path) -> float:
     return int(done.stderr.split()[-1]) / 1024
 
 
-def median_seconds(write: Callable[[Path], object], result: Path, runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        os.sync()
-        times.append(seconds(partial(write, result)))
-        shutil.rmtree(result)
-    return statistics.median(times)
+def median_seconds(result: Path, *writers: Callable[[Path], object]) -> list[float]:
+    """Each writer's median time. They take turns, so that a slow spell hits them all."""
+    times: list[list[float]] = [[] for _ in writers]
+    for _ in range(ROUNDS):
+        for own, write in zip(times, writers, strict=True):
+            os.sync()
+            own.append(seconds(partial(write, result)))
+            shutil.rmtree(result)
+    return [statistics.median(each) for each in times]
 
 
 def rows() -> Iterator[Row]:
@@ -71,31 +75,27 @@ def rows() -> Iterator[Row]:
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         usual, result = write_model(Path(folder) / "usual", 2), Path(folder) / "result"
-        ours, memory = {}, {}
-        for name, (scheme, goal) in TARGETS.items():
+        plain = {name: partial(convert, usual, f"--to={name}") for name in TARGETS}
+        for write in plain.values():
             # This untimed run puts the kernels in the cache.
-            memory[name] = convert(usual, f"--to={name}", result)
+            write(result)
             shutil.rmtree(result)
-            ours[name] = median_seconds(partial(convert, usual, f"--to={name}"), result, 5)
-            peer = partial(model_free_ptq, usual, scheme=scheme, max_workers=1, device="cpu")
-            theirs = median_seconds(peer, result, 3)
-            yield Row(
-                f"convert to {name}, 256 MiB", "model_free_ptq", "s", ours[name], theirs, goal
-            )
 
-        for name, search in [
-            ("nvfp4", "four-over-six"),
-            *((n, "full") for n in ("nvfp4", "mxfp4", "int4")),
-        ]:
+        for name, (scheme, goal) in TARGETS.items():
+            peer = partial(model_free_ptq, usual, scheme=scheme, max_workers=1, device="cpu")
+            ours, theirs = median_seconds(result, plain[name], peer)
+            yield Row(f"convert to {name}, 256 MiB", "model_free_ptq", "s", ours, theirs, goal)
+
+        for name, search in SEARCHES:
             flags = f"--to={name} --search={search}"
-            searched = median_seconds(partial(convert, usual, flags), result, 3)
-            yield Row(f"convert {flags}", "no search", "s", searched, ours[name], None)
+            ours, theirs = median_seconds(result, partial(convert, usual, flags), plain[name])
+            yield Row(f"convert {flags}", "no search", "s", ours, theirs, None)
 
         large = write_model(Path(folder) / "large", 20)
         for name in ("fp8", "nvfp4"):
             work = f"convert to {name}, 2.5 GiB"
-            tenth = median_seconds(partial(convert, large, f"--to={name}"), result, 3) / 10
-            yield Row(f"{work}: a tenth of the time", "256 MiB", "s", tenth, ours[name], 0.8)
-            peak = convert(large, f"--to={name}", result)
-            shutil.rmtree(result)
-            yield Row(f"{work}: peak memory", "256 MiB", "MiB", peak, memory[name], 0.8)
+            writers = partial(convert, large, f"--to={name}"), plain[name]
+            ours, theirs = median_seconds(result, *writers)
+            yield Row(f"{work}: a tenth of the time", "256 MiB", "s", ours / 10, theirs, 0.8)
+            ours, theirs = (write(Path(folder) / f"{name}{i}") for i, write in enumerate(writers))
+            yield Row(f"{work}: peak memory", "256 MiB", "MiB", ours, theirs, 0.8)

@@ -22,7 +22,7 @@ SUITES = {
     "budget": Suite("budgets", "instructions of row ops, beside GPUs' budgets and Triton"),
     "gfx": Suite("gfx_code", "instructions of casts on gfx942, beside HIP's types and Triton"),
     "convert": Suite(
-        "convert_speed", "whole models, beside llmcompressor; it needs 5 GiB in TMPDIR"
+        "convert_speed", "whole models, beside llmcompressor; it needs 6 GiB in TMPDIR"
     ),
     "scaling": Suite("scaling", "'wavecast run' on a large file; it needs 1.5 GiB in TMPDIR"),
 }

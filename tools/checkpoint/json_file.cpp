@@ -27,7 +27,7 @@ std::string with_stand_ins(std::string_view text) {
     const bool is_number = !is_in_string && number != kNonFiniteNumbers.end();
     const std::string_view token = is_number ? *number : text.substr(0, text[0] == '\\' ? 2 : 1);
     result += is_number ? stand_in_for(token) : token;
-    is_in_string ^= token == "\"";
+    if (token == "\"") is_in_string = !is_in_string;
     text.remove_prefix(token.size());
   }
   return result;
@@ -36,8 +36,9 @@ std::string with_stand_ins(std::string_view text) {
 int depth_of(const nlohmann::json& json, int limit) {
   int deepest = 0;
   if (!json.is_structured() || limit == 0) return deepest;
-  for (const nlohmann::json& member : json)
+  for (const nlohmann::json& member : json) {
     deepest = std::max(deepest, depth_of(member, limit - 1));
+  }
   return deepest + 1;
 }
 

@@ -59,8 +59,9 @@ void read_packed_floats(QuantizedTensor& tensor, const LayoutHints& hints) {
 void check_packed_zero_points(const QuantizedTensor& tensor, const StoredTensor& packed) {
   std::vector<int64_t> shape = tensor.scale.shape;
   const int64_t per_word = 32 / tensor.elements.bits;
-  if (shape.size() >= 2)
+  if (shape.size() >= 2) {
     shape[shape.size() - 2] = (shape[shape.size() - 2] + per_word - 1) / per_word;
+  }
   if (packed.dtype == Dtype::i32 && shape.size() >= 2 && packed.shape == shape) return;
   fail(WAVECAST_IO_ERROR, "the zero points '{}' are not i32 words packed down the columns of {}",
        packed.name, runtime::shape_text(tensor.scale.shape));
@@ -106,8 +107,9 @@ void read_quark_integers(QuantizedTensor& tensor, const LayoutHints& hints) {
 bool is_divisor(const QuantizedTensor& tensor, const LayoutHints& hints) {
   const std::optional<StoredTensor>& global = tensor.global_scale;
   if (!global || !global->name.ends_with("weight_global_scale")) return false;
-  if (hints.method == "compressed-tensors" || tensor.elements.name.ends_with("weight_packed"))
+  if (hints.method == "compressed-tensors" || tensor.elements.name.ends_with("weight_packed")) {
     return true;
+  }
   return tensor.parts[0]->dtype == Dtype::u8 && global->dtype == Dtype::f32 &&
          global->count() == 1 && read_f32(*global) > 1;
 }
@@ -157,8 +159,9 @@ void transpose_bytes(StoredTensor& tensor) {
   const int64_t columns = tensor.shape[2] * tensor.bits / 8;
   std::string bytes(tensor.bytes.size(), '\0');
   for (int64_t first = 0; first < std::ssize(bytes); first += rows * columns) {
-    for (int64_t i = 0; i < rows * columns; ++i)
+    for (int64_t i = 0; i < rows * columns; ++i) {
       bytes[first + i] = tensor.bytes[first + i % columns * rows + i / columns];
+    }
   }
   tensor.own(std::move(bytes));
 }
@@ -194,8 +197,9 @@ void read_layout(QuantizedTensor& tensor, const LayoutHints& hints) {
   tensor.global_divides = is_divisor(tensor, hints);
   const std::optional<Dtype> stored = tensor.elements.dtype;
   if (tensor.scale.dtype == Dtype::u8) tensor.scale.dtype = Dtype::e8m0;
-  if (tensor.elements.shape.empty() || tensor.elements.count() == 0 || tensor.scale.count() == 0)
+  if (tensor.elements.shape.empty() || tensor.elements.count() == 0 || tensor.scale.count() == 0) {
     return;
+  }
   const bool has_narrow_scales =
       tensor.scale.dtype == Dtype::e8m0 || tensor.scale.dtype == Dtype::e4m3fn;
   // DeepSeek stores pairs of fp4 as i8.

@@ -44,8 +44,9 @@ class HeaderValidator final : public nlohmann::json_sax<json> {
   bool end_array() override { return leave(); }
 
   bool key(string_t& name) override {
-    if (!open_.back().names.insert(name).second)
+    if (!open_.back().names.insert(name).second) {
       bad_safetensors("the header names '{}' twice", name);
+    }
     if (open_.size() == 1) entry_ = name;
     return true;
   }

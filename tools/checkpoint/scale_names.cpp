@@ -73,8 +73,9 @@ std::optional<ScaleName> parse_scale_name(std::string_view name) {
 
 std::vector<std::string> element_names(const std::string& owner) {
   std::vector names{owner};
-  for (const std::string_view ending : kPackedEndings)
+  for (const std::string_view ending : kPackedEndings) {
     names.push_back(std::string(owner).append(ending));
+  }
   return names;
 }
 

@@ -94,8 +94,9 @@ bool FnuzPlan::is_doubled(const checkpoint::TensorFile& file, const std::string&
   const bool needs_weight =
       checkpoint::is_weight_scale_name(name) ||
       (scale->role == ScaleRole::activation_scale && !name.ends_with("output_scale"));
-  if (needs_weight)
+  if (needs_weight) {
     fail_incomplete(file, fmt::format("the scale '{}' but not '{}'", name, scale->owner), "");
+  }
   return false;
 }
 

@@ -47,8 +47,9 @@ std::string_view HostLauncher::launch(std::span<const HostTensor> inputs,
     shapes[i] = output_shape(inputs, i);
     wavecast_tensor& output = tensors.emplace_back(op_.tensor_for(outputs[i], shapes[i]));
     results_[i].resize(bytes_for(runtime::shape_only(output, outputs[i]).count(), outputs[i].bits));
-    if (skips_rows || (!shares_memory_ && !op_.spec.op().is_elementwise()))
+    if (skips_rows || (!shares_memory_ && !op_.spec.op().is_elementwise())) {
       std::ranges::fill(results_[i], 0);
+    }
     output.data = results_[i].data();
     if (shares_memory_) continue;
     DeviceBuffer& memory = buffer(inputs.size() + i, results_[i].size());

@@ -39,10 +39,11 @@ Json run_conversion(const Context& context, const Arguments& arguments) {
     return name.ends_with(".safetensors") ||
            (name.ends_with('/') && name != "original/" && name != "onnx/");
   });
-  if (!unread.empty())
+  if (!unread.empty()) {
     plan.warnings.push_back(
         "left out, though they hold weights, since the model's index does not list them: " +
         list_some(unread));
+  }
   const Destination destination(options.destination, plan);
   const std::vector<const Shard*> shards = shards_to_write(plan, destination, job, jobs);
   uint64_t bytes = 0;
@@ -55,8 +56,9 @@ Json run_conversion(const Context& context, const Arguments& arguments) {
     try {
       ShardWriter writer(device, plan,
                          arguments.jobs > 0 ? arguments.jobs : runtime::available_cpus(), bytes);
-      for (const Shard* shard : shards)
+      for (const Shard* shard : shards) {
         destination.record(*shard, writer.write(*shard, destination.path_of(*shard)));
+      }
     } catch (...) {
       // Another job may be about to write its first shard.
       if (jobs == 1) destination.abandon_if_empty();
@@ -79,9 +81,10 @@ int convert_model(const Context& context, const Arguments& arguments) {
     report = convert::run_conversion(context, arguments);
   } catch (const std::exception& error) {
     const auto* ours = dynamic_cast<const Error*>(&error);
-    if (arguments.json)
+    if (arguments.json) {
       print_json({{"error", printable(error.what(), "\n")},
                   {"status", ours != nullptr ? ours->status() : WAVECAST_IO_ERROR}});
+    }
     throw;
   }
   if (arguments.json) {

@@ -74,8 +74,9 @@ Destination::Destination(fs::path folder, const Plan& plan)
            folder_.string());
   }
   const fs::path existing = nearest_existing(resolved);
-  if (!fs::is_directory(existing))
+  if (!fs::is_directory(existing)) {
     fail(WAVECAST_IO_ERROR, "'{}' is not a folder", existing.string());
+  }
   if (access(existing.c_str(), W_OK) != 0) throw_errno("cannot write", existing);
   check_is_ours();
 }
@@ -107,8 +108,9 @@ std::optional<std::vector<ErrorSums>> Destination::finished(const Shard& shard) 
   std::vector<ErrorSums> errors;
   try {
     const nlohmann::json record = checkpoint::read_json(records_ / (shard.name + ".json"));
-    for (const nlohmann::json& sums : record.at("errors"))
+    for (const nlohmann::json& sums : record.at("errors")) {
       errors.push_back({sums.at(0), sums.at(1)});
+    }
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -143,16 +145,18 @@ void Destination::record(const Shard& shard, const std::vector<ErrorSums>& error
 
 void Destination::abandon_if_empty() const {
   // Only an empty folder can be removed.
-  if (rmdir(records_.c_str()) == 0 && rmdir(records_.parent_path().c_str()) == 0 && !existed_)
+  if (rmdir(records_.c_str()) == 0 && rmdir(records_.parent_path().c_str()) == 0 && !existed_) {
     rmdir(folder_.c_str());
+  }
 }
 
 void Destination::complete(const SideFiles& files) const {
   const auto is_missing = [&](const std::string& name) { return !fs::exists(folder_ / name); };
   const bool is_partial = is_missing(kConfigName);
   for (const std::string& name : files.copied) {
-    if (is_partial || is_missing(name))
+    if (is_partial || is_missing(name)) {
       write_file(folder_ / name, read_file(plan_.model.folder / name));
+    }
   }
   const std::string index(checkpoint::kIndexName);
   if (is_partial || is_missing(index)) write_file(folder_ / index, index_text(plan_));

@@ -66,8 +66,9 @@ Encoding::Encoding(const ConvertOptions& options)
   if (search == "four_over_six" && !has_global_scale()) {
     reject("--search four-over-six is for nvfp4: for {}, choose full", format.name);
   }
-  if (is_asymmetric && runtime::is_float(format.element))
+  if (is_asymmetric && runtime::is_float(format.element)) {
     reject("--asymmetric is for int4 and int8");
+  }
   if (is_fnuz && !options.to.empty() && format.element != Dtype::e4m3fn) {
     reject("--fnuz is for fp8 and fp8-block, or for an fp8 model with no --to");
   }
@@ -97,11 +98,13 @@ std::string Encoding::fit_to(const SourceModel& model, const std::set<int64_t>& 
     // The source's own group lets its codes be kept.
     for (const SourceTensor& tensor : model.tensors) {
       const bool is_packed_int4 = tensor.elements.dtype == Dtype::u4 && !tensor.is_transposed();
-      if (is_packed_int4 && (tensor.block.columns == 32 || tensor.block.columns == 64))
+      if (is_packed_int4 && (tensor.block.columns == 32 || tensor.block.columns == 64)) {
         format.block.columns = tensor.block.columns;
+      }
     }
-    while (format.block.columns > kSmallestGroup && misfit() != widths.end())
+    while (format.block.columns > kSmallestGroup && misfit() != widths.end()) {
       format.block.columns /= 2;
+    }
   }
   if (format.activation_strategy != "group" || misfit() == widths.end()) return "";
   format.activation_strategy = {};
@@ -133,8 +136,9 @@ std::string Encoding::recipe_keys(const SourceTensor& source) const {
   std::string keys = fmt::format("reciprocal=true min_amax=0 min_scale=0 scale_via={} search={}",
                                  runtime::name_of(scale_format), search);
   if (is_asymmetric) return keys + " symmetric=false";
-  if (!runtime::is_float(format.element))
+  if (!runtime::is_float(format.element)) {
     return keys + (format.element == Dtype::i4 ? " max=7.5" : " max=127.5");
+  }
   // Floats under a power of two keep their significands under another.
   return source.quantized && source.quantized->scale.dtype == Dtype::e8m0 ? keys + " pow2=true"
                                                                           : keys;

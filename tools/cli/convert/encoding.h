@@ -19,7 +19,7 @@ struct TargetFormat {
 
 // The places of a quantised weight's tensors in Encoding::tensors_of. A format has zero points or a
 // global scale, never both. Any shape comes last.
-enum WeightPart : uint8_t { kElements, kScales, kZeroPoints, kGlobalScale = kZeroPoints };
+enum WeightPart : uint8_t { kElements = 0, kScales = 1, kZeroPoints = 2, kGlobalScale = 2 };
 
 // A target with all its choices made.
 struct Encoding {

@@ -71,17 +71,19 @@ ErrorSums sum_one_by_one(const FloatRows& source, const FloatRows& result, int64
     const double before = value_in(source);
     const double after = value_in(result);
     if (!std::isfinite(before)) {
-      if (needs_finite)
+      if (needs_finite) {
         throw ValueError(fmt::format("holds {}, which cannot be quantised", before));
+      }
     } else if (!std::isfinite(after)) {
       overflowed = before;
     } else {
       sums += {(before - after) * (before - after), before * before};
     }
   }
-  if (overflowed != 0)
+  if (overflowed != 0) {
     throw ValueError(
         fmt::format("holds {:g}, which is beyond the range of the result", overflowed));
+  }
   return sums;
 }
 

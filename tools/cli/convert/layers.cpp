@@ -97,8 +97,9 @@ LayerKind classify(const SourceModel& model, const std::string& name,
   if (!is_layer_weight(name, shape)) {
     return kind == LayerKind::expert && shape.size() == 3 ? kind : LayerKind::other;
   }
-  if (kind == LayerKind::linear && find_setting(model.config, {"vocab_size"}) == shape[0])
+  if (kind == LayerKind::linear && find_setting(model.config, {"vocab_size"}) == shape[0]) {
     return LayerKind::embedding;
+  }
   return std::ranges::count(kConv1dModels, model.model_type()) > 0 ? LayerKind::other : kind;
 }
 

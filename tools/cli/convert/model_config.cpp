@@ -23,8 +23,9 @@ constexpr auto kTorchFloats = std::to_array<std::pair<const char*, Dtype>>(
 void add_sizes(const json& sizes, checkpoint::LayoutHints& hints) {
   // Iterating over a number gives that number.
   for (const json& size : sizes) {
-    if (size.is_number_unsigned() && size < INT32_MAX)
+    if (size.is_number_unsigned() && size < INT32_MAX) {
       hints.group_sizes.insert(size.get<int64_t>());
+    }
   }
 }
 
@@ -32,13 +33,16 @@ void add_sizes(const json& sizes, checkpoint::LayoutHints& hints) {
 void collect_hints(const json& value, checkpoint::LayoutHints& hints) {
   if (!value.is_structured()) return;
   for (const auto& [key, member] : value.items()) {
-    if (key.starts_with("input_") || key.starts_with("output_") || key.starts_with("kv_cache"))
+    if (key.starts_with("input_") || key.starts_with("output_") || key.starts_with("kv_cache")) {
       continue;
-    if (key == "group_size" || key == "block_structure" || key.ends_with("block_size"))
+    }
+    if (key == "group_size" || key == "block_structure" || key.ends_with("block_size")) {
       add_sizes(member, hints);
+    }
     if (key == "dtype" && member.is_string()) hints.element_types.insert(member.get<std::string>());
-    if (key == "scale_format" && member == "e5m3")
+    if (key == "scale_format" && member == "e5m3") {
       fail(WAVECAST_IO_ERROR, "the model's scales are e5m3, which convert cannot read");
+    }
     if (key == "pack_method") hints.is_reordered = member != "order";
     collect_hints(member, hints);
   }
@@ -67,8 +71,9 @@ SourceQuantization::SourceQuantization(const std::filesystem::path& folder, cons
   if (own.is_null() && std::filesystem::exists(folder / kModelOptConfigName)) {
     own = checkpoint::read_json(folder / kModelOptConfigName);
   }
-  if (hints.method.empty() && (own.contains("quant_algo") || own.contains("quantization")))
+  if (hints.method.empty() && (own.contains("quant_algo") || own.contains("quantization"))) {
     hints.method = "modelopt";
+  }
   if (std::ranges::count(kReadMethods, hints.method) == 0) {
     fail(WAVECAST_IO_ERROR,
          "{} is quantised with '{}', but convert reads plain floats, compressed-tensors, fp8, "

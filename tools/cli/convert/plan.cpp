@@ -29,15 +29,17 @@ void plan_quantizing(Plan& plan) {
          "with --include",
          plan.model.folder.string());
   }
-  if (const std::string warning = encoding.fit_to(plan.model, widths); !warning.empty())
+  if (const std::string warning = encoding.fit_to(plan.model, widths); !warning.empty()) {
     plan.warnings.push_back(warning);
+  }
 
   std::vector<std::string> misfits;
   for (Step& step : plan.steps) {
     if (step.action != Action::quantize) continue;
     const Weight& weight = step.weight;
-    if (weight.shape[1] % encoding.width_multiple() != 0)
+    if (weight.shape[1] % encoding.width_multiple() != 0) {
       misfits.push_back(layer_name(weight.name));
+    }
     step.outputs = encoding.tensors_of(layer_name(weight.name), weight.shape[0], weight.shape[1]);
   }
   if (!misfits.empty()) {
@@ -70,8 +72,9 @@ std::string experts_warning(const Plan& plan) {
   }
   const std::string_view name = plan.encoding.format.name;
   if (!is_quantized || type.starts_with("llama4") ||
-      (!plan.encoding.is_asymmetric && (name == "fp8" || name == "mxfp4" || name == "int4")))
+      (!plan.encoding.is_asymmetric && (name == "fp8" || name == "mxfp4" || name == "int4"))) {
     return "";
+  }
   return fmt::format(
       "transformers 5.27 {} experts in this format, whoever wrote them: for transformers, choose "
       "fp8, mxfp4 or symmetric int4",
@@ -86,15 +89,17 @@ nlohmann::json quantization_config(const Plan& plan) {
     const std::string layer = layer_name(step.weight.name);
     if (step.outputs.size() > 1) {
       quantized.push_back(layer);
-      if (step.kind == LayerKind::embedding || step.kind == LayerKind::head)
+      if (step.kind == LayerKind::embedding || step.kind == LayerKind::head) {
         targets.push_back(layer);
+      }
     } else if (is_layer_weight(step.weight.name, step.weight.shape)) {
       left.push_back(layer);
     } else if (step.kind == LayerKind::expert) {
       // Engines look up stacked experts under the names that they would have if they were split.
       const std::string parent = layer.substr(0, layer.rfind('.'));
-      for (const char* part : {"", ".0.gate_proj", ".0.up_proj", ".0.down_proj"})
+      for (const char* part : {"", ".0.gate_proj", ".0.up_proj", ".0.down_proj"}) {
         left.push_back(parent + part);
+      }
     }
   }
   return plan.encoding.quantization_config(targets, ignore_list(plan.model, left, quantized));
@@ -123,8 +128,9 @@ void plan_fnuz(Plan& plan) {
     fail(WAVECAST_IO_ERROR, "{} has no e4m3fn weights: to quantise it too, add --to fp8",
          plan.model.folder.string());
   }
-  if (const std::string warning = fnuz.warning(); !warning.empty())
+  if (const std::string warning = fnuz.warning(); !warning.empty()) {
     plan.warnings.push_back(warning);
+  }
 }
 
 checkpoint::FileLayout lay_out_shard(std::span<const Step> steps, bool keeps_records) {
@@ -133,8 +139,9 @@ checkpoint::FileLayout lay_out_shard(std::span<const Step> steps, bool keeps_rec
     return !keeps_records && entry.first.starts_with(checkpoint::scale_record_name(""));
   });
   contents.metadata.emplace("format", "pt");
-  for (const Step& step : steps)
+  for (const Step& step : steps) {
     contents.tensors.insert(contents.tensors.end(), step.outputs.begin(), step.outputs.end());
+  }
   return {checkpoint::Container::safetensors, std::move(contents)};
 }
 
@@ -145,8 +152,9 @@ std::vector<Shard> cut_shards(std::span<const Step> steps, uint64_t max_size, bo
     size_t count = 1;
     for (uint64_t size = steps[0].bytes(); count < steps.size(); ++count) {
       size += steps[count].bytes();
-      if (size > max_size || steps[count].weight.source->file != steps[0].weight.source->file)
+      if (size > max_size || steps[count].weight.source->file != steps[0].weight.source->file) {
         break;
+      }
     }
     shards.push_back(
         {.steps = steps.first(count), .layout = lay_out_shard(steps.first(count), keeps_records)});
@@ -181,8 +189,9 @@ uint64_t Step::bytes() const {
 Plan::Plan(const SourceModel& model, Encoding encoding, const ConvertOptions& options)
     : model(model), encoding(std::move(encoding)) {
   const uint64_t max_shard_size = parse_size(options.max_shard_size).value_or(0);
-  if (max_shard_size == 0)
+  if (max_shard_size == 0) {
     reject("--max-shard-size is '{}': give a size such as 5GB", options.max_shard_size);
+  }
   if (options.to.empty()) {
     plan_fnuz(*this);
     config_text = read_file(model.folder / kConfigName);
@@ -194,8 +203,9 @@ Plan::Plan(const SourceModel& model, Encoding encoding, const ConvertOptions& op
         with_quantization(model.config, quantizes ? quantization_config(*this) : nlohmann::json());
     if (!quantizes) set_float(config, this->encoding.format.element);
     config_text = checkpoint::json_text(config);
-    if (const std::string warning = experts_warning(*this); !warning.empty())
+    if (const std::string warning = experts_warning(*this); !warning.empty()) {
       warnings.push_back(warning);
+    }
   }
   if (!model.dropped.empty()) {
     warnings.push_back("left out, since they were calibrated for the source's format: " +

@@ -70,9 +70,9 @@ void print_plan(const Json& report) {
     const std::string from = tensor["from"];
     const std::string to = tensor["to"];
     const std::string name = name_pattern(tensor["name"]);
-    Total& total = lines[{
-        name, fmt::format("{:<10} {}", tensor["kind"].get<std::string>(),
-                          tensor["action"] == "copy" ? from + ", copied" : from + " > " + to)}];
+    Total& total =
+        lines[{name, fmt::format("{:<10} {}", tensor["kind"].get<std::string>(),
+                                 from + (tensor["action"] == "copy" ? ", copied" : " > " + to))}];
     total = {total.count + 1, total.bytes + tensor["bytes"].get<uint64_t>()};
     width = std::max(width, name.size());
   }
@@ -101,8 +101,9 @@ void print_kinds(const Json& report) {
 void print_worst(const Json& report) {
   std::vector<const Json*> worst;
   for (const Json& tensor : report["tensors"]) {
-    if (tensor["relative_error"].is_number() && tensor["relative_error"] > 0)
+    if (tensor["relative_error"].is_number() && tensor["relative_error"] > 0) {
       worst.push_back(&tensor);
+    }
   }
   std::ranges::stable_sort(worst, std::greater{}, [](const Json* tensor) {
     return tensor->at("relative_error").get<double>();
@@ -125,8 +126,9 @@ void print_outcome(const Json& report) {
                   shards.size() == 1 ? "" : "s", report["copied_files"].size(),
                   report["copied_files"].size() == 1 ? "" : "s");
   fmt::print("\n");
-  if (!report["skipped_files"].empty())
+  if (!report["skipped_files"].empty()) {
     fmt::print("not copied: {}\n", list_some(report["skipped_files"]));
+  }
   if (report["dry_run"] == true) {
     fmt::print("{} would get {}; nothing was written\n", destination, files);
   } else if (report["complete"] == true) {

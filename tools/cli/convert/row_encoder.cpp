@@ -48,10 +48,12 @@ EncodedRows RowEncoder::quantize(const FloatRows& rows, const SourceTensor& sour
         ops_.cast({Dtype::f32, {encoded.outputs[kScales], scale_shape}}, encoding_.scale_format)
             .tensor.bytes;
   }
-  if (encoding_.packs_words())
+  if (encoding_.packs_words()) {
     encoded.outputs[kElements] = offset_elements(stored[kElements].bytes);
-  if (encoding_.is_asymmetric)
+  }
+  if (encoding_.is_asymmetric) {
     encoded.outputs.push_back(pack_zero_points(stored[kZeroPoints].bytes, scale_shape[1]));
+  }
   return encoded;
 }
 

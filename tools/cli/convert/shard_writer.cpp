@@ -45,8 +45,9 @@ uint64_t offset_of_row(const Step& step, const Encoding& encoding, size_t output
                        int64_t row) {
   const StoredTensor& tensor = step.outputs[output];
   const int64_t rows = step.weight.matrices[0].rows;
-  if (output == kElements)
+  if (output == kElements) {
     return (index * rows + row) * (tensor.byte_count() / step.weight.matrices.size() / rows);
+  }
   const int64_t rows_per_entry = output == kScales
                                      ? encoding.format.block.rows
                                      : 32 / runtime::format_of(encoding.format.element).bits;
@@ -82,12 +83,14 @@ int64_t ShardWriter::rows_holding(int64_t elements, const Matrix& matrix) const 
 
 void ShardWriter::add_pieces(const Step& step, std::vector<Piece>& pieces) const {
   const auto cut = [&](size_t index, int64_t length, int64_t size) {
-    for (int64_t first = 0; first < length; first += size)
+    for (int64_t first = 0; first < length; first += size) {
       pieces.push_back({&step, index, first, std::min(size, length - first)});
+    }
   };
   if (!step.computes_values()) {
-    for (size_t i = 0; i < step.outputs.size(); ++i)
+    for (size_t i = 0; i < step.outputs.size(); ++i) {
       cut(i, std::ssize(step.outputs[i].bytes), kPieceElements);
+    }
     return;
   }
   for (size_t i = 0; i < step.weight.matrices.size(); ++i) {
@@ -108,7 +111,7 @@ void ShardWriter::for_each_piece(std::span<const Piece> pieces,
         weight.source->file->mapping().release();
       } catch (...) {
         next = pieces.size();
-        const std::lock_guard lock(mutex_);
+        const std::scoped_lock lock(mutex_);
         if (!failure) failure = std::current_exception();
       }
     }
@@ -150,7 +153,7 @@ void ShardWriter::find_global_divisors(const Shard& shard) {
     for_each_chunk(worker, pieces[i], [&](const FloatRows& rows) {
       amax = std::max(amax, worker.encoder.amax(rows));
     });
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     amaxes[pieces[i].step] = std::max(amaxes[pieces[i].step], amax);
   });
   for (const std::vector<Step*>* group : groups) {
@@ -158,8 +161,9 @@ void ShardWriter::find_global_divisors(const Shard& shard) {
     for (const Step* step : *group) amax = std::max(amax, amaxes[step]);
     const bool is_from_mxfp4 = std::ranges::any_of(
         *group, [](const Step* step) { return is_mxfp4(*step->weight.source); });
-    for (const Step* step : *group)
+    for (const Step* step : *group) {
       global_divisors_[step] = global_divisor_for(amax, plan_.encoding, is_from_mxfp4);
+    }
   }
 }
 
@@ -198,27 +202,30 @@ ErrorSums ShardWriter::write_rows(Worker& worker, const Piece& piece, const Shar
     }
     error += encoded.error;
     for (size_t i = 0; i < encoded.outputs.size(); ++i) {
-      if (i == writers.size())
+      if (i == writers.size()) {
         writers.emplace_back(
             file, start_of(i) + offset_of_row(step, plan_.encoding, i, piece.index, piece.first));
+      }
       writers[i].append(encoded.outputs[i]);
       written += encoded.outputs[i].size();
     }
   });
   for (BufferedWriter& writer : writers) writer.flush();
   if (piece.first == 0 && step.action == Action::quantize) {
-    if (plan_.encoding.has_global_scale())
+    if (plan_.encoding.has_global_scale()) {
       file.write_at(start_of(kGlobalScale),
                     {reinterpret_cast<const char*>(&divisor), sizeof(divisor)});
-    if (plan_.encoding.packs_words())
+    }
+    if (plan_.encoding.packs_words()) {
       file.write_at(start_of(step.outputs.size() - 1), step.outputs.back().bytes);
+    }
   }
   count_written(written);
   return error;
 }
 
 void ShardWriter::count_written(uint64_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const uint64_t before = std::exchange(written_, written_ + bytes);
   if (written_ / kMebibyte > before / kMebibyte) progress_.update(written_ / kMebibyte);
 }
@@ -241,8 +248,9 @@ std::vector<ErrorSums> ShardWriter::write(const Shard& shard, const std::filesys
   });
   file.commit();
   std::vector<ErrorSums> of_steps(shard.steps.size());
-  for (size_t i = 0; i < pieces.size(); ++i)
+  for (size_t i = 0; i < pieces.size(); ++i) {
     of_steps[pieces[i].step - shard.steps.data()] += of_pieces[i];
+  }
   return of_steps;
 }
 

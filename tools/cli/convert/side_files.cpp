@@ -56,8 +56,9 @@ SideFiles::SideFiles(const SourceModel& model, bool keeps_quantization) {
     }
   }
   std::erase(skipped, checkpoint::kIndexName);
-  for (const checkpoint::TensorFile* shard : model.checkpoint.shards())
+  for (const checkpoint::TensorFile* shard : model.checkpoint.shards()) {
     std::erase(skipped, shard->path().filename());
+  }
 }
 
 }  // namespace wavecast::cli::convert

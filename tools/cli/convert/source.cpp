@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 using checkpoint::LayoutHints;
 using checkpoint::QuantizedTensor;
 
-const fs::path& model_folder(const fs::path& folder) {
+fs::path model_folder(const fs::path& folder) {
   if (!fs::exists(folder)) {
     fail(WAVECAST_IO_ERROR,
          "there is no folder '{}': to convert a model of the Hugging Face Hub, fetch it first with "
@@ -100,8 +100,9 @@ void check_formats(const QuantizedTensor& tensor) {
       tensor.elements.shape.back() * tensor.elements.bits % 8 != 0) {
     refuse_layout(tensor, "wavecast does not know that layout");
   }
-  if (scale == Dtype::e4m3fn && !tensor.global_scale)
+  if (scale == Dtype::e4m3fn && !tensor.global_scale) {
     refuse_layout(tensor, "it has no global scale");
+  }
   const std::optional<StoredTensor>& zero = tensor.zero_point;
   if (zero && !is_offset &&
       (runtime::is_float(element) || !may_be_quantized(*zero) ||
@@ -120,8 +121,9 @@ void check_block(const SourceTensor& tensor, const QuantizedTensor& quantized) {
   }
   const bool is_transposed_integer =
       quantized.is_transposed && !runtime::is_float(tensor.elements.dtype.value_or(Dtype{}));
-  if (is_transposed_integer && tensor.block.columns != 1)
+  if (is_transposed_integer && tensor.block.columns != 1) {
     refuse_layout(quantized, "its scales are not transposed as its elements are");
+  }
 }
 
 // Signed elements with zero points of 0 are symmetric.
@@ -271,8 +273,9 @@ SourceModel::SourceModel(const fs::path& folder, bool reads_scales)
     read_tensors(*this);
   } else {
     for (const checkpoint::TensorFile* file : checkpoint.shards()) {
-      for (const StoredTensor& stored : file->contents().tensors)
+      for (const StoredTensor& stored : file->contents().tensors) {
         tensors.push_back({stored.name, stored, file});
+      }
     }
   }
   if (tensors.empty()) fail(WAVECAST_IO_ERROR, "{} holds no tensor", folder.string());

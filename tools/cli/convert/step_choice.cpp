@@ -27,8 +27,9 @@ class StepChooser {
     const ExpertSplitter splitter(model_);
     for (const SourceTensor& tensor : model_.tensors) {
       std::vector<Weight> weights;
-      if (plan_.encoding.quantizes() && !ignores_all_experts(tensor))
+      if (plan_.encoding.quantizes() && !ignores_all_experts(tensor)) {
         weights = splitter.split(tensor);
+      }
       if (weights.empty()) weights.push_back(whole_weight(tensor));
       for (Weight& weight : weights) plan_.steps.push_back(step_for(std::move(weight)));
     }
@@ -107,12 +108,14 @@ class StepChooser {
   Step step_for(Weight weight) {
     const LayerKind kind = classify(model_, weight.name, weight.shape);
     const Encoding& encoding = plan_.encoding;
-    if (encoding.quantizes() && is_chosen(weight, kind))
+    if (encoding.quantizes() && is_chosen(weight, kind)) {
       return {std::move(weight), kind, Action::quantize};
+    }
     const SourceTensor& source = *weight.source;
     Dtype format = source.quantized ? model_.float_format : source.elements.dtype.value_or(Dtype{});
-    if (!encoding.quantizes() && (is_cast(weight) || source.quantized))
+    if (!encoding.quantizes() && (is_cast(weight) || source.quantized)) {
       format = encoding.format.element;
+    }
     if (!weight.is_part && (!source.elements.dtype || format == source.elements.dtype)) {
       return {std::move(weight), kind, Action::copy, {source.elements}};
     }

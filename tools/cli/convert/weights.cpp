@@ -43,8 +43,9 @@ Weight whole_weight(const SourceTensor& tensor) {
                         .columns = columns}};
     return weight;
   }
-  for (int64_t i = 0; i < tensor.matrices(); ++i)
+  for (int64_t i = 0; i < tensor.matrices(); ++i) {
     weight.matrices.push_back(matrix_of(tensor, i, false));
+  }
   return weight;
 }
 

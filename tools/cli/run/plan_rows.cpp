@@ -114,8 +114,9 @@ class RowPlanner {
     const bool has_own_name = tensor->name == stored.name;
     const bool is_fp4_scheme = is_scheme(rows::Scheme::mx) || is_scheme(rows::Scheme::nvfp4);
     if (has_own_name && (from_ || !is_fp4_scheme || rows::has(given_, "group") ||
-                         tensor->elements.dtype == stored.dtype))
+                         tensor->elements.dtype == stored.dtype)) {
       return;
+    }
     if (tensor->packing == checkpoint::Packing::compressed_tensors &&
         std::ranges::count(keys_, "zero_point") == 0) {
       reject(
@@ -132,8 +133,9 @@ class RowPlanner {
                                        {"global_scale", plain.global_scale}}) {
       if (operand && std::ranges::count(keys_, key) > 0) found.operands[key] = *operand;
     }
-    for (const StoredTensor* part : std::span(plain.parts).subspan(1))
+    for (const StoredTensor* part : std::span(plain.parts).subspan(1)) {
       found.used.insert(part->name);
+    }
   }
 
   [[nodiscard]] Candidate candidate(const StoredTensor& stored) const {

@@ -112,8 +112,9 @@ checkpoint::FileLayout lay_out(const RunRequest& request, const std::vector<RunS
 
 // A tensor that is left over may be an operand, under a name that the op does not know.
 void warn_of_unused(const RunRequest& request, const std::vector<RunStep>& steps) {
-  if (steps.size() != 1 || request.given.op().is_elementwise() || steps[0].inputs[0].name != "x")
+  if (steps.size() != 1 || request.given.op().is_elementwise() || steps[0].inputs[0].name != "x") {
     return;
+  }
   std::vector<std::string> unused;
   for (const checkpoint::StoredTensor& tensor : request.file.contents().tensors) {
     if (std::ranges::count(steps[0].inputs, tensor.name, &checkpoint::StoredTensor::name) == 0) {

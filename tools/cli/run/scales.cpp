@@ -95,8 +95,8 @@ checkpoint::Metadata metadata_after(const RunRequest& request, const std::vector
 
 void warn_of_raw_codes(const RunRequest& request, const std::vector<RunStep>& steps) {
   const std::string_view op = request.given.op().name;
-  if (op == "dequantize") return warn_of_copies(request, steps);
-  if (op == "to_fnuz") return;
+  if (op == "dequantize") warn_of_copies(request, steps);
+  if (op == "dequantize" || op == "to_fnuz") return;
   const std::set<std::string> parts = quantized_parts(request.file);
   std::vector<std::string> taken;
   for (const RunStep& step : steps) {

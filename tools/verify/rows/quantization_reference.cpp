@@ -129,7 +129,7 @@ class ReferenceQuantizer {
     if (search_ == ScaleSearch::four_over_six) return {0, 1};
     const auto [down, up] = scheme_ == Scheme::mx      ? std::pair(2, 1)
                             : scheme_ == Scheme::nvfp4 ? std::pair(16, 8)
-                                                       : std::pair(24, 7);
+                                                       : std::pair(6, 7);
     std::vector<int> order;
     for (int steps = 0; steps >= -down; --steps) order.push_back(steps);
     for (int steps = 1; steps <= up; ++steps) order.push_back(steps);
@@ -266,8 +266,9 @@ Expectations expect_quantized(const Spec& spec, const Problem& problem, const Co
   Expectations expected;
   std::vector<ReferenceQuantizer::Scale> computed;
   if (!has(spec, "scale")) {
-    for (size_t i = 0; i < groups.size(); ++i)
+    for (size_t i = 0; i < groups.size(); ++i) {
       computed.push_back(quantizer.scale(groups[i], members[i]));
+    }
     expected["scale"] = expect_per_group(spec, grid, groups, [&](size_t group) {
       return exactly(quantizer.scale_format(), computed[group].value);
     });

@@ -104,7 +104,7 @@ def test_each_format_answers_and_is_no_worse_than_llmcompressors(
         f"{flags}: error {error:.2%}, perplexity {ours:.2f}, llmcompressor's {theirs:.2f}: {said!r}"
     )
     assert "Paris" in said
-    assert ours < 1.03 * theirs
+    assert ours < 1.015 * theirs
 
 
 @pytest.fixture(scope="module")
