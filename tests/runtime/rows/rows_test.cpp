@@ -35,7 +35,7 @@ TEST(RowSpecs, AnErrorNamesTheCause) {
       {"quantize from=bf16 scheme=token scale_round=ceil", "only for mx"},
       {"quantize from=bf16 scheme=token to=fp8 max=448", "to 240"},
       {"quantize from=bf16 scheme=token ub=nan", "finite f32"},
-      {"quantize from=bf16 scheme=token to=u8", "needs given ones"},
+      {"quantize from=bf16 scheme=token to=u8", "add symmetric=false"},
       {"quantize from=bf16 scheme=token to=i8 zero_point=true", "given scales"},
       {"quantize from=bf16 scheme=token scale=scalar", "cannot be one number"},
       {"quantize from=bf16 scheme=tensor scale=0.5", "'scalar'"},
@@ -135,7 +135,7 @@ TEST(Descriptions, ListEveryOpWithWhatItMayTake) {
   const wavecast_op_info& norm = *ops.at("rmsnorm");
   EXPECT_EQ(norm.spec, nullptr);
   EXPECT_THAT(names_in(norm.outputs, norm.output_count),
-              ElementsAre("x", "scale", "global_scale", "residual", "unquantized"));
+              ElementsAre("x", "scale", "zero_point", "global_scale", "residual", "unquantized"));
   EXPECT_FALSE(norm.inputs[0].is_optional);
   EXPECT_TRUE(norm.inputs[1].is_optional);
   EXPECT_EQ(norm.inputs[1].shape, WAVECAST_SHAPE_BROADCAST);
