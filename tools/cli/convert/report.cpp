@@ -68,11 +68,11 @@ void print_plan(const Json& report) {
   size_t width = 0;
   for (const Json& tensor : report["tensors"]) {
     const std::string from = tensor["from"];
-    const std::string to = tensor["to"];
+    const std::string change =
+        tensor["action"] == "copy" ? ", copied" : " > " + tensor["to"].get<std::string>();
     const std::string name = name_pattern(tensor["name"]);
     Total& total =
-        lines[{name, fmt::format("{:<10} {}", tensor["kind"].get<std::string>(),
-                                 from + (tensor["action"] == "copy" ? ", copied" : " > " + to))}];
+        lines[{name, fmt::format("{:<10} {}{}", tensor["kind"].get<std::string>(), from, change)}];
     total = {total.count + 1, total.bytes + tensor["bytes"].get<uint64_t>()};
     width = std::max(width, name.size());
   }
