@@ -40,22 +40,23 @@ std::string_view HostLauncher::launch(std::span<const HostTensor> inputs,
     tensors[i].data = memory.data();
   }
   const std::vector<runtime::TensorParameter>& outputs = op_.signature.outputs;
-  const bool skips_rows = std::ranges::count(op_.signature.inputs, runtime::ShapeRule::counts,
-                                             &runtime::TensorParameter::shape) > 0;
+  // Only a row op may leave part of an output unwritten. In shared memory, where zeroing would cost
+  // as much as a kernel, that is done only for the rows that valid_rows skips.
+  const bool needs_zeros =
+      shares_memory_ ? std::ranges::count(op_.signature.inputs, runtime::ShapeRule::counts,
+                                          &runtime::TensorParameter::shape) > 0
+                     : !op_.spec.op().is_elementwise();
   std::vector<std::vector<int64_t>> shapes(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     shapes[i] = output_shape(inputs, i);
     wavecast_tensor& output = tensors.emplace_back(op_.tensor_for(outputs[i], shapes[i]));
     results_[i].resize(bytes_for(runtime::shape_only(output, outputs[i]).count(), outputs[i].bits));
-    if (skips_rows || (!shares_memory_ && !op_.spec.op().is_elementwise())) {
-      std::ranges::fill(results_[i], 0);
-    }
+    if (needs_zeros) std::ranges::fill(results_[i], 0);
     output.data = results_[i].data();
     if (shares_memory_) continue;
     DeviceBuffer& memory = buffer(inputs.size() + i, results_[i].size());
     output.data = memory.data();
-    // Only a row op may leave part of an output unwritten.
-    if (!op_.spec.op().is_elementwise() && !results_[i].empty()) memory.upload(results_[i]);
+    if (needs_zeros && !results_[i].empty()) memory.upload(results_[i]);
   }
   Workspace workspace{.size = op_.workspace_size(std::span(tensors).first(inputs.size()))};
   if (workspace.size > 0) workspace.data = buffer(tensors.size(), workspace.size).data();

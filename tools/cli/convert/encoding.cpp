@@ -44,10 +44,6 @@ StoredTensor tensor_of(std::string name, Dtype dtype, std::vector<int64_t> shape
           .shape = std::move(shape)};
 }
 
-int64_t blocks_along(int64_t length, int64_t size) {
-  return size == 0 ? 1 : (length + size - 1) / size;
-}
-
 }  // namespace
 
 Encoding::Encoding(const ConvertOptions& options)
@@ -175,11 +171,10 @@ bool Encoding::is_format_of(const SourceTensor& source) const {
     return a == b || (blocks_along(length, a) == 1 && blocks_along(length, b) == 1);
   };
   const bool has_same_elements =
-      packs_words() ? quantized.packing == checkpoint::Packing::compressed_tensors &&
-                          quantized.elements.bits == runtime::format_of(format.element).bits
-                    : quantized.elements.dtype == format.element &&
-                          quantized.packing == checkpoint::Packing::none &&
-                          quantized.elements.bits == runtime::format_of(format.element).bits;
+      quantized.elements.bits == runtime::format_of(format.element).bits &&
+      (packs_words() ? quantized.packing == checkpoint::Packing::compressed_tensors
+                     : quantized.packing == checkpoint::Packing::none &&
+                           quantized.elements.dtype == format.element);
   const bool has_same_scales = runtime::format_of(scale_format).bits == 8
                                    ? quantized.scale.dtype == scale_format
                                    : quantized.scale.bits == 16 || quantized.scale.bits == 32;

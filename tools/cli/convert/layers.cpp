@@ -32,7 +32,6 @@ constexpr auto kKindRules = std::to_array<KindRule>({
      "*.pooler.* *.qa_outputs. *.output_layer. *.vocab_projector."},
     {LayerKind::embedding,
      "*embed* *_emb. *.wte. *.wpe. *.shared. *relative_attention_bias. *.codebook*"},
-
     {LayerKind::auxiliary, "*.eh_proj. *.indexer.weights_proj. *.indexer.wk. *.compressor.*"},
     {LayerKind::norm, "*norm. *norm[0-9]. *.ln. *.ln_?. *.ln[0-9]."},
     {LayerKind::expert, "*expert* *moe.*"},

@@ -80,8 +80,8 @@ FloatRows MatrixReader::dequantize(const SourceTensor& source,
   const int64_t block_rows = source.block.rows > 0 ? source.block.rows : source.rows();
   const int64_t group = source.block.columns > 0 ? source.block.columns : source.columns();
   const auto scales_of = [&](const StoredTensor& scales) {
-    const int64_t groups = (source.columns() + group - 1) / group;
-    return rows_of(scales, first / block_rows, (count + block_rows - 1) / block_rows, groups);
+    return rows_of(scales, first / block_rows, blocks_along(count, block_rows),
+                   blocks_along(source.columns(), group));
   };
   std::vector inputs{rows_of(tensor.elements, first, count, source.columns()),
                      scales_of(tensor.scale)};

@@ -79,8 +79,7 @@ ErrorSums RowEncoder::error_of(const FloatRows& rows, const std::vector<verify::
     const int64_t count = std::min(step, height - first);
     std::vector inputs{slice_rows(stored[kElements], first, count)};
     for (const verify::HostTensor& scales : std::span(stored).subspan(kScales)) {
-      inputs.push_back(
-          slice_rows(scales, first / block_rows, (count + block_rows - 1) / block_rows));
+      inputs.push_back(slice_rows(scales, first / block_rows, blocks_along(count, block_rows)));
     }
     const FloatRows result{
         Dtype::f32,
@@ -126,7 +125,7 @@ std::string_view RowEncoder::pack_zero_points(std::string_view zero_points, int6
   const int bits = runtime::format_of(encoding_.format.element).bits;
   const int64_t per_word = 32 / bits;
   const int64_t rows = std::ssize(zero_points) / groups;
-  zero_points_.assign((rows + per_word - 1) / per_word * groups * 4, '\0');
+  zero_points_.assign(blocks_along(rows, per_word) * groups * 4, '\0');
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t group = 0; group < groups; ++group) {
       const int code = static_cast<int8_t>(zero_points[row * groups + group]) + (1 << (bits - 1));

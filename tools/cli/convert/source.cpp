@@ -42,7 +42,7 @@ int64_t block_size(const SourceTensor& tensor, int64_t length, int64_t count,
   if (count == 1) return 0;
   const auto fitting = [&](std::set<int64_t> sizes) {
     std::erase_if(sizes,
-                  [&](int64_t size) { return size < 1 || (length + size - 1) / size != count; });
+                  [&](int64_t size) { return size < 1 || blocks_along(length, size) != count; });
     return sizes;
   };
   std::set<int64_t> sizes = fitting(declared);

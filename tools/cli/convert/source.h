@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "runtime/tensor/layout.h"
 #include "tools/checkpoint/quantized_tensor.h"
 
 namespace wavecast::cli::convert {
@@ -16,6 +17,11 @@ struct ScaleBlock {
 
   bool operator==(const ScaleBlock&) const = default;
 };
+
+// How many blocks of `size` cover `length`. As in a ScaleBlock, a size of 0 means all of it.
+inline int64_t blocks_along(int64_t length, int64_t size) {
+  return size == 0 ? 1 : static_cast<int64_t>(runtime::divide_up(length, size));
+}
 
 // A tensor of the model, seen as a stack of matrices in the order in which it is stored.
 struct SourceTensor {
