@@ -1,7 +1,7 @@
 // Inside the library a failure is a wavecast::Error. The C API turns it into a status.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "cache/bundle.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zstd.h>
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "cache/tiers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "cache/disk/trust.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/xattr.h>

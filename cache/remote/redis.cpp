@@ -1,6 +1,6 @@
 #include "cache/remote/redis.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hiredis/hiredis.h>
 
 #include <array>

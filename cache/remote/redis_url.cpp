@@ -1,6 +1,6 @@
 #include "cache/remote/redis_url.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "cache/remote/remote.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cache/hmac.h"
 

@@ -1,5 +1,5 @@
 // Bundles, HMACs, hex, sizes and Redis URLs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cstring>
