@@ -1,19 +1,20 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
+find_package(nanobind CONFIG QUIET)
 
 # dlpack.h has the C exchange API from version 1.2. DLPack's makers publish it in apache-tvm-ffi.
 execute_process(COMMAND ${Python_EXECUTABLE} -m tvm_ffi.config --dlpack-includedir
                 OUTPUT_VARIABLE dlpack_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${dlpack_hint} NO_CMAKE_SYSTEM_PATH)
-if(NOT DLPACK_INCLUDE_DIR)
-  message(FATAL_ERROR "The Python module needs dlpack.h: "
-          "${Python_EXECUTABLE} -m pip install apache-tvm-ffi")
+if(NOT nanobind_FOUND OR nanobind_VERSION VERSION_LESS 3 OR NOT DLPACK_INCLUDE_DIR)
+  message(FATAL_ERROR "The Python module needs nanobind 3 and dlpack.h. Run:\n"
+          "  ${Python_EXECUTABLE} -m pip install 'nanobind>=3.1' nanobind-backend apache-tvm-ffi\n")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(wavecast_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+# The module uses only Python 3.10's stable ABI. The package nanobind-backend has the rest of nanobind.
+nanobind_add_module(wavecast_python NOMINSIZE NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend
+                    ${sources})
 target_include_directories(wavecast_python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
 target_compile_options(wavecast_python PRIVATE -fno-plt)

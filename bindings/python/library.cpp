@@ -11,33 +11,45 @@
 namespace wavecast::python {
 namespace {
 
-// An export through the buffer protocol. The request leaves out PyBUF_FORMAT, which NumPy refuses
-// for extension dtypes such as bfloat16.
-struct Buffer : Py_buffer {
-  explicit Buffer(nb::handle array) : Py_buffer{} {
-    if (PyObject_GetBuffer(array.ptr(), this, PyBUF_STRIDES) != 0) nb::raise_python_error();
-  }
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { PyBuffer_Release(this); }
+// What the capsule `__array_struct__` points to, in NumPy's array interface protocol. The buffer
+// protocol would do as well, but Python 3.10's stable ABI lacks it.
+struct ArrayInterface {
+  static constexpr int kWriteable = 0x400;
+
+  int version;
+  int ndim;
+  char kind;
+  int itemsize;
+  int flags;
+  const intptr_t* shape;
+  const intptr_t* strides;  // in bytes
+  void* data;
 };
+
+void* data_of(nb::handle array) {
+  const auto capsule = nb::cast<nb::capsule>(array.attr("__array_struct__"));
+  return static_cast<const ArrayInterface*>(capsule.data())->data;
+}
 
 class NumpyLibrary final : public Library {
  public:
   using Library::Library;
 
   bool read(Array& array, CallState& /*call*/) override {
-    array.type = ElementType::from_code(nb::cast<int>(code_of_(array.object.attr(dtype_name_))));
-    const Buffer buffer(array.object);
-    if (array.access == Access::write && buffer.readonly != 0) reject("the output is read-only");
-    array.data = buffer.buf;
-    array.set_ndim(buffer.ndim);
+    array.type = type_of(array.object.attr(dtype_name_));
+    const auto capsule = nb::cast<nb::capsule>(array.object.attr(interface_name_));
+    const auto& layout = *static_cast<const ArrayInterface*>(capsule.data());
+    if (array.access == Access::write && (layout.flags & ArrayInterface::kWriteable) == 0) {
+      reject("the output is read-only");
+    }
+    array.data = layout.data;
+    array.set_ndim(layout.ndim);
     for (int axis = 0; axis < array.ndim; ++axis) {
-      if (buffer.strides[axis] % buffer.itemsize != 0) {
+      if (layout.shape[axis] > 1 && layout.strides[axis] % layout.itemsize != 0) {
         reject("an array's strides are not whole elements: copy it first");
       }
-      array.shape[axis] = buffer.shape[axis];
-      array.strides[axis] = buffer.strides[axis] / buffer.itemsize;
+      array.shape[axis] = layout.shape[axis];
+      array.strides[axis] = layout.strides[axis] / layout.itemsize;
     }
     return true;
   }
@@ -46,8 +58,22 @@ class NumpyLibrary final : public Library {
   [[nodiscard]] bool packs_by_default() const override { return false; }
 
  private:
+  // NumPy's common dtypes are singletons, so the first few that are seen are remembered by
+  // identity.
+  ElementType type_of(const nb::object& dtype) {
+    constexpr size_t kRemembered = 32;
+    for (const auto& [known, type] : types_) {
+      if (known.is(dtype)) return type;
+    }
+    const ElementType type = ElementType::from_code(nb::cast<int>(code_of_(dtype)));
+    if (types_.size() < kRemembered) types_.emplace_back(dtype, type);
+    return type;
+  }
+
+  std::vector<std::pair<nb::object, ElementType>> types_;
   nb::object code_of_ = adapter_.attr("element_code");
   nb::object dtype_name_ = nb::steal(PyUnicode_InternFromString("dtype"));
+  nb::object interface_name_ = nb::steal(PyUnicode_InternFromString("__array_struct__"));
 };
 
 class DLPackLibrary final : public Library {
@@ -226,12 +252,12 @@ void define_libraries(nb::module_& module) {
       "is_array", [](nb::handle value) { return find_library(value) != nullptr; },
       nb::arg().none());
   module.def("address_of",
-             [](nb::handle array) { return reinterpret_cast<uintptr_t>(Buffer(array).buf); });
+             [](nb::handle array) { return reinterpret_cast<uintptr_t>(data_of(array)); });
   module.def("export_dlpack",
              [](nb::handle array, const std::vector<size_t>& shape, uint8_t code, uint8_t bits) {
-               return nb::ndarray<nb::array_api>(
-                   Buffer(array).buf, shape.size(), shape.data(), array, nullptr,
-                   {.code = code, .bits = bits, .lanes = 1}, nb::device::cpu::value);
+               return nb::ndarray<nb::array_api>(data_of(array), shape.size(), shape.data(), array,
+                                                 nullptr, {.code = code, .bits = bits, .lanes = 1},
+                                                 nb::device::cpu::value);
              });
 }
 

@@ -59,7 +59,7 @@ class OpCaller {
 
  private:
   static nb::handle item(nb::handle tuple, size_t index) {
-    return PyTuple_GET_ITEM(tuple.ptr(), index);
+    return PyTuple_GetItem(tuple.ptr(), static_cast<Py_ssize_t>(index));
   }
 
   class Invocation {
