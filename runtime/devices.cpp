@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/text.h"
 #include "runtime/device/cpu_device.h"
@@ -19,6 +20,16 @@ std::optional<wavecast_device> parse_gpu_name(std::string_view name) {
     reject("'{}' is no device: write {}:N, with a number from 0", name, words[0]);
   }
   return wavecast_device{words[0] == "hip" ? WAVECAST_DEVICE_HIP : WAVECAST_DEVICE_CUDA, *index};
+}
+
+// True if the kernel's driver for a vendor's GPUs is loaded, and no variable hides them all.
+bool has_gpu(int32_t device_type, const std::filesystem::path& device_nodes) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+    const char* const list = std::getenv(name);
+    if (list != nullptr && (*list == '\0' || *list == '-')) return false;
+  }
+  std::error_code ignored;
+  return exists(device_nodes / (device_type == WAVECAST_DEVICE_HIP ? "kfd" : "nvidiactl"), ignored);
 }
 
 }  // namespace
@@ -67,6 +78,12 @@ std::vector<Device*> Devices::gpus(int32_t device_type, std::vector<std::string>
     count = driver(device_type).device_count();
   } catch (const Error& error) {
     problems.emplace_back(error.what());
+    if (has_gpu(device_type, settings_.device_nodes)) {
+      settings_.log.warn_once(
+          device_name({device_type, 0}),
+          fmt::format("this machine has an {} GPU that cannot be used: {}",
+                      device_type == WAVECAST_DEVICE_HIP ? "AMD" : "NVIDIA", error.what()));
+    }
   }
   std::vector<Device*> usable;
   for (int index = 0; index < count; ++index) {

@@ -15,8 +15,10 @@ struct ContextSettings {
   std::filesystem::path record;
   std::filesystem::path hip_runtime;
   std::filesystem::path cuda_driver;
+  std::filesystem::path device_nodes = "/dev";
   jit::Target cpu;
   int warp_size = 0;
+  bool find_races = false;  // in every user's kernel that runs on the CPU
   CpuThreads cpu_threads;
   Allocator allocator;
   Log log;

@@ -24,6 +24,30 @@ struct Vendor {
 
 void PrintTo(const Vendor& vendor, std::ostream* stream) { *stream << vendor.name; }
 
+TEST(GpuWithNoRuntime, GetsAWarningWhenTheCpuStandsIn) {
+  const TemporaryFolder nodes;
+  const auto warnings = [&] {
+    std::string text;
+    auto settings = runtime::ContextSettings::resolve(
+        {.hip_runtime = "/none/hip", .cuda_driver = "/none/cuda"});
+    settings.device_nodes = nodes.path();
+    const auto append = [](void* all, int32_t, const char* message) {
+      *static_cast<std::string*>(all) += message;
+    };
+    settings.log = Log(WAVECAST_LOG_WARNING, append, &text);
+    EXPECT_EQ(runtime::Devices(settings).find("").id().type, WAVECAST_DEVICE_CPU);
+    return text;
+  };
+  EXPECT_EQ(warnings(), "");
+  write_file(nodes.path() / "kfd", "");
+  EXPECT_THAT(warnings(), testing::ContainsRegex("an AMD GPU that cannot be used.*/none/hip"));
+  write_file(nodes.path() / "nvidiactl", "");
+  EXPECT_THAT(warnings(), testing::ContainsRegex("an NVIDIA GPU that cannot be used.*/none/cuda"));
+  setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  EXPECT_EQ(warnings(), "");
+  unsetenv("CUDA_VISIBLE_DEVICES");
+}
+
 class Gpu : public testing::TestWithParam<Vendor> {
  protected:
   void SetUp() override {
