@@ -21,6 +21,12 @@ struct Header {
 // Everything in kernels_src/. The build generates its definition.
 std::span<const Header> embedded_headers();
 
+// An option of users' kernels on the CPU, which the Clang worker acts on.
+constexpr std::string_view kFindRacesOption = "--find-races";
+
+// Defining this macro leaves a user's kernel without the names of jit/user/on_demand.h.
+constexpr std::string_view kWithoutOnDemandNames = "WAVECAST_WITHOUT_ON_DEMAND_NAMES";
+
 // The source of one kernel.
 struct Program {
   std::string label;  // for people: the spec and the variant

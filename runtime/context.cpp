@@ -28,7 +28,8 @@ Function& Context::function(const jit::UserSource& source, const Words& paramete
                             wavecast_device device, WaitPolicy policy) {
   Device& opened = devices_.get(device);
   const jit::Destination destination = in_gpu_form(opened.destination());
-  const jit::UserCode code = jit::resolve_includes(source);
+  jit::UserCode code = jit::resolve_includes(source);
+  if (settings_.find_races) code.options.emplace_back(jit::kFindRacesOption);
   const jit::Program program = user_program(code, parameters, destination.target);
   const std::tuple key(device.type, device.index,
                        jit::CacheKeys(program, destination.target).of_any_version());

@@ -76,6 +76,9 @@ ContextSettings ContextSettings::resolve(const wavecast_context_options& options
       options.no_compile != 0 ||
       (!no_compile.empty() && parse_boolean("WAVECAST_NO_COMPILE", no_compile));
 
+  const std::string find_races = environment("WAVECAST_FIND_RACES");
+  settings.find_races = !find_races.empty() && parse_boolean("WAVECAST_FIND_RACES", find_races);
+
   settings.hip_runtime = path_setting(options.hip_runtime, "WAVECAST_HIP_RUNTIME");
   settings.cuda_driver = path_setting(options.cuda_driver, "WAVECAST_CUDA_DRIVER");
   settings.warp_size = options.warp_size;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "jit/compilers/flags.h"
+#include "jit/compilers/hints.h"
 #include "jit/elf/code_object.h"
 #include "jit/elf/elf_file.h"
 #include "jit/elf/entry_point.h"
@@ -22,23 +23,6 @@ void check_built_for(const CodeObjectInfo& info, const Target& target, WorkerRep
   }
   reply.status = WorkerStatus::unavailable;
   reply.log = fmt::format("it built for {} with warps of {} instead", info.target, info.warp_size);
-}
-
-// Advice for two common mistakes that the compiler's message does not explain. Only the log's first
-// error is examined, since later ones tend to follow from it.
-std::string_view hint_for(std::string_view log) {
-  const size_t error = log.find("error");
-  if (error == std::string_view::npos) return "";
-  const size_t start = log.rfind('\n', error) + 1;
-  const std::string_view line = log.substr(start, log.find('\n', error) - start);
-  if (line.find("unknown type name '__") != std::string_view::npos) {
-    return " (CUDA's and HIP's names need #include \"wavecast/familiar.h\")";
-  }
-  if (line.starts_with("<entry>")) {
-    return " (the entry names one kernel, with its template arguments, as sum<T> does given "
-           "T=bf16)";
-  }
-  return "";
 }
 
 // The code object version to ask for, given the newest that the runtime loads.
@@ -85,6 +69,19 @@ WorkerReply Toolchain::call(CompilerKind kind, const WorkerRequest& request) {
   const Compiler& found = compiler(kind);
   if (!found.usable()) return {.status = WorkerStatus::unavailable, .log = found.problem};
   return workers_.call(found, request);
+}
+
+// A kernel's own type or variable may clash with a name that it was given on demand. It is then
+// compiled without those names.
+WorkerReply Toolchain::call_for_source(CompilerKind kind, WorkerRequest request) {
+  WorkerReply reply = call(kind, request);
+  if (reply.status != WorkerStatus::failed ||
+      request.source.find(kWithoutOnDemandNames) == std::string::npos) {
+    return reply;
+  }
+  request.flags.push_back(fmt::format("-D{}", kWithoutOnDemandNames));
+  WorkerReply without = call(kind, request);
+  return without.status == WorkerStatus::done ? without : reply;
 }
 
 WorkerRequest Toolchain::request_for(WorkerCommand command, CompilerKind kind,
@@ -135,8 +132,8 @@ CompileResult Toolchain::compile(const Program& program, const Target& target, i
           name_of(kind)));
       continue;
     }
-    WorkerReply reply =
-        call(kind, request_for(WorkerCommand::compile, kind, program, target, amd_version));
+    WorkerReply reply = call_for_source(
+        kind, request_for(WorkerCommand::compile, kind, program, target, amd_version));
     CodeObjectInfo info;
     if (reply.status == WorkerStatus::done) {
       info = inspect(reply.output, entry_symbol(program, reply.output));
@@ -158,7 +155,7 @@ CompileResult Toolchain::compile(const Program& program, const Target& target, i
     if (reply.status != WorkerStatus::unavailable) status = WAVECAST_COMPILE_FAILED;
     if (reply.status == WorkerStatus::failed) {
       fail(status, "{} does not compile for {} with {}{}:\n{}", program.label, target.description(),
-           name_of(kind), hint_for(reply.log), trim(reply.log));
+           name_of(kind), hint_for(reply.log, program), trim(reply.log));
     }
   }
   if (status != WAVECAST_UNAVAILABLE) {
@@ -185,7 +182,7 @@ std::string Toolchain::assembly(const Program& program, const Target& target,
                               ElfFile(binary).function(entry_symbol(program, binary)).bytes),
                           .flags = {llvm_triple(target),
                                     fmt::format("{}", fmt::join(llvm_features(target), ","))}};
-  WorkerReply reply = call(kind, request);
+  WorkerReply reply = call_for_source(kind, request);
   if (reply.status != WorkerStatus::done) {
     fail(WAVECAST_UNAVAILABLE, "assembly for {} needs {}: {}", target.id(), name_of(kind),
          reply.log);

@@ -63,6 +63,7 @@ class Toolchain {
 
  private:
   WorkerReply call(CompilerKind kind, const WorkerRequest& request);
+  WorkerReply call_for_source(CompilerKind kind, WorkerRequest request);
   WorkerRequest request_for(WorkerCommand command, CompilerKind kind, const Program& program,
                             const Target& target, int code_object_version);
   std::string advice(const Target& target);

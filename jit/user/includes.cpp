@@ -22,9 +22,11 @@ constexpr auto kVendorHeaders = std::to_array<std::string_view>(
     {"cuda.h", "cuda_runtime.h", "cuda_fp16.h", "cuda_bf16.h", "hip/hip_runtime.h",
      "hip/hip_fp16.h", "hip/hip_bf16.h", "hip/hip_bfloat16.h"});
 constexpr auto kMathHeaders =
-    std::to_array<std::string_view>({"math.h", "cmath", "float.h", "cfloat"});
+    std::to_array<std::string_view>({"math.h", "cmath", "float.h", "cfloat", "math_constants.h"});
+// The functions and macros of these come on demand, so only the types are included.
 constexpr auto kIntegerHeaders = std::to_array<std::string_view>(
-    {"stdint.h", "cstdint", "stddef.h", "cstddef", "limits.h", "climits"});
+    {"stdint.h", "cstdint", "stddef.h", "cstddef", "limits.h", "climits", "stdio.h", "cstdio",
+     "assert.h", "cassert", "string.h", "cstring", "stdlib.h", "cstdlib"});
 
 // The libraries of which wavecast has a part. A user's own header of such a name comes first.
 struct StandIn {
@@ -36,6 +38,13 @@ constexpr auto kStandIns = std::to_array<StandIn>({
     {"limits", "limits.h"},
     {"utility", "utility.h"},
     {"algorithm", "utility.h"},
+    {"array", "array.h"},
+    {"bit", "bit.h"},
+    {"concepts", "concepts.h"},
+    {"cuda_fp8.h", "small_floats.h"},
+    {"cuda_fp4.h", "small_floats.h"},
+    {"hip/hip_fp8.h", "small_floats.h"},
+    {"hip/hip_fp4.h", "small_floats.h"},
     {"cub/cub.cuh", "cub.h"},
     {"cub/block/block_reduce.cuh", "cub.h"},
     {"cub/warp/warp_reduce.cuh", "cub.h"},
@@ -243,8 +252,10 @@ std::string rewrite_for(const SourceFile& file, const Program& program) {
     }
     if (include.is_among(kIntegerHeaders)) return "wavecast/familiar/integers.h";
     const auto* library = std::ranges::find(kStandIns, include.name, &StandIn::name);
-    if (library != kStandIns.end()) return fmt::format("wavecast/familiar/{}", library->header);
-    return std::nullopt;
+    if (library == kStandIns.end()) return std::nullopt;
+    // hipRTC's built-in header has its own fp8 types.
+    if (program.hip_header && library->header == "small_floats.h") return "";
+    return fmt::format("wavecast/familiar/{}", library->header);
   });
 }
 

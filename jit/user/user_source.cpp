@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "jit/user/includes.h"
+#include "jit/user/on_demand.h"
 
 namespace wavecast::jit {
 namespace {
@@ -69,30 +70,51 @@ std::string take_macros(std::vector<std::string>& options) {
 }
 
 // #include lines for the library's headers that the program uses. They go at the top, where a
-// user's macro such as N cannot break them. familiar.h defines global names, so it stays where the
-// user put it, and only the device.h under it moves up.
-std::string library_includes(const std::string& text, const Program& program) {
-  const auto is_named = [&](std::string_view name) {
-    const std::string directive = fmt::format("#include \"{}\"", name);
-    const auto has = [&](const std::string& where) {
-      return where.find(directive) != std::string::npos;
-    };
-    return has(text) ||
-           std::ranges::any_of(program.headers, has, &std::pair<std::string, std::string>::second);
-  };
+// user's macro such as N cannot break them. The familiar headers define global names, so they stay
+// where the user put them, and only the device.h under them moves up.
+std::string library_includes(const std::string& text, const std::string& macros,
+                             const Program& program, const Target& target) {
+  std::vector<std::string_view> texts{text, macros};
+  for (const auto& [name, header] : program.headers) texts.emplace_back(header);
+  std::vector<Header> used;
+  for (const std::string_view each : texts) HeaderSet::embedded().collect(each, used);
+
   std::string lines = "#include \"wavecast/entry.h\"\n";
-  for (const Header& header : embedded_headers()) {
-    if (std::ranges::count(header.name, '/') == 1 && is_named(header.name)) {
-      lines +=
-          fmt::format("#include \"{}\"\n",
-                      header.name == "wavecast/familiar.h" ? "wavecast/device.h" : header.name);
+  if (std::ranges::count(program.options, kFindRacesOption) > 0) {
+    lines += "#include \"wavecast/races.h\"\n";
+  }
+  if (!program.hip_header) {
+    const bool is_familiar = std::ranges::any_of(
+        used, [](const Header& header) { return header.name.starts_with("wavecast/familiar"); });
+    lines += on_demand_includes(texts, is_familiar, target.family());
+  }
+  for (const Header& header : used) {
+    if (std::ranges::count(header.name, '/') != 1 || header.name == "wavecast/familiar.h") continue;
+    const std::string directive = fmt::format("#include \"{}\"", header.name);
+    const auto names_it = [&](std::string_view each) { return each.find(directive) != each.npos; };
+    if (header.name == "wavecast/device.h" || std::ranges::any_of(texts, names_it)) {
+      lines += directive + "\n";
     }
   }
-  if (is_named("wavecast/familiar/cub.h") || is_named("wavecast/familiar/hipcub.h") ||
-      is_named("wavecast/familiar/cooperative_groups.h")) {
-    lines += "#include \"wavecast/device.h\"\n";
-  }
   return lines;
+}
+
+// NVRTC refuses `[=] __device__(int i) {`, though each of its lambdas runs on the device anyway.
+// The annotations become spaces, so that messages keep their columns.
+void blank_lambda_annotations(std::string& text) {
+  for (size_t bracket = 0; (bracket = text.find(']', bracket)) != std::string::npos; ++bracket) {
+    size_t end = bracket + 1;
+    size_t next = 0;
+    while ((next = text.find_first_not_of(" \t", end)) != std::string::npos) {
+      const std::string_view rest = std::string_view(text).substr(next);
+      const std::string_view word = rest.substr(0, identifier_length(rest));
+      if (word != "__device__" && word != "__host__") break;
+      end = next + word.size();
+    }
+    if (next != std::string::npos && (text[next] == '(' || text[next] == '{')) {
+      text.replace(bracket + 1, end - bracket - 1, end - bracket - 1, ' ');
+    }
+  }
 }
 
 void check_entry(std::string_view entry) {
@@ -123,18 +145,23 @@ Program user_program(const UserCode& code, const std::string& definitions, const
   const std::string& entry = code.entry;
   check_entry(entry);
   const std::string macros = take_macros(source.options);
+  if (target.family() != Family::cpu) std::erase(source.options, kFindRacesOption);
   Program program{.label = fmt::format("{} of {}{}", entry, code.files.at(0).name, label),
                   .options = source.options,
                   .hip_header = source.hip_header && target.family() == Family::amd};
   std::string text = rewrite_includes(code.files, program);
+  if (target.family() == Family::nvidia) {
+    blank_lambda_annotations(text);
+    for (auto& [name, header] : program.headers) blank_lambda_annotations(header);
+  }
   // Defining a macro changes the source, which puts hip_header in the cache key.
   if (source.hip_header) {
     text.insert(0, program.hip_header ? "#define WAVECAST_HIP_HEADER\n"
                                       : "#include \"wavecast/familiar.h\"\n");
   }
-  program.body =
-      fmt::format("{}{}#line 1 \"<options>\"\n{}{}\n\n#line 1 \"<entry>\"\nWAVECAST_ENTRY({})\n",
-                  library_includes(text, program), definitions, macros, text, entry);
+  program.body = fmt::format(
+      "{}{}#line 1 \"<options>\"\n{}{}\n\n#line 1 \"<entry>\"\nWAVECAST_ENTRY({})\n",
+      library_includes(text, macros, program, target), definitions, macros, text, entry);
   return program;
 }
 

@@ -15,6 +15,24 @@ enum class Wait : u8 {
   barrier,  // to wait for the whole block
   shuffle,  // to wait for the lanes in `mask`, and get the `value` of lane `source`
   vote,     // to wait for the lanes in `mask`, and get a bit for each whose `value` is not zero
+  failure,  // to end the launch, because the assertion `failure` is false
+};
+
+// An access to memory, as a kernel that was compiled to find races reports it.
+enum class Access : u8 {
+  declare,  // no access: says that the bytes are shared memory
+  read,
+  write,
+  atomic_read,
+  atomic_write,
+};
+
+struct MemoryEvent {
+  Access access;
+  const u8* address;
+  u64 size;
+  const char* file;
+  u32 line;
 };
 
 struct Lane {
@@ -34,6 +52,10 @@ struct Lane {
   } request;
   // Switches to the scheduler, and returns the request's result once that is ready.
   u64 (*suspend)(Lane* lane);
+  // Called just after each event. Does not return if the event is part of a race.
+  void (*observe)(Lane* lane, const MemoryEvent& event);
+  int (*print)(const char* format, ...);
+  const char* failure;
 };
 
 // arguments[i] points to the kernel's argument number i.

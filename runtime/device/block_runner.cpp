@@ -5,12 +5,16 @@
 
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <cstdarg>
+#include <cstdio>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/error.h"
+#include "runtime/device/race_finder.h"
 
 namespace wavecast::runtime {
 namespace {
@@ -64,7 +68,17 @@ class StackPool {
 
 enum class FiberState : uint8_t { ready, waiting, returned };
 
+// What the threads of the running block have in common.
+struct BlockState {
+  u32 threads = 0;
+  u32 warp_size = 0;
+  std::optional<RaceFinder> races;  // made when a kernel first reports an access
+  std::string failure;              // why a thread has ended the launch
+};
+
 struct FiberThread : Lane {
+  BlockState* shared = nullptr;
+  u32 index = 0;  // in the block
   FiberState state = FiberState::returned;
   u64 result = 0;
   // The suspended context: the GPU thread's while the scheduler runs, and the scheduler's while the
@@ -82,11 +96,41 @@ struct FiberThread : Lane {
   void switch_context() { suspended = std::move(suspended).resume(); }
 };
 
+std::string describe(Dim3 block) {
+  return fmt::format("block ({}, {}, {})", block.x, block.y, block.z);
+}
+
+// A kernel has no unwind tables, so the functions that it calls leave it to the scheduler to throw.
 u64 suspend(Lane* lane) {
   auto& thread = static_cast<FiberThread&>(*lane);
+  if (thread.request.wait == Wait::failure) {
+    thread.shared->failure =
+        fmt::format("the assertion '{}' at {}:{} fails in thread {} of {}", thread.failure,
+                    thread.request.file, thread.request.line, thread.index, describe(thread.block));
+  }
   thread.state = thread.request.wait == Wait::turn ? FiberState::ready : FiberState::waiting;
   thread.switch_context();
   return thread.result;
+}
+
+void observe(Lane* lane, const MemoryEvent& event) {
+  auto& thread = static_cast<FiberThread&>(*lane);
+  BlockState& state = *thread.shared;
+  if (!state.races) state.races.emplace(state.threads, state.warp_size);
+  if (const std::optional<std::string> race = state.races->observe(thread.index, event)) {
+    state.failure = fmt::format("a race on shared memory in {}: {}", describe(thread.block), *race);
+  }
+  if (!state.failure.empty()) thread.switch_context();
+}
+
+// Flushes, so that the text is not lost if the kernel then crashes the process.
+int print_for_kernel(const char* format, ...) {  // NOLINT(modernize-avoid-variadic-functions)
+  va_list arguments;
+  va_start(arguments, format);
+  const int written = std::vprintf(format, arguments);
+  va_end(arguments);
+  std::fflush(stdout);
+  return written;
 }
 
 // True if two lanes wait at the same barrier, shuffle or vote, with the same mask.
@@ -139,6 +183,7 @@ void complete_warp_op(std::span<FiberThread> warp, u64 present) {
     warp[lane].result = request.wait == Wait::vote ? votes : read;
     warp[lane].state = FiberState::ready;
   }
+  if (auto& races = warp[0].shared->races) races->synchronise_lanes(warp[0].index, present);
 }
 
 // Completes each shuffle or vote that all its lanes have reached. Returns whether there was one.
@@ -191,6 +236,7 @@ bool release_barrier(std::span<FiberThread> threads) {
   for (FiberThread& thread : threads) {
     if (all_there && thread.state == FiberState::waiting) thread.state = FiberState::ready;
   }
+  if (auto& races = first->shared->races; races && all_there) races->pass_barrier();
   return all_there;
 }
 
@@ -210,10 +256,8 @@ bool release_barrier(std::span<FiberThread> threads) {
                                     : fmt::format("thread {} and {} more wait at {}", who.first,
                                                   who.second - 1, place));
   }
-  const Dim3 block = threads[0].block;
-  fail(WAVECAST_DEVICE_ERROR,
-       "deadlock: in block ({}, {}, {}) a barrier or shuffle can never complete: {}", block.x,
-       block.y, block.z, fmt::join(lines, "; "));
+  fail(WAVECAST_DEVICE_ERROR, "deadlock: in {} a barrier or shuffle can never complete: {}",
+       describe(threads[0].block), fmt::join(lines, "; "));
 }
 
 }  // namespace
@@ -225,13 +269,19 @@ class BlockRunner::Scheduler {
     arguments_ = launch.arguments;
     const Dim3 size = launch.block;
     const std::span threads = std::span(threads_).first(size.x * size.y * size.z);
+    state_ = {.threads = static_cast<u32>(threads.size()),
+              .warp_size = static_cast<u32>(warp_size)};
     for (u32 i = 0; i < threads.size(); ++i) {
       static_cast<Lane&>(threads[i]) = {
           .thread = {i % size.x, i / size.x % size.y, i / size.x / size.y},
           .block = block,
           .block_size = size,
           .grid_size = launch.grid,
-          .suspend = suspend};
+          .suspend = suspend,
+          .observe = observe,
+          .print = print_for_kernel};
+      threads[i].shared = &state_;
+      threads[i].index = i;
       threads[i].state = FiberState::ready;
     }
     const auto any = [&](FiberState state) {
@@ -257,6 +307,7 @@ class BlockRunner::Scheduler {
         if (thread.state != FiberState::ready) continue;
         if (!thread.suspended) start(thread);
         thread.switch_context();
+        if (!state_.failure.empty()) throw Error(WAVECAST_DEVICE_ERROR, state_.failure);
         yielded |= thread.state == FiberState::ready;
       }
       goes_on = (complete_warp_ops(warp) || complete_partial_warp_op(warp)) && !yielded;
@@ -274,6 +325,7 @@ class BlockRunner::Scheduler {
   }
 
   StackPool stacks_;
+  BlockState state_;
   std::array<FiberThread, 1024> threads_;
   LaneEntry entry_ = nullptr;
   void* const* arguments_ = nullptr;

@@ -17,7 +17,8 @@ class BlockRunner {
   BlockRunner& operator=(const BlockRunner&) = delete;
   ~BlockRunner();
 
-  // Throws DEVICE_ERROR on a deadlock, after which the runner can only be destroyed.
+  // Throws DEVICE_ERROR on a deadlock, a race or a false assertion, after which the runner can only
+  // be destroyed.
   void run(LaneEntry entry, const GridLaunch& launch, int warp_size, Dim3 block);
 
  private:

@@ -12,15 +12,19 @@ namespace {
 
 using testing::HasSubstr;
 
+void expect_to_pass_at(int warp_size, const std::vector<verify::Check>& checks) {
+  const Context context({.warp_size = warp_size});
+  for (const verify::Check& check : checks) {
+    const verify::Tally tally = check.run({context, kCpu});
+    EXPECT_GT(tally.compared, 0);
+    EXPECT_EQ(tally.wrong, 0) << check.kernel << ": " << tally.first_wrong;
+  }
+}
+
 class AtWarpSize : public testing::TestWithParam<int> {
  protected:
   static void expect_to_pass(const std::vector<verify::Check>& checks) {
-    const Context context({.warp_size = GetParam()});
-    for (const verify::Check& check : checks) {
-      const verify::Tally tally = check.run({context, kCpu});
-      EXPECT_GT(tally.compared, 0);
-      EXPECT_EQ(tally.wrong, 0) << check.kernel << ": " << tally.first_wrong;
-    }
+    expect_to_pass_at(GetParam(), checks);
   }
 };
 
@@ -35,6 +39,16 @@ TEST_P(AtWarpSize, EveryFamiliarNameGivesTheRightValues) {
 }
 TEST_P(AtWarpSize, TheStandardLibraryCubAndCooperativeGroupsGiveTheRightValues) {
   expect_to_pass(verify::stand_in_checks());
+}
+TEST_P(AtWarpSize, IntegerVoteAndAtomicIntrinsicsGiveTheRightValues) {
+  expect_to_pass(verify::intrinsic_checks());
+}
+
+TEST(FamiliarNames, OfCsMathLibraryKeepTheirErrorBounds) {
+  expect_to_pass_at(32, verify::c_math_checks());
+}
+TEST(FamiliarNames, OfFp8AndFp4GiveTheRightValues) {
+  expect_to_pass_at(32, verify::small_float_checks());
 }
 
 INSTANTIATE_TEST_SUITE_P(Library, AtWarpSize, testing::Values(32, 64),
@@ -81,6 +95,14 @@ TEST_P(Compiled, TakesEveryFamiliarName) {
 
 TEST_P(Compiled, TakesTheStandardLibraryCubAndCooperativeGroups) {
   assembly(verify::stand_in_checks().front().jobs({.target = target_}).front().program);
+}
+
+TEST_P(Compiled, TakesCsMathTheIntrinsicsAndFp8Types) {
+  for (const verify::Check& check :
+       {verify::c_math_checks().back(), verify::intrinsic_checks().front(),
+        verify::intrinsic_checks().back(), verify::small_float_checks().front()}) {
+    EXPECT_NO_THROW(toolchain_.compile(check.jobs({.target = target_}).front().program, target_));
+  }
 }
 
 TEST_P(Compiled, HasWarpsAndAtomicsWithoutScratchMemory) {

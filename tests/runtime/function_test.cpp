@@ -5,6 +5,7 @@
 #include <numeric>
 #include <thread>
 
+#include "jit/user/user_source.h"
 #include "tests/support/compilers.h"
 
 namespace wavecast::test {
@@ -74,6 +75,67 @@ TEST_F(OwnKernel, GivesAHintWhereTheCompilersMessageHasNone) {
                       WAVECAST_COMPILE_FAILED));
   EXPECT_TRUE(refuses({.text = "template <class T> WAVECAST_GLOBAL void k() {}", .entry = "k"},
                       {"template arguments"}, WAVECAST_COMPILE_FAILED));
+}
+
+// Kernels had to define these names before wavecast had them.
+TEST_F(OwnKernel, KeepsItsOwnDefinitionsOfFamiliarNames) {
+  for (const std::string definition :
+       {"float powf(float, float) { return 42; }\n#define VALUE powf(2, 2)",
+        "float exp(float) { return 42; }\n#define VALUE exp(1.0)",
+        "template <class T> T sqrt(T) { return 42; }\n#define VALUE sqrt(1.0F)",
+        "struct __half_raw { int y = 42; };\n#define VALUE __half_raw().y",
+        "constexpr int INT32_MAX = 40, pow = 2;\n#define VALUE INT32_MAX + pow",
+        "int __ballot(int) { return 42; }\n#define VALUE __ballot(1)"}) {
+    EXPECT_EQ(value_stored({.text = "#include <cuda_fp16.h>\n" + definition + "\n" + kStore,
+                            .entry = "store"}),
+              42)
+        << definition;
+  }
+}
+
+TEST_F(OwnKernel, ParsesNoHeaderForNamesThatItDoesNotUse) {
+  const auto on_demand_headers = [](const std::string& text) {
+    const jit::Target target = jit::Target::parse("gfx942");
+    const jit::Program program =
+        jit::user_program(jit::resolve_includes({.text = text, .entry = "k"}), "", "", target);
+    std::vector<std::string> names;
+    for (const jit::Header& header : jit::Source(program, target).headers) {
+      const fs::path path = header.name;
+      if (path.parent_path().filename() == "on_demand") names.push_back(path.filename());
+    }
+    return names;
+  };
+  EXPECT_THAT(on_demand_headers(
+                  "#include <cmath>\nx = expf(wavecast::exp(y)); // powf\n/* assert */ \"log\""),
+              testing::IsEmpty());
+  EXPECT_THAT(on_demand_headers("#include \"wavecast/functions.h\"\nx = exp(y);"),
+              testing::IsEmpty());
+  EXPECT_THAT(on_demand_headers("#include <cmath>\nx = std::isnan(y);"), ElementsAre("c_math.h"));
+}
+
+TEST_F(OwnKernel, PrintsOnTheCpu) {
+  const Function function = context_.compile(
+      {.text =
+           R"(WAVECAST_GLOBAL void k() { printf("%s %u %.1f\n", "thread", wavecast::thread_in_block(), 0.5F); })",
+       .entry = "k"});
+  testing::internal::CaptureStdout();
+  function.launch({.threads = 2});
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "thread 0 0.5\nthread 1 0.5\n");
+}
+
+TEST_F(OwnKernel, FailsItsLaunchOnAFalseAssertionUnlessNdebugIsDefined) {
+  KernelSource source{.text =
+                          "WAVECAST_GLOBAL void k(int* n) {\n"
+                          "  assert(wavecast::thread_in_block() != *n); }",
+                      .entry = "k"};
+  int n = 37;
+  const auto launch = [&] { context_.compile(source).launch({.threads = 64}, &n); };
+  EXPECT_TRUE(fails(WAVECAST_DEVICE_ERROR, {"!= *n", "kernel.cu:2", "thread 37"}, launch));
+  n = 64;
+  EXPECT_NO_THROW(launch());
+  n = 37;
+  source.options = {"-DNDEBUG"};
+  EXPECT_NO_THROW(launch());
 }
 
 TEST_F(OwnKernel, FindsHeadersInMemoryAndBesideEachOther) {
@@ -272,6 +334,33 @@ __global__ void __launch_bounds__(256, 2) k(const scalar_t* __restrict__ x, floa
                             .parameters = "T=f16",
                             .options = {"-O3", "-std=c++17"}};
   EXPECT_NO_THROW(warm(source));
+}
+
+TEST_P(WithEachCompiler, TakesPrintfAssertAndAnnotatedLambdas) {
+  EXPECT_NO_THROW(warm({.text = R"(#include <cassert>
+#include <cstdio>
+#include <cuda_runtime.h>
+__global__ void k(float* x, const __grid_constant__ int n) {
+  constexpr float kLowest = -INFINITY;
+  const auto clamp = [=] __host__ __device__(float y) { return y > kLowest ? std::sqrt(y) : NAN; };
+  assert(n > 0 && "n counts rows");
+  if (n == 7) __trap();
+  x[0] = clamp(x[1]);
+  printf("%d %f\n", n, x[0]);
+})",
+                        .entry = "k"}));
+}
+
+TEST_P(WithEachCompiler, SaysWhatToUseForAMissingName) {
+  const auto advises = [&](const std::string& statement, const std::string& advice) {
+    return fails(WAVECAST_COMPILE_FAILED, {advice}, [&] {
+      warm({.text = "#include <cub/cub.cuh>\n__global__ void k() { " + statement + "; }",
+            .entry = "k"});
+    });
+  };
+  EXPECT_TRUE(advises("__nv_fp8_e4m3 x", "include <cuda_fp8.h>"));
+  EXPECT_TRUE(advises("cub::BlockScan<int, 64> scan", "write the scan with __shfl_up_sync"));
+  EXPECT_TRUE(advises("c10::Half x", "T=f16"));
 }
 
 TEST_P(WithEachCompiler, KeepsTheUsersMacrosOutOfTheLibrary) {

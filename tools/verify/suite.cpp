@@ -81,7 +81,8 @@ std::vector<Check> checks_for(const runtime::Words& words, const jit::Target& ta
   }
   if (!exhaustive && (suite.empty() || suite == kLibrary)) {
     for (const auto list :
-         {warp_checks, memory_checks, familiar_checks, stand_in_checks, reciprocal_checks}) {
+         {warp_checks, memory_checks, familiar_checks, stand_in_checks, c_math_checks,
+          intrinsic_checks, small_float_checks, reciprocal_checks}) {
       append(checks, list());
     }
   }

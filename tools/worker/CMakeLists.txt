@@ -9,7 +9,8 @@ target_link_libraries(wavecast-rtc-worker PRIVATE wavecast_worker)
 set(workers wavecast-rtc-worker)
 
 if(WAVECAST_CLANG_LIBRARY)
-  add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp preambles.cpp)
+  add_executable(wavecast-clang-worker clang_compile.cpp clang_main.cpp preambles.cpp race_hooks.cpp)
+  target_sources(wavecast-clang-worker PRIVATE $<$<BOOL:${WAVECAST_EMBED_LLVM}>:arc4random.cpp>)
   target_link_libraries(wavecast-clang-worker PRIVATE wavecast_worker wavecast_llvm)
   # Optimising would only slow the build: this worker spends its time in LLVM's own libraries.
   target_compile_options(wavecast-clang-worker PRIVATE -O0)

@@ -15,6 +15,8 @@
 
 #include "base/file.h"
 #include "jit/elf/elf_file.h"
+#include "jit/program.h"
+#include "tools/worker/race_hooks.h"
 
 LLD_HAS_DRIVER(elf)
 
@@ -81,6 +83,18 @@ std::string precompile(jit::WorkerRequest request) {
              : "";
 }
 
+// Compiles to bitcode, adds the hooks, and compiles the result.
+bool compile_to_find_races(jit::WorkerRequest request, llvm::raw_ostream& log) {
+  std::erase(request.flags, jit::kFindRacesOption);
+  jit::WorkerRequest front_end = request;
+  front_end.flags.insert(front_end.flags.end(),
+                         {"-disable-llvm-passes", "-debug-info-kind=line-tables-only"});
+  if (!run_clang<clang::EmitBCAction>(front_end, "kernel.cu", {}, log)) return false;
+  request.source = with_race_hooks(read_file(kOutput));
+  request.flags.insert(request.flags.end(), {"-x", "ir"});
+  return run_clang<clang::EmitObjAction>(request, "kernel.cu", {}, log);
+}
+
 // On the CPU, an `extern __shared__` array of any name is the block's dynamic shared memory.
 std::vector<std::string> shared_aliases() {
   const std::string object = read_file(kOutput);
@@ -116,7 +130,11 @@ jit::WorkerReply ClangCompiler::compile(const jit::WorkerRequest& request) {
   llvm::raw_string_ostream log(text);
   llvm::StringRef precompiled;
   if (request.is_an_op) precompiled = preambles_.find(request, precompile);
-  if (!run_clang<clang::EmitObjAction>(request, "kernel.cu", precompiled, log) || !link(log)) {
+  const bool compiled =
+      std::ranges::count(request.flags, jit::kFindRacesOption) > 0
+          ? compile_to_find_races(request, log)
+          : run_clang<clang::EmitObjAction>(request, "kernel.cu", precompiled, log);
+  if (!compiled || !link(log)) {
     return {.status = jit::WorkerStatus::failed, .log = text};
   }
   return {.log = text, .output = read_file(kLibrary)};

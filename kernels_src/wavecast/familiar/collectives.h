@@ -6,6 +6,9 @@
 #include "wavecast/shuffle.h"
 #ifndef WAVECAST_HIP_HEADER
 #include "wavecast/familiar.h"
+// The real libraries include these, and kernels rely on that.
+#include "wavecast/familiar/limits.h"
+#include "wavecast/familiar/utility.h"
 #endif
 
 // NOLINTBEGIN(readability-identifier-naming)

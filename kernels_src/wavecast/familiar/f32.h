@@ -3,6 +3,7 @@
 #define WAVECAST_FAMILIAR_F32_H
 
 #include "wavecast/familiar/define.h"
+#include "wavecast/familiar/infinity.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #define WAVECAST_F32(arity, name, function) \
@@ -37,7 +38,7 @@ WAVECAST_MODE(_rd, down)         WAVECAST_MODE(_ru, up)
 // clang-format on
 
 #ifndef INFINITY
-#define INFINITY (::wavecast::math::infinity<float>())
+#define INFINITY (+::wavecast::familiar::kInfinity)
 #endif
 #ifndef FLT_MAX
 #define FLT_MAX 0x1.FFFFFEp127F

@@ -2,6 +2,7 @@
 #ifndef WAVECAST_FAMILIAR_LIMITS_H
 #define WAVECAST_FAMILIAR_LIMITS_H
 
+#include "wavecast/familiar/infinity.h"
 #include "wavecast/familiar/type_traits.h"
 #include "wavecast/format.h"
 
@@ -28,15 +29,6 @@ struct Limits<Type, enable_if_t<is_integral_v<Type>>> {
   static WAVECAST_FN constexpr Type epsilon() { return 0; }
 };
 
-// NVRTC has no builtin for infinity, but takes a division by zero as a constant.
-#ifdef __CUDACC_RTC__
-#pragma nv_diagnostic push
-#pragma nv_diag_suppress 39
-#define WAVECAST_INFINITY(Type) (Type{1} / Type{0})
-#else
-#define WAVECAST_INFINITY(Type) __builtin_huge_valf()
-#endif
-
 #define WAVECAST_FLOAT_LIMITS(Type, format, largest, normal, subnormal, spacing)                \
   template <>                                                                                   \
   struct Limits<Type> {                                                                         \
@@ -51,16 +43,12 @@ struct Limits<Type, enable_if_t<is_integral_v<Type>>> {
     static WAVECAST_FN constexpr Type lowest() { return -max(); }                               \
     static WAVECAST_FN constexpr Type denorm_min() { return subnormal; }                        \
     static WAVECAST_FN constexpr Type epsilon() { return spacing; }                             \
-    static WAVECAST_FN constexpr Type infinity() { return WAVECAST_INFINITY(Type); }            \
+    static WAVECAST_FN constexpr Type infinity() { return familiar::kInfinity; }                \
     static WAVECAST_FN Type quiet_NaN() { return bit_cast<Type>(Traits<Dtype::format>::kNan); } \
   }
 WAVECAST_FLOAT_LIMITS(float, f32, 0x1.FFFFFEp127F, 0x1p-126F, 0x1p-149F, 0x1p-23F);
 WAVECAST_FLOAT_LIMITS(double, f64, 0x1.FFFFFFFFFFFFFp1023, 0x1p-1022, 0x1p-1074, 0x1p-52);
 #undef WAVECAST_FLOAT_LIMITS
-#undef WAVECAST_INFINITY
-#ifdef __CUDACC_RTC__
-#pragma nv_diagnostic pop
-#endif
 
 }  // namespace wavecast::standard::detail
 

@@ -24,6 +24,25 @@ WAVECAST_FN constexpr void swap(Type& first, Type& second) noexcept {
   second = standard::move(held);
 }
 
+template <class Integer, Integer... Values>
+struct integer_sequence {
+  static WAVECAST_FN constexpr unsigned long size() { return sizeof...(Values); }
+};
+
+template <class Integer, unsigned long Count, Integer... Later>
+struct CountUp : CountUp<Integer, Count - 1, Count - 1, Later...> {};
+template <class Integer, Integer... Values>
+struct CountUp<Integer, 0, Values...> {
+  using Type = integer_sequence<Integer, Values...>;
+};
+
+template <class Integer, Integer Count>
+using make_integer_sequence = typename CountUp<Integer, Count>::Type;
+template <unsigned long... Values>
+using index_sequence = integer_sequence<unsigned long, Values...>;
+template <unsigned long Count>
+using make_index_sequence = make_integer_sequence<unsigned long, Count>;
+
 // Unlike CUDA's min and max, these give their first argument if either is a NaN.
 template <class Type>
 WAVECAST_FN constexpr const Type& min(const Type& first, const Type& second) {

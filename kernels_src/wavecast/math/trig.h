@@ -27,8 +27,9 @@ WAVECAST_FN Angle<float> reduce_angle(float x) {
 }
 
 // Payne-Hanek reduction: multiplies x by 2 / pi piece by piece, and drops each product's multiples
-// of 4, which are whole turns.
-WAVECAST_FN Angle<double> reduce_angle(double x) {
+// of 4, which are whole turns. x is the sum of the parts, which have up to 24 bits each.
+template <class... Parts>
+WAVECAST_FN Angle<double> reduce_angle_in_parts(double x, Parts... parts) {
   Sum<double> quarters{0, 0};
   const auto add = [&](double product) WAVECAST_INLINE {
     // A product has 52 bits, so from 2^53 up it is a multiple of 4. Inf and NaN give NaN.
@@ -36,17 +37,21 @@ WAVECAST_FN Angle<double> reduce_angle(double x) {
     const Sum<double> sum = two_sum(quarters.high, product - (product < 0x1p53 ? turns : product));
     quarters = {sum.high, quarters.low + sum.low};
   };
-  with_two_over_pi([&](auto... pieces) WAVECAST_INLINE { (add(x * pieces), ...); });
+  const auto add_part = [&](double part) WAVECAST_INLINE {
+    with_two_over_pi([&](auto... pieces) WAVECAST_INLINE { (add(part * pieces), ...); });
+  };
+  (add_part(parts), ...);
   const double shifted = quarters.high + kRounder<double>;
   const Sum<double> fraction = two_sum(quarters.high - (shifted - kRounder<double>), quarters.low);
   return {rounded_integer(shifted),
           pick<double>(x < 0.75, {x, 0}, times(fraction, half_pi<double>()))};
 }
 
-// The sine of x + quarters * pi / 2, for an x that is not negative.
+WAVECAST_FN Angle<double> reduce_angle(double x) { return reduce_angle_in_parts(x, x); }
+
+// The sine of angle + quarters * pi / 2.
 template <class Real>
-WAVECAST_FN Real sine(Real x, u32 quarters) {
-  const Angle<Real> angle = reduce_angle(x);
+WAVECAST_FN Real sine(Angle<Real> angle, u32 quarters) {
   const Sum<Real> r = angle.rest;
   const Sum<Real> square = two_product(r.high, r.high);
   const Real s = square.high;
@@ -65,14 +70,14 @@ struct Periodic : Approximate {
 struct Sin : Periodic {
   template <class Real>
   static WAVECAST_FN Real at(Real x) {
-    return flip_sign(sine(magnitude_of(x), 0), sign_of(x));
+    return flip_sign(sine(reduce_angle(magnitude_of(x)), 0), sign_of(x));
   }
 };
 
 struct Cos : Periodic {
   template <class Real>
   static WAVECAST_FN Real at(Real x) {
-    return sine(magnitude_of(x), 1);
+    return sine(reduce_angle(magnitude_of(x)), 1);
   }
 };
 

@@ -9,6 +9,9 @@ std::vector<Check> warp_checks();
 std::vector<Check> memory_checks();
 std::vector<Check> familiar_checks();
 std::vector<Check> stand_in_checks();
+std::vector<Check> c_math_checks();
+std::vector<Check> intrinsic_checks();
+std::vector<Check> small_float_checks();
 std::vector<Check> reciprocal_checks();
 
 }  // namespace wavecast::verify

@@ -1,0 +1,108 @@
+// More of the vendors' barriers, atomics and loads. NVRTC has its own.
+// Names: __activemask __syncthreads_count __syncthreads_and __syncthreads_or __nanosleep atomicInc
+// Names: atomicDec atomicAdd_block atomicSub_block atomicMin_block atomicMax_block atomicAnd_block
+// Names: atomicOr_block atomicXor_block atomicExch_block atomicCAS_block unsafeAtomicAdd __ldcs
+// Names: __ldlu __threadfence_system
+#ifndef WAVECAST_FAMILIAR_ON_DEMAND_MEMORY_H
+#define WAVECAST_FAMILIAR_ON_DEMAND_MEMORY_H
+
+#include "wavecast/atomic.h"
+#include "wavecast/cache_hints.h"
+#include "wavecast/familiar/masks.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+namespace wavecast::familiar::memory {
+
+template <class Value>
+WAVECAST_FN Value unsafeAtomicAdd(Value* address, Given<Value> value) {
+  return atomic_add(address, value);
+}
+
+#ifndef __CUDACC_RTC__
+WAVECAST_FN Word<kWarpSize> __activemask(Site site = Site::here()) {
+  return target::vote(true, active_lanes(kWarpSize, site));
+}
+
+// The first barrier lets the threads of an earlier call read the count before it is cleared.
+template <class = void>
+WAVECAST_FN int __syncthreads_count(int yes, Site site = Site::here()) {
+  static WAVECAST_SHARED int count;
+  sync_block(site);
+  store<StoreHint::write_through>(&count, 0);
+  sync_block(site);
+  if (yes != 0) atomic_add(&count, 1);
+  sync_block(site);
+  return count;
+}
+template <class = void>
+WAVECAST_FN int __syncthreads_or(int yes, Site site = Site::here()) {
+  return __syncthreads_count(yes, site) != 0;
+}
+template <class = void>
+WAVECAST_FN int __syncthreads_and(int yes, Site site = Site::here()) {
+  return __syncthreads_count(yes == 0, site) == 0;
+}
+
+WAVECAST_FN void __threadfence_system() {
+#ifdef __HIP__
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+#else
+  fence();
+#endif
+}
+
+// CUDA allows the sleep to be as short as nothing.
+WAVECAST_FN void __nanosleep(u32 /*nanoseconds*/) { target::give_way(); }
+
+template <class = void>
+WAVECAST_FN u32 atomicInc(u32* address, u32 limit) {
+  return atomic_update(address,
+                       [&](u32 old) WAVECAST_INLINE { return old >= limit ? 0 : old + 1; });
+}
+template <class = void>
+WAVECAST_FN u32 atomicDec(u32* address, u32 limit) {
+  return atomic_update(
+      address, [&](u32 old) WAVECAST_INLINE { return old == 0 || old > limit ? limit : old - 1; });
+}
+
+// The device's scope includes the block's.
+#define WAVECAST_IN_BLOCK(name, ...)                           \
+  template <class Value>                                       \
+  WAVECAST_FN Value name(Value* address, Given<Value> value) { \
+    return __VA_ARGS__;                                        \
+  }
+#define WAVECAST_BITWISE(name, symbol) \
+  WAVECAST_IN_BLOCK(name, atomic_update(address, [&](Value old) { return old symbol value; }))
+WAVECAST_IN_BLOCK(atomicAdd_block, atomic_add(address, value))
+WAVECAST_IN_BLOCK(atomicSub_block, atomic_sub(address, value))
+WAVECAST_IN_BLOCK(atomicMin_block, atomic_min(address, value))
+WAVECAST_IN_BLOCK(atomicMax_block, atomic_max(address, value))
+WAVECAST_IN_BLOCK(atomicExch_block, atomic_exchange(address, value))
+WAVECAST_BITWISE(atomicAnd_block, &)
+WAVECAST_BITWISE(atomicOr_block, |)
+WAVECAST_BITWISE(atomicXor_block, ^)
+#undef WAVECAST_BITWISE
+#undef WAVECAST_IN_BLOCK
+
+template <class Value>
+WAVECAST_FN Value atomicCAS_block(Value* address, Given<Value> expected, Given<Value> desired) {
+  return atomic_cas(address, expected, desired);
+}
+#endif
+
+// These say only that the data will not be used again. NVRTC's own take C++'s types.
+template <class Value>
+WAVECAST_FN Value __ldcs(const Value* address) {
+  return load<LoadHint::all_levels>(address);
+}
+template <class Value>
+WAVECAST_FN Value __ldlu(const Value* address) {
+  return load<LoadHint::all_levels>(address);
+}
+
+}  // namespace wavecast::familiar::memory
+
+using namespace wavecast::familiar::memory;  // NOLINT(google-build-using-namespace)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+#endif
