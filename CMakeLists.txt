@@ -1,9 +1,15 @@
 cmake_minimum_required(VERSION 3.22)
+# project() would report only the compiler, and not how to get it.
+find_program(WAVECAST_ANY_COMPILER NAMES c++ g++ clang++)
+if(NOT WAVECAST_ANY_COMPILER AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND NOT CMAKE_TOOLCHAIN_FILE)
+  message(FATAL_ERROR "The build needs a C++20 compiler. On Debian or Ubuntu, run:\n  sudo apt install g++\n")
+endif()
 project(wavecast VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Exact low-precision kernels, compiled at run time")
 include(GNUInstallDirs)
 
 option(WAVECAST_WITH_LLVM "Build the Clang worker, if LLVM 19 to 22 is found" ON)
+option(WAVECAST_EMBED_LLVM "Link LLVM into the Clang worker, so that it runs on machines with none" OFF)
 option(WAVECAST_BUILD_CLI "Build the wavecast command" ${PROJECT_IS_TOP_LEVEL})
 option(WAVECAST_BUILD_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(WAVECAST_INSTALL "Add the rules for cmake --install and CPack" ON)

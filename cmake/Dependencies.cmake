@@ -1,14 +1,71 @@
+# Looks for everything that the chosen options need, and reports all that is missing in one message.
+
+# Notes the Debian and Ubuntu package that supplies something, unless the variable `found` is true.
+set(missing_packages "")
+macro(require_package found package)
+  if(NOT ${found})
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(nlohmann_json REQUIRED)
+find_package(fmt QUIET)
+require_package(fmt_FOUND libfmt-dev)
+find_package(spdlog QUIET)
+require_package(spdlog_FOUND libspdlog-dev)
+find_package(nlohmann_json QUIET)
+require_package(nlohmann_json_FOUND nlohmann-json3-dev)
 set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost CONFIG REQUIRED COMPONENTS context)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(wavecast_hiredis REQUIRED IMPORTED_TARGET hiredis)
-pkg_check_modules(wavecast_sodium REQUIRED IMPORTED_TARGET libsodium)
-pkg_check_modules(wavecast_zstd REQUIRED IMPORTED_TARGET libzstd)
+find_package(Boost CONFIG QUIET COMPONENTS context)
+require_package(Boost_FOUND libboost-context-dev)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+require_package(XXHASH_INCLUDE_DIR libxxhash-dev)
+
+find_package(PkgConfig QUIET)
+require_package(PKG_CONFIG_FOUND pkgconf)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(wavecast_hiredis QUIET IMPORTED_TARGET hiredis)
+  pkg_check_modules(wavecast_sodium QUIET IMPORTED_TARGET libsodium)
+  pkg_check_modules(wavecast_zstd QUIET IMPORTED_TARGET libzstd)
+endif()
+require_package(wavecast_hiredis_FOUND libhiredis-dev)
+require_package(wavecast_sodium_FOUND libsodium-dev)
+require_package(wavecast_zstd_FOUND libzstd-dev)
+
+if(WAVECAST_BUILD_CLI)
+  find_package(CLI11 QUIET)
+  require_package(CLI11_FOUND libcli11-dev)
+endif()
+if(WAVECAST_BUILD_PYTHON)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  require_package(Python_FOUND python3-dev)
+endif()
+if(WAVECAST_BUILD_TESTS)
+  find_package(GTest QUIET)
+  require_package(GTest_FOUND libgmock-dev)
+  find_package(benchmark QUIET)
+  require_package(benchmark_FOUND libbenchmark-dev)
+  find_library(MPFR_LIBRARY mpfr)
+  require_package(MPFR_LIBRARY libmpfr-dev)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/Llvm.cmake)
+
+# CMake does not wrap a line that starts with a space, so the commands can be copied.
+set(llvm_advice "")
+if(WAVECAST_WITH_LLVM AND NOT WAVECAST_CLANG_LIBRARY)
+  string(CONCAT llvm_advice
+    "Without LLVM 19 to 22, CPU kernels cannot be compiled. On Ubuntu 22.04 it comes from LLVM's own "
+    "apt repository:\n"
+    "  sudo apt install libclang-19-dev libclang-cpp19-dev liblld-19-dev llvm-19-dev zlib1g-dev\n")
+endif()
+if(missing_packages)
+  list(JOIN missing_packages " " missing_packages)
+  message(FATAL_ERROR "The build lacks some libraries. On Debian or Ubuntu, run:\n"
+          "  sudo apt install ${missing_packages}\n${llvm_advice}")
+elseif(llvm_advice)
+  message(WARNING "${llvm_advice}")
+endif()
 
 # The symbols of spdlog and hiredis carry no version, so a host program's own copy would take the
 # place of a shared one. So both are linked statically, with hidden symbols.
@@ -18,42 +75,10 @@ if(WAVECAST_HIREDIS_ARCHIVE)
                PROPERTY INTERFACE_LINK_LIBRARIES ${WAVECAST_HIREDIS_ARCHIVE})
 endif()
 
-# LLVM is optional. Its own CMake package insists on files that distributions split off, so the few
-# that the worker needs are looked for directly.
-set(WAVECAST_LLVM_ROOT "" CACHE PATH "An LLVM with Clang and LLD; default: the newest of 19 to 22")
-set(WAVECAST_CLANG_LIBRARY "")
-if(WAVECAST_WITH_LLVM)
-  set(roots ${WAVECAST_LLVM_ROOT})
-  if(NOT roots)
-    set(roots /usr/lib/llvm-22 /usr/lib/llvm-21 /usr/lib/llvm-20 /usr/lib/llvm-19)
-  endif()
-  foreach(root IN LISTS roots)
-    if(EXISTS ${root}/include/clang/Tooling/Tooling.h
-       AND EXISTS ${root}/include/llvm/Config/llvm-config.h
-       AND EXISTS ${root}/lib/libclang-cpp.so
-       AND EXISTS ${root}/lib/liblldELF.a)
-      find_package(ZLIB REQUIRED)
-      add_library(wavecast_llvm INTERFACE)
-      target_include_directories(wavecast_llvm SYSTEM INTERFACE ${root}/include)
-      target_link_libraries(wavecast_llvm INTERFACE
-        ${root}/lib/liblldELF.a ${root}/lib/liblldCommon.a ${root}/lib/libclang-cpp.so
-        ${root}/lib/libLLVM.so ZLIB::ZLIB PkgConfig::wavecast_zstd)
-      file(REAL_PATH ${root}/lib/libclang-cpp.so WAVECAST_CLANG_LIBRARY)
-      break()
-    endif()
-  endforeach()
-  if(WAVECAST_CLANG_LIBRARY)
-    message(STATUS "Clang worker: ${WAVECAST_CLANG_LIBRARY}")
-  elseif(WAVECAST_LLVM_ROOT)
-    message(FATAL_ERROR "${WAVECAST_LLVM_ROOT} lacks the libraries or headers of LLVM, Clang or LLD")
-  else()
-    message(WARNING "No LLVM 19 to 22 with Clang and LLD: CPU kernels cannot be compiled")
-  endif()
-endif()
-
 # Installs the licences of the libraries that are linked in or shipped, as Debian's packages have them.
 function(install_notices destination)
-  foreach(name boost1.74 boost1.83 cli11 fmt hiredis sodium spdlog xxhash zstd nlohmann-json3)
+  foreach(name boost1.74 boost1.83 cli11 fmt hiredis sodium spdlog xxhash zstd nlohmann-json3
+               ${embedded_llvm_package})
     foreach(folder /usr/share/doc/lib${name}-dev /usr/share/doc/${name}-dev)
       if(EXISTS ${folder}/copyright)
         install(FILES ${folder}/copyright DESTINATION ${destination} RENAME ${name} ${ARGN})

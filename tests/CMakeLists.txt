@@ -1,6 +1,3 @@
-find_package(GTest REQUIRED)
-find_library(MPFR_LIBRARY mpfr REQUIRED)
-
 # ./dev links these beside the workers where the machine has no ROCm or CUDA of its own.
 find_file(WAVECAST_TEST_HIPRTC5 libamdhip64.so.5 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
 find_file(WAVECAST_TEST_HIPRTC6 libhiprtc.so.6 PATHS ${WAVECAST_WORKER_DIR}/rocm/lib /opt/rocm/lib)

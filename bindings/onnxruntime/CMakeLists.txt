@@ -1,12 +1,29 @@
 add_custom_target(wavecast_bindings)
 
 # The provider needs only ONNX Runtime's headers: at run time it is handed version 23 of the C API.
-find_path(WAVECAST_ONNXRUNTIME_HEADERS onnxruntime_ep_c_api.h
-          HINTS ${PROJECT_SOURCE_DIR}/build/onnxruntime/include
-          PATH_SUFFIXES onnxruntime onnxruntime/core/session
-          DOC "The headers of ONNX Runtime 1.23 or later, or OFF to leave the provider out")
+macro(find_onnxruntime_headers prefix)
+  find_path(WAVECAST_ONNXRUNTIME_HEADERS onnxruntime_ep_c_api.h HINTS ${prefix}/include
+            PATH_SUFFIXES onnxruntime onnxruntime/core/session
+            DOC "The headers of ONNX Runtime 1.23 or later, or OFF to leave the provider out")
+endmacro()
+find_onnxruntime_headers(${PROJECT_SOURCE_DIR}/build/onnxruntime)
+
+set(advice "Set WAVECAST_ONNXRUNTIME_HEADERS to the folder of onnxruntime_ep_c_api.h, or to OFF")
+# pip hides warnings, so a build by pip fetches the headers, and fails if it cannot.
+if(SKBUILD AND WAVECAST_ONNXRUNTIME_HEADERS MATCHES "-NOTFOUND$")
+  execute_process(COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/fetch_headers.py
+                          ${CMAKE_CURRENT_BINARY_DIR}/fetched
+                  ERROR_VARIABLE problem ERROR_STRIP_TRAILING_WHITESPACE)
+  find_onnxruntime_headers(${CMAKE_CURRENT_BINARY_DIR}/fetched)
+  if(NOT WAVECAST_ONNXRUNTIME_HEADERS)
+    string(REGEX MATCH "[^\n]*$" problem "${problem}")
+    message(FATAL_ERROR "Cannot fetch ONNX Runtime's headers from conda-forge (${problem}). ${advice}, "
+            "as in:\n  pip install -C cmake.define.WAVECAST_ONNXRUNTIME_HEADERS=OFF ...\n")
+  endif()
+elseif(WAVECAST_ONNXRUNTIME_HEADERS MATCHES "-NOTFOUND$" AND PROJECT_IS_TOP_LEVEL)
+  message(WARNING "The execution provider is left out: it needs ONNX Runtime 1.23 or later. ${advice}.")
+endif()
 if(NOT WAVECAST_ONNXRUNTIME_HEADERS)
-  message(STATUS "No headers of ONNX Runtime 1.23 or later: its execution provider is left out")
   return()
 endif()
 

@@ -67,11 +67,14 @@ int major_version_of(const fs::path& library) {
 
 void locate(Compiler& compiler, const CompilerPaths& paths) {
   const bool clang = compiler.kind == CompilerKind::clang;
+  if (clang && std::string_view(WAVECAST_CLANG_LIBRARY).empty()) {
+    fail(WAVECAST_UNAVAILABLE, "this wavecast was built without LLVM");
+  }
+  // The path is relative if LLVM is linked into the worker.
   compiler.library =
-      clang ? fs::path(WAVECAST_CLANG_LIBRARY)
+      clang ? paths.worker_dir / WAVECAST_CLANG_LIBRARY
             : find_vendor_library(
                   compiler.kind == CompilerKind::hiprtc ? Vendor::amd : Vendor::nvidia, paths);
-  if (compiler.library.empty()) fail(WAVECAST_UNAVAILABLE, "this wavecast was built without LLVM");
   compiler.worker = paths.worker_dir / (clang ? "wavecast-clang-worker" : "wavecast-rtc-worker");
   if (access(compiler.worker.c_str(), X_OK) != 0) {
     throw_errno("cannot run its worker", compiler.worker);

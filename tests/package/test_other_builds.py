@@ -22,17 +22,13 @@ def test_pip_installs_the_module_and_the_command(source, tmp_path, variables, ca
     run(tmp_path / "venv/bin/pip", "install", wheel)
     options = {"env": variables, "cwd": tmp_path}
     assert run(tmp_path / "venv/bin/python", "-c", SCRIPT, **options) == "[0.3125]\n"
-    if source == "wheel" and (ROOT / "build/onnxruntime").exists():
-        run(tmp_path / "venv/bin/pip", "install", "onnxruntime")
-        warm = [
-            "warm",
-            "--onnx",
-            ROOT / "tests/golden/1/context.onnx",
-            "--target",
-            "gfx942",
-            "--json",
-        ]
-        assert counts(run(tmp_path / "venv/bin/wavecast", *warm, **options)) == (4, 0, 0)
+    run(tmp_path / "venv/bin/pip", "install", "onnxruntime")
+    warm = ["warm", "--onnx", ROOT / "tests/golden/1/context.onnx", "--target", "gfx942", "--json"]
+    assert counts(run(tmp_path / "venv/bin/wavecast", *warm, **options)) == (4, 0, 0)
+    if source == "wheel":
+        assert "cp310-abi3" in wheel.name
+        (worker,) = tmp_path.rglob("wavecast-clang-worker")
+        assert not re.search("LLVM|clang-cpp", run("ldd", worker))
     assert "2 passed" in run(tmp_path / "venv/bin/wavecast", "verify", "cast", "to=f16", **options)
 
 
@@ -68,9 +64,11 @@ def warm_for_serving(command, variables, *flags):
     return counts(run(command, "warm", *spec, *flags, env=variables))
 
 
-def test_llvm_19_compiles_for_the_cpu_and_amd(tmp_path, variables, cache):
+def test_gcc_11_and_llvm_19_compile_for_the_cpu_and_amd(tmp_path, variables, cache):
     llvm = "-DWAVECAST_LLVM_ROOT=/usr/lib/llvm-19"
-    command = install(tmp_path, llvm, "-DCMAKE_INSTALL_LIBDIR=lib/multiarch")
+    command = install(
+        tmp_path, llvm, "-DCMAKE_CXX_COMPILER=g++-11", "-DCMAKE_INSTALL_LIBDIR=lib/multiarch"
+    )
     assert re.search(r"clang +19\.", run(command, "info", env=variables))
     assert cast_with_pkg_config(tmp_path / "prefix", tmp_path / "cast", variables) == CAST_C
     for words in (["cast", "to=e2m1"], ["math", "fn=gelu"], ["rmsnorm"], ["library"]):

@@ -7,6 +7,11 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/TargetParser.h>
 
+// Up to LLVM 19, llvm-config.h says which back ends there are.
+#if __has_include(<llvm/Config/Targets.h>)
+#include <llvm/Config/Targets.h>
+#endif
+
 #include <array>
 #include <memory>
 
@@ -46,13 +51,29 @@ std::vector<std::string> known_processors() {
   return names;
 }
 
+#define WAVECAST_INITIALISE(back_end)     \
+  LLVMInitialize##back_end##TargetInfo(); \
+  LLVMInitialize##back_end##Target();     \
+  LLVMInitialize##back_end##TargetMC();   \
+  LLVMInitialize##back_end##AsmPrinter(); \
+  LLVMInitialize##back_end##AsmParser();  \
+  LLVMInitialize##back_end##Disassembler()
+
+// Only the back ends that are named here end up in a worker that has LLVM linked in.
+void initialise_back_ends() {
+#if LLVM_HAS_AMDGPU_TARGET
+  WAVECAST_INITIALISE(AMDGPU);
+#endif
+#if LLVM_HAS_X86_TARGET
+  WAVECAST_INITIALISE(X86);
+#endif
+#if LLVM_HAS_AARCH64_TARGET
+  WAVECAST_INITIALISE(AArch64);
+#endif
+}
+
 Handler make_handler(std::string_view /*kind*/, const std::string& /*library*/) {
-  llvm::InitializeAllTargetInfos();
-  llvm::InitializeAllTargets();
-  llvm::InitializeAllTargetMCs();
-  llvm::InitializeAllAsmPrinters();
-  llvm::InitializeAllAsmParsers();
-  llvm::InitializeAllDisassemblers();
+  initialise_back_ends();
   return with_known_processors(
       LLVM_VERSION_STRING, known_processors(),
       [clang = ClangCompiler()](const jit::WorkerRequest& request) mutable {
