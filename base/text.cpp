@@ -58,7 +58,7 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 size_t identifier_length(std::string_view text) {
   constexpr std::string_view kAllowed =
       "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  if (text.find_first_of(kAllowed.substr(0, 10)) == 0) return 0;
+  if (!text.empty() && text[0] >= '0' && text[0] <= '9') return 0;
   return std::min(text.find_first_not_of(kAllowed), text.size());
 }
 

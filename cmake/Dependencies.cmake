@@ -63,6 +63,8 @@ if(missing_packages)
   list(JOIN missing_packages " " missing_packages)
   message(FATAL_ERROR "The build lacks some libraries. On Debian or Ubuntu, run:\n"
           "  sudo apt install ${missing_packages}\n${llvm_advice}")
+elseif(llvm_advice AND WAVECAST_EMBED_LLVM)
+  message(FATAL_ERROR "${llvm_advice}")
 elseif(llvm_advice)
   message(WARNING "${llvm_advice}")
 endif()

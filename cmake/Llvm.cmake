@@ -41,6 +41,10 @@ if(WAVECAST_EMBED_LLVM)
   # The linker takes from the archives only what the worker uses.
   file(GLOB archives ${llvm_root}/lib/libclang[A-Z]*.a ${llvm_root}/lib/libLLVM*.a
        ${llvm_root}/lib/libPolly*.a)
+  # Debian's Clang is built with Polly, which is packaged apart.
+  if(llvm_root MATCHES "^/usr/lib/llvm-([0-9]+)$" AND NOT EXISTS ${llvm_root}/lib/libPolly.a)
+    list(APPEND missing_packages libpolly-${CMAKE_MATCH_1}-dev)
+  endif()
   set(libraries -Wl,--start-group ${libraries} ${archives} -Wl,--end-group)
   target_link_options(wavecast_llvm INTERFACE LINKER:--gc-sections LINKER:--build-id)
   set(WAVECAST_CLANG_LIBRARY wavecast-clang-worker)

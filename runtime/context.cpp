@@ -3,6 +3,15 @@
 #include "runtime/spec/parameters.h"
 
 namespace wavecast::runtime {
+namespace {
+
+// Makes a copy, since a manifest records the code as it was given.
+jit::UserCode finding_races(jit::UserCode code) {
+  code.options.emplace_back(jit::kFindRacesOption);
+  return code;
+}
+
+}  // namespace
 
 Context::Context(const wavecast_context_options& options)
     : settings_(ContextSettings::resolve(options)),
@@ -28,9 +37,9 @@ Function& Context::function(const jit::UserSource& source, const Words& paramete
                             wavecast_device device, WaitPolicy policy) {
   Device& opened = devices_.get(device);
   const jit::Destination destination = in_gpu_form(opened.destination());
-  jit::UserCode code = jit::resolve_includes(source);
-  if (settings_.find_races) code.options.emplace_back(jit::kFindRacesOption);
-  const jit::Program program = user_program(code, parameters, destination.target);
+  const jit::UserCode code = jit::resolve_includes(source);
+  const jit::Program program = user_program(settings_.find_races ? finding_races(code) : code,
+                                            parameters, destination.target);
   const std::tuple key(device.type, device.index,
                        jit::CacheKeys(program, destination.target).of_any_version());
   FunctionSlot& slot = [&]() -> FunctionSlot& {

@@ -10,13 +10,13 @@ find_onnxruntime_headers(${PROJECT_SOURCE_DIR}/build/onnxruntime)
 
 set(advice "Set WAVECAST_ONNXRUNTIME_HEADERS to the folder of onnxruntime_ep_c_api.h, or to OFF")
 # pip hides warnings, so a build by pip fetches the headers, and fails if it cannot.
-if(SKBUILD AND WAVECAST_ONNXRUNTIME_HEADERS MATCHES "-NOTFOUND$")
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL AND WAVECAST_ONNXRUNTIME_HEADERS MATCHES "-NOTFOUND$")
   execute_process(COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/fetch_headers.py
                           ${CMAKE_CURRENT_BINARY_DIR}/fetched
                   ERROR_VARIABLE problem ERROR_STRIP_TRAILING_WHITESPACE)
   find_onnxruntime_headers(${CMAKE_CURRENT_BINARY_DIR}/fetched)
   if(NOT WAVECAST_ONNXRUNTIME_HEADERS)
-    string(REGEX MATCH "[^\n]*$" problem "${problem}")
+    string(REGEX MATCH "[^\n]+$" problem "${problem}")
     message(FATAL_ERROR "Cannot fetch ONNX Runtime's headers from conda-forge (${problem}). ${advice}, "
             "as in:\n  pip install -C cmake.define.WAVECAST_ONNXRUNTIME_HEADERS=OFF ...\n")
   endif()

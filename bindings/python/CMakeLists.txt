@@ -6,15 +6,16 @@ find_package(nanobind CONFIG QUIET)
 execute_process(COMMAND ${Python_EXECUTABLE} -m tvm_ffi.config --dlpack-includedir
                 OUTPUT_VARIABLE dlpack_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${dlpack_hint} NO_CMAKE_SYSTEM_PATH)
-if(NOT nanobind_FOUND OR nanobind_VERSION VERSION_LESS 3 OR NOT DLPACK_INCLUDE_DIR)
-  message(FATAL_ERROR "The Python module needs nanobind 3 and dlpack.h. Run:\n"
+if(NOT nanobind_FOUND OR nanobind_VERSION VERSION_LESS 3.1 OR NOT DLPACK_INCLUDE_DIR)
+  message(FATAL_ERROR "The Python module needs nanobind 3.1 and dlpack.h. Run:\n"
           "  ${Python_EXECUTABLE} -m pip install 'nanobind>=3.1' nanobind-backend apache-tvm-ffi\n")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # The module uses only Python 3.10's stable ABI. The package nanobind-backend has the rest of nanobind.
+# Its name becomes a macro, which with a hyphen would look like a subtraction to the linter.
 nanobind_add_module(wavecast_python NOMINSIZE NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend
-                    ${sources})
+                    BACKEND_PYPI nanobind_backend ${sources})
 target_include_directories(wavecast_python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
 target_compile_options(wavecast_python PRIVATE -fno-plt)

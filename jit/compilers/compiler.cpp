@@ -68,7 +68,9 @@ int major_version_of(const fs::path& library) {
 void locate(Compiler& compiler, const CompilerPaths& paths) {
   const bool clang = compiler.kind == CompilerKind::clang;
   if (clang && std::string_view(WAVECAST_CLANG_LIBRARY).empty()) {
-    fail(WAVECAST_UNAVAILABLE, "this wavecast was built without LLVM");
+    fail(WAVECAST_UNAVAILABLE,
+         "this wavecast was built without LLVM: install LLVM 19 to 22 and build it again, or use "
+         "the wheel");
   }
   // The path is relative if LLVM is linked into the worker.
   compiler.library =

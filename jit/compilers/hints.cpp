@@ -11,33 +11,46 @@ namespace wavecast::jit {
 namespace {
 
 struct Substitute {
-  std::string_view prefixes;  // of the missing names
+  std::string_view names;  // each also stands for its form with f, and * matches any ending
   std::string_view advice;
 };
 
 // The first row that matches is used.
 constexpr auto kSubstitutes = std::to_array<Substitute>({
-    {"__nv_fp6 __hip_fp6 __NV_E2M3 __NV_E3M2", "use wavecast::e2m3 or wavecast::e3m2"},
-    {"__nv_fp8 __nv_fp4 __nv_cvt __hip_fp8 __hip_fp4 __hip_cvt __NV_ __HIP_E __HIP_SAT",
+    {"__nv_fp6* __hip_fp6* __NV_E2M3 __NV_E3M2", "use wavecast::e2m3 or wavecast::e3m2"},
+    {"__nv_fp8* __nv_fp4* __nv_cvt* __hip_fp8* __hip_fp4* __hip_cvt* __NV_* __HIP_E* __HIP_SAT*",
      "include <cuda_fp8.h> or <hip/hip_fp8.h>, or use wavecast::convert"},
-    {"c10 torch Half BFloat16 Float8",
+    {"c10 at torch",
      "pass wavecast's types, such as T=f16, T=bf16 or T=e4m3fn, in place of PyTorch's"},
     {"BlockScan WarpScan inclusive_scan exclusive_scan", "write the scan with __shfl_up_sync"},
     {"BlockLoad BlockStore", "load and store through a vector type, such as uint4"},
     {"this_grid grid_group this_cluster cluster_group",
-     "blocks cannot wait for one another: split the kernel into two launches"},
-    {"__cvta_ __pipeline_ memcpy_async wmma nvcuda __builtin_amdgcn_ __hip_atomic_",
-     "it belongs to one vendor: put it under #ifdef __CUDA_ARCH__ or #ifdef __HIP__, beside a "
-     "plain form"},
+     "split the kernel into two launches, since blocks cannot wait for one another"},
+    {"__cvta_* __pipeline_* memcpy_async wmma nvcuda __builtin_amdgcn_* __hip_atomic_*",
+     "put the vendor's code under #ifdef __CUDA_ARCH__ or #ifdef __HIP__, beside a plain form"},
     {"atomicAdd_system atomicCAS_system atomicExch_system", "use the form without _system"},
+    {"integral floating_point same_as convertible_to signed_integral unsigned_integral",
+     "include <concepts>, and pass the option -std=c++20"},
     {"sinpi cospi sincospi", "multiply by M_PI, and use sin or cos"},
     {"normcdf", "use erfc(-x * M_SQRT1_2) / 2"},
     {"remainder remquo", "use fmod, or x - y * rint(x / y)"},
     {"lgamma tgamma erfinv erfcinv erfcx", "compute it on the host, and pass the values"},
     {"malloc free", "allocate on the host, and pass a pointer"},
     {"vector string map optional tuple pair", "use a plain array or a struct"},
-    {"curand hiprand", "use wavecast::RandomStream"},
+    {"curand* hiprand*", "use wavecast::RandomStream"},
 });
+
+bool matches_name(std::string_view pattern, std::string_view name) {
+  if (pattern.ends_with('*')) return name.starts_with(pattern.substr(0, pattern.size() - 1));
+  return name == pattern || name == fmt::format("{}f", pattern);
+}
+
+bool includes_familiar_names(const Program& program) {
+  std::vector<Header> used;
+  HeaderSet::embedded().collect(program.body, used);
+  for (const auto& [name, text] : program.headers) HeaderSet::embedded().collect(text, used);
+  return std::ranges::count(used, "wavecast/familiar.h", &Header::name) > 0;
+}
 
 // The name that a line of Clang's or NVRTC's says is not declared, or nothing.
 std::string_view missing_name(std::string_view line) {
@@ -66,10 +79,12 @@ std::string_view name_at_caret(std::string_view message) {
 }
 
 std::string advice_for(std::string_view name, std::string_view line, const Program& program) {
-  const bool has_library = program.body.find("#include \"wavecast/device.h\"") != std::string::npos;
-  for (const auto& [prefixes, advice] : kSubstitutes) {
-    const auto matches = [&](const std::string& prefix) { return name.starts_with(prefix); };
-    if (std::ranges::any_of(split(prefixes, " "), matches)) {
+  if (program.hip_header) {
+    return "with hip_header, a kernel for AMD has only the names of hipRTC's built-in header";
+  }
+  for (const auto& [names, advice] : kSubstitutes) {
+    const auto matches = [&](const std::string& pattern) { return matches_name(pattern, name); };
+    if (std::ranges::any_of(split(names, " "), matches)) {
       return fmt::format("for {}, {}", name, advice);
     }
   }
@@ -79,7 +94,7 @@ std::string advice_for(std::string_view name, std::string_view line, const Progr
     return "include its header; docs/familiar-names.md lists the parts of std, CUB and "
            "cooperative groups that there are";
   }
-  if (!has_library && !program.hip_header) {
+  if (!includes_familiar_names(program)) {
     return fmt::format("if {} is CUDA's or HIP's, #include \"wavecast/familiar.h\"", name);
   }
   return fmt::format("if {} is CUDA's or HIP's, define it from those in docs/familiar-names.md",
@@ -97,8 +112,7 @@ std::string hint_for(std::string_view log, const Program& program) {
     return " (the entry names one kernel, with its template arguments, as sum<T> does given "
            "T=bf16)";
   }
-  for (const std::string_view sign :
-       {" in asm", "<inline asm>", "invalid instruction", "constraint"}) {
+  for (const std::string_view sign : {" in asm", "<inline asm>", "invalid instruction"}) {
     if (line.find(sign) != std::string_view::npos) {
       return " (assembly suits one vendor: put it under #ifdef __CUDA_ARCH__ or #ifdef __HIP__, "
              "beside a plain form)";

@@ -24,7 +24,7 @@ constexpr auto kVendorHeaders = std::to_array<std::string_view>(
 constexpr auto kMathHeaders =
     std::to_array<std::string_view>({"math.h", "cmath", "float.h", "cfloat", "math_constants.h"});
 // The functions and macros of these come on demand, so only the types are included.
-constexpr auto kIntegerHeaders = std::to_array<std::string_view>(
+constexpr auto kCLibraryHeaders = std::to_array<std::string_view>(
     {"stdint.h", "cstdint", "stddef.h", "cstddef", "limits.h", "climits", "stdio.h", "cstdio",
      "assert.h", "cassert", "string.h", "cstring", "stdlib.h", "cstdlib"});
 
@@ -250,10 +250,10 @@ std::string rewrite_for(const SourceFile& file, const Program& program) {
     if (include.is_among(kVendorHeaders) || include.is_among(kMathHeaders)) {
       return program.hip_header ? "" : "wavecast/familiar.h";
     }
-    if (include.is_among(kIntegerHeaders)) return "wavecast/familiar/integers.h";
+    if (include.is_among(kCLibraryHeaders)) return "wavecast/familiar/integers.h";
     const auto* library = std::ranges::find(kStandIns, include.name, &StandIn::name);
     if (library == kStandIns.end()) return std::nullopt;
-    // hipRTC's built-in header has its own fp8 types.
+    // These types are built on familiar.h, whose place hipRTC's built-in header takes.
     if (program.hip_header && library->header == "small_floats.h") return "";
     return fmt::format("wavecast/familiar/{}", library->header);
   });

@@ -10,32 +10,36 @@
 #include "base/fork.h"
 #include "base/text.h"
 #include "jit/program.h"
+#include "jit/user/name_scanner.h"
 
 namespace wavecast::jit {
 namespace {
 
-// What becomes of a name that the compiler's built-in header also defines.
-enum class Clash : uint8_t {
-  none,           // the names are macros, which are redefined
-  rename,         // a macro renames each use to wavecast's definition
-  rename_on_amd,  // NVRTC's own definition gives the same result, so it is kept
-  only_nvrtc,     // the same, and NVRTC has every name, so the header is not included
+// Where a compiler's built-in header has the same names, whose definitions are used. A macro
+// renames each use of a name to wavecast's. HIP's own never serve, since they need ROCm's device
+// libraries.
+enum class Winner : uint8_t {
+  macros,        // wavecast's, with no renaming, since they are macros
+  wavecast,      // wavecast's, since the vendors' results differ
+  nvrtc_mostly,  // NVRTC's, which give the same results; the header adds any that it lacks
+  nvrtc_wholly,  // NVRTC's, which has them all, so the header is left out
 };
 
 struct OnDemandHeader {
   std::string_view name;
-  Clash clash;
+  Winner winner;
   bool needs_familiar = true;
+  bool is_overloaded = false;  // kernels add overloads for other types, such as half sqrt(half)
 };
 
 constexpr auto kOnDemandHeaders = std::to_array<OnDemandHeader>({
-    {"c_library.h", Clash::rename_on_amd, false},
-    {"c_math.h", Clash::rename},
-    {"constants.h", Clash::none},
-    {"memory.h", Clash::rename_on_amd},
-    {"raw_halves.h", Clash::rename_on_amd},
-    {"scalars.h", Clash::only_nvrtc},
-    {"votes.h", Clash::rename},
+    {.name = "c_library.h", .winner = Winner::nvrtc_mostly, .needs_familiar = false},
+    {.name = "c_math.h", .winner = Winner::wavecast, .is_overloaded = true},
+    {.name = "macros.h", .winner = Winner::macros},
+    {.name = "memory.h", .winner = Winner::nvrtc_mostly},
+    {.name = "raw_halves.h", .winner = Winner::nvrtc_mostly},
+    {.name = "scalars.h", .winner = Winner::nvrtc_wholly},
+    {.name = "votes.h", .winner = Winner::wavecast},
 });
 
 std::string path_of(const OnDemandHeader& header) {
@@ -43,9 +47,8 @@ std::string path_of(const OnDemandHeader& header) {
 }
 
 // Each header lists its names in comments that start with "Names:".
-struct NameIndex {
-  std::map<std::string, const OnDemandHeader*, std::less<>> headers;
-
+class NameIndex {
+ public:
   NameIndex() {
     constexpr std::string_view kMarker = "// Names:";
     for (const OnDemandHeader& header : kOnDemandHeaders) {
@@ -53,66 +56,80 @@ struct NameIndex {
       for (const std::string& line : split(embedded->text, "\n")) {
         if (!line.starts_with(kMarker)) continue;
         for (const std::string& name : split(line.substr(kMarker.size()), " ")) {
-          headers[name] = &header;
+          headers_[name] = &header;
         }
       }
     }
   }
+
+  [[nodiscard]] const OnDemandHeader* find(const Mention& mention) const {
+    auto found = headers_.find(mention.name);
+    if (found == headers_.end() && mention.scope == "std") {
+      found = headers_.find(fmt::format("std::{}", mention.name));
+    }
+    return found == headers_.end() || mention.scope == "wavecast" ? nullptr : found->second;
+  }
+
+ private:
+  std::map<std::string, const OnDemandHeader*, std::less<>> headers_;
 };
 
-// The length of the comment that `text` starts with, or 0.
-size_t comment_length(std::string_view text) {
-  if (!text.starts_with("//") && !text.starts_with("/*")) return 0;
-  return std::min(text.find(text[1] == '/' ? "\n" : "*/", 2), text.size());
+// How a kernel's source treats one of the headers' names.
+struct NameUse {
+  const OnDemandHeader* header = nullptr;
+  bool is_own = false;     // the kernel defines it
+  bool is_in_std = false;  // the kernel asks for std's, which is not its own
+};
+
+bool makes_it_own(const Mention& mention, const OnDemandHeader& header) {
+  if (mention.role != Mention::Role::function) return mention.role == Mention::Role::definition;
+  return !header.is_overloaded || mention.result_type == "float" ||
+         mention.result_type == "double" || (mention.name == "abs" && mention.result_type == "int");
 }
 
-// Calls `use` with each identifier outside comments and one-line strings, and the text before it.
-template <class Use>
-void for_each_identifier(std::string_view text, Use use) {
-  for (size_t at = 0; at < text.size();) {
-    const std::string_view rest = text.substr(at);
-    const size_t length = identifier_length(rest);
-    if (length > 0) use(rest.substr(0, length), text.substr(0, at));
-    const size_t close =
-        rest[0] == '"' && !text.substr(0, at).ends_with('\'') ? rest.find_first_of("\"\n", 1) : 0;
-    at += std::max({length, comment_length(rest), std::min(close, rest.size()) + 1});
+std::map<std::string_view, NameUse> names_used(std::span<const std::string_view> texts) {
+  const auto& index = never_destroyed<NameIndex>();
+  std::map<std::string_view, NameUse> names;
+  for (const std::string_view text : texts) {
+    scan_names(text, [&](const Mention& mention) {
+      const OnDemandHeader* const header = index.find(mention);
+      if (header == nullptr) return;
+      NameUse& use = names[mention.name];
+      use.header = header;
+      use.is_own |= makes_it_own(mention, *header);
+      use.is_in_std |= mention.scope == "std";
+    });
   }
+  return names;
 }
 
 }  // namespace
 
 std::string on_demand_includes(std::span<const std::string_view> texts, bool is_familiar,
                                Family family) {
-  const auto& index = never_destroyed<NameIndex>().headers;
-  std::set<const OnDemandHeader*> used;
-  std::set<std::string_view> renamed;
-  const auto note = [&](std::string_view name, std::string_view before) {
-    auto found = index.find(name);
-    if (found == index.end() && before.ends_with("std::")) {
-      found = index.find(fmt::format("std::{}", name));
+  std::set<const OnDemandHeader*> headers;
+  std::string renames;
+  std::string withdrawals;
+  for (const auto& [name, use] : names_used(texts)) {
+    const Winner winner = use.header->winner;
+    if (use.is_own && !use.is_in_std) {
+      withdrawals += fmt::format("#undef {}\n", name);
+    } else if ((is_familiar || !use.header->needs_familiar) &&
+               (family != Family::nvidia || winner != Winner::nvrtc_wholly)) {
+      headers.insert(use.header);
+      if (winner == Winner::wavecast || (winner != Winner::macros && family == Family::amd)) {
+        renames += fmt::format("#undef {0}\n#define {0} wavecast_{0}\n", name);
+      }
     }
-    if (found == index.end() || before.ends_with("wavecast::")) return;
-    const OnDemandHeader& header = *found->second;
-    if (header.needs_familiar && !is_familiar) return;
-    if (family == Family::nvidia && header.clash == Clash::only_nvrtc) return;
-    used.insert(&header);
-    if (header.clash == Clash::rename || (header.clash != Clash::none && family == Family::amd)) {
-      renamed.insert(name);
-    }
-  };
-  for (const std::string_view text : texts) for_each_identifier(text, note);
-  if (used.empty()) return "";
-
-  std::string lines = fmt::format("#ifndef {}\n", kWithoutOnDemandNames);
-  lines += "#if defined(__CUDACC_RTC__) || defined(__global__)\n";
-  for (const std::string_view name : renamed) {
-    lines += fmt::format("#undef {0}\n#define {0} wavecast_{0}\n", name);
   }
-  lines += "#endif\n";
-  for (const OnDemandHeader* header : used) {
-    lines += fmt::format("#include \"{}\"\n", path_of(*header));
+  if (headers.empty()) return "";
+  std::string includes;
+  for (const OnDemandHeader* header : headers) {
+    includes += fmt::format("#include \"{}\"\n", path_of(*header));
   }
-  return lines + "#endif\n";
+  return fmt::format(
+      "#ifndef {}\n#if defined(__CUDACC_RTC__) || defined(__global__)\n{}#endif\n{}{}#endif\n",
+      kWithoutOnDemandNames, renames, includes, withdrawals);
 }
 
 }  // namespace wavecast::jit

@@ -72,9 +72,9 @@ std::string take_macros(std::vector<std::string>& options) {
 // #include lines for the library's headers that the program uses. They go at the top, where a
 // user's macro such as N cannot break them. The familiar headers define global names, so they stay
 // where the user put them, and only the device.h under them moves up.
-std::string library_includes(const std::string& text, const std::string& macros,
+std::string library_includes(const std::string& text, const std::string& macros_and_entry,
                              const Program& program, const Target& target) {
-  std::vector<std::string_view> texts{text, macros};
+  std::vector<std::string_view> texts{text, macros_and_entry};
   for (const auto& [name, header] : program.headers) texts.emplace_back(header);
   std::vector<Header> used;
   for (const std::string_view each : texts) HeaderSet::embedded().collect(each, used);
@@ -91,7 +91,9 @@ std::string library_includes(const std::string& text, const std::string& macros,
   for (const Header& header : used) {
     if (std::ranges::count(header.name, '/') != 1 || header.name == "wavecast/familiar.h") continue;
     const std::string directive = fmt::format("#include \"{}\"", header.name);
-    const auto names_it = [&](std::string_view each) { return each.find(directive) != each.npos; };
+    const auto names_it = [&](std::string_view each) {
+      return each.find(directive) != std::string_view::npos;
+    };
     if (header.name == "wavecast/device.h" || std::ranges::any_of(texts, names_it)) {
       lines += directive + "\n";
     }
@@ -161,7 +163,7 @@ Program user_program(const UserCode& code, const std::string& definitions, const
   }
   program.body = fmt::format(
       "{}{}#line 1 \"<options>\"\n{}{}\n\n#line 1 \"<entry>\"\nWAVECAST_ENTRY({})\n",
-      library_includes(text, macros, program, target), definitions, macros, text, entry);
+      library_includes(text, macros + entry, program, target), definitions, macros, text, entry);
   return program;
 }
 

@@ -14,15 +14,19 @@ template <class T, class Update>
 WAVECAST_FN T atomic_update(T* address, Update update) {
   constexpr int kBits = sizeof(T) * 8;
   static_assert(kBits <= 64 && alignof(T) == sizeof(T), "an atomic is one aligned word at most");
+#ifdef WAVECAST_FINDS_RACES
+  using W = Storage<kBits>;  // so that the adjacent bytes are not reported as accessed
+#else
   using W = Word<kBits>;
-  const u32 skipped = kBits < 32 ? reinterpret_cast<u64>(address) % 4 : 0;
+#endif
+  const u32 skipped = sizeof(T) < sizeof(W) ? reinterpret_cast<u64>(address) % 4 : 0;
   W* const word = reinterpret_cast<W*>(reinterpret_cast<u8*>(address) - skipped);
   W seen = target::peek(word);
   target::give_way();
   while (true) {
     const auto old = static_cast<Storage<kBits>>(seen >> (skipped * 8));
     const W change = old ^ bit_cast<Storage<kBits>>(static_cast<T>(update(bit_cast<T>(old))));
-    const W found = target::compare_and_swap(word, seen, seen ^ (change << (skipped * 8)));
+    const W found = target::compare_and_swap<W>(word, seen, seen ^ (change << (skipped * 8)));
     if (found == seen) return bit_cast<T>(old);
     seen = found;
   }

@@ -15,7 +15,8 @@ enum class Wait : u8 {
   barrier,  // to wait for the whole block
   shuffle,  // to wait for the lanes in `mask`, and get the `value` of lane `source`
   vote,     // to wait for the lanes in `mask`, and get a bit for each whose `value` is not zero
-  failure,  // to end the launch, because the assertion `failure` is false
+  failure,  // to end the launch, because the assertion `failure` is false, or by a trap if it is
+            // null
 };
 
 // An access to memory, as a kernel that was compiled to find races reports it.

@@ -3,6 +3,8 @@
 #ifndef WAVECAST_RACES_H
 #define WAVECAST_RACES_H
 
+#define WAVECAST_FINDS_RACES
+
 #include "wavecast/target/cpu_lanes.h"
 
 extern "C" __attribute__((noinline)) void wavecast_observe(wavecast::u32 access,

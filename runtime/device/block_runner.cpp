@@ -77,7 +77,7 @@ struct BlockState {
 };
 
 struct FiberThread : Lane {
-  BlockState* shared = nullptr;
+  BlockState* block_state = nullptr;
   u32 index = 0;  // in the block
   FiberState state = FiberState::returned;
   u64 result = 0;
@@ -104,9 +104,12 @@ std::string describe(Dim3 block) {
 u64 suspend(Lane* lane) {
   auto& thread = static_cast<FiberThread&>(*lane);
   if (thread.request.wait == Wait::failure) {
-    thread.shared->failure =
-        fmt::format("the assertion '{}' at {}:{} fails in thread {} of {}", thread.failure,
-                    thread.request.file, thread.request.line, thread.index, describe(thread.block));
+    const std::string what = thread.failure == nullptr
+                                 ? "the kernel traps"
+                                 : fmt::format("the assertion '{}' fails", thread.failure);
+    thread.block_state->failure =
+        fmt::format("{} at {}:{}, in thread {} of {}", what, thread.request.file,
+                    thread.request.line, thread.index, describe(thread.block));
   }
   thread.state = thread.request.wait == Wait::turn ? FiberState::ready : FiberState::waiting;
   thread.switch_context();
@@ -115,7 +118,7 @@ u64 suspend(Lane* lane) {
 
 void observe(Lane* lane, const MemoryEvent& event) {
   auto& thread = static_cast<FiberThread&>(*lane);
-  BlockState& state = *thread.shared;
+  BlockState& state = *thread.block_state;
   if (!state.races) state.races.emplace(state.threads, state.warp_size);
   if (const std::optional<std::string> race = state.races->observe(thread.index, event)) {
     state.failure = fmt::format("a race on shared memory in {}: {}", describe(thread.block), *race);
@@ -183,7 +186,7 @@ void complete_warp_op(std::span<FiberThread> warp, u64 present) {
     warp[lane].result = request.wait == Wait::vote ? votes : read;
     warp[lane].state = FiberState::ready;
   }
-  if (auto& races = warp[0].shared->races) races->synchronise_lanes(warp[0].index, present);
+  if (auto& races = warp[0].block_state->races) races->synchronise_lanes(warp[0].index, present);
 }
 
 // Completes each shuffle or vote that all its lanes have reached. Returns whether there was one.
@@ -236,7 +239,7 @@ bool release_barrier(std::span<FiberThread> threads) {
   for (FiberThread& thread : threads) {
     if (all_there && thread.state == FiberState::waiting) thread.state = FiberState::ready;
   }
-  if (auto& races = first->shared->races; races && all_there) races->pass_barrier();
+  if (auto& races = first->block_state->races; races && all_there) races->pass_barrier();
   return all_there;
 }
 
@@ -280,7 +283,7 @@ class BlockRunner::Scheduler {
           .suspend = suspend,
           .observe = observe,
           .print = print_for_kernel};
-      threads[i].shared = &state_;
+      threads[i].block_state = &state_;
       threads[i].index = i;
       threads[i].state = FiberState::ready;
     }

@@ -8,7 +8,10 @@
 namespace wavecast::runtime {
 namespace {
 
-bool is_write(Access access) { return access == Access::write || access == Access::atomic_write; }
+constexpr u32 bit_of(Access access) { return 1U << static_cast<u32>(access); }
+constexpr u32 kWrites = bit_of(Access::write) | bit_of(Access::atomic_write);
+
+bool is_write(Access access) { return (bit_of(access) & kWrites) != 0; }
 bool is_atomic(Access access) {
   return access == Access::atomic_read || access == Access::atomic_write;
 }
@@ -32,8 +35,9 @@ void RaceFinder::synchronise_lanes(u32 first_thread, u64 lanes) {
     std::ranges::transform(own, latest, latest.begin(), std::ranges::max);
   }
   for (u32 lane = 0; lane < warp_size_; ++lane) {
-    if ((lanes >> lane & 1) != 0)
+    if ((lanes >> lane & 1) != 0) {
       std::copy_n(latest.begin(), warp_size_, clock(first_thread + lane).begin());
+    }
   }
 }
 
@@ -62,26 +66,28 @@ bool RaceFinder::races(const Record& earlier, const Record& later,
 
 // Of each kind of access, keeps the latest by each lane of the first warp, and one by another warp.
 // With two warps on record, a conflicting access by any thread races with one of them.
-void RaceFinder::remember(std::vector<Record>& records, const Record& record) const {
-  const Record* first = nullptr;
-  for (Record& other : records) {
+void RaceFinder::remember(History& history, const Record& record) const {
+  const u32 kind = bit_of(record.access);
+  if ((history.kinds_in_two_warps & kind) != 0) return;
+  history.kinds |= kind;
+  for (Record& other : history.records) {
     if (other.access != record.access) continue;
     if (other.thread == record.thread) {
       other = record;
       return;
     }
-    if (first == nullptr) first = &other;
-    if (!in_one_warp(*first, other)) return;
+    if (!in_one_warp(other, record)) history.kinds_in_two_warps |= kind;
   }
-  records.push_back(record);
+  history.records.push_back(record);
 }
 
 std::optional<std::string> RaceFinder::observe(u32 thread, const MemoryEvent& event) {
   const bool is_shared = std::ranges::any_of(shared_, [&](std::span<const u8> bytes) {
     return event.address >= bytes.data() && event.address < bytes.data() + bytes.size();
   });
-  if (event.access == Access::declare && !is_shared)
+  if (event.access == Access::declare && !is_shared) {
     shared_.emplace_back(event.address, event.size);
+  }
   if (event.access == Access::declare || !is_shared) return std::nullopt;
   for (const u8& byte : std::span(event.address, event.size)) {
     const Record now{.access = event.access,
@@ -90,16 +96,17 @@ std::optional<std::string> RaceFinder::observe(u32 thread, const MemoryEvent& ev
                      .time = clock(thread)[thread % warp_size_],
                      .line = event.line,
                      .file = event.file};
-    std::vector<Record>& records = history_[&byte];
-    for (const Record& earlier : records) {
-      if (!races(earlier, now, records)) continue;
+    History& history = history_[&byte];
+    const bool has_a_write = ((history.kinds | bit_of(now.access)) & kWrites) != 0;
+    for (const Record& earlier : has_a_write ? history.records : std::span<Record>()) {
+      if (!races(earlier, now, history.records)) continue;
       return fmt::format(
           "thread {} {} it at {}:{}, and thread {} {} it at {}:{}, with no {} between",
           earlier.thread, verb_for(earlier.access), earlier.file, earlier.line, thread,
           verb_for(now.access), now.file, now.line,
           in_one_warp(earlier, now) ? "__syncwarp or barrier" : "barrier");
     }
-    remember(records, now);
+    remember(history, now);
   }
   return std::nullopt;
 }

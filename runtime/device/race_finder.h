@@ -33,6 +33,13 @@ class RaceFinder {
     const char* file;
   };
 
+  // The accesses to one byte since the last barrier that a later one could race with.
+  struct History {
+    std::vector<Record> records;
+    u32 kinds = 0;               // a bit for each Access among the records
+    u32 kinds_in_two_warps = 0;  // the same, for those that more than one warp has made
+  };
+
   // For each lane of the thread's warp, the time before which its accesses precede the thread's.
   std::span<u32> clock(u32 thread) {
     return std::span(clocks_).subspan(size_t{thread} * warp_size_, warp_size_);
@@ -43,13 +50,12 @@ class RaceFinder {
   static bool stores_the_same(const Record& write, const Record& other,
                               std::span<const Record> records);
   bool races(const Record& earlier, const Record& later, std::span<const Record> records);
-  void remember(std::vector<Record>& records, const Record& record) const;
+  void remember(History& history, const Record& record) const;
 
   u32 warp_size_;
   std::vector<u32> clocks_;
   std::vector<std::span<const u8>> shared_;
-  // For each byte, the accesses since the last barrier that a later one could race with.
-  std::unordered_map<const u8*, std::vector<Record>> history_;
+  std::unordered_map<const u8*, History> history_;
 };
 
 }  // namespace wavecast::runtime

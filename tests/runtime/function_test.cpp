@@ -73,6 +73,9 @@ TEST_F(OwnKernel, TakesNoSourceTextAsAParameter) {
 TEST_F(OwnKernel, GivesAHintWhereTheCompilersMessageHasNone) {
   EXPECT_TRUE(refuses({.text = "__global__ void k() {}", .entry = "k"}, {"familiar.h"},
                       WAVECAST_COMPILE_FAILED));
+  EXPECT_TRUE(
+      refuses({.text = "#include \"wavecast/device.h\"\nint x = free_blocks;", .entry = "k"},
+              {"#include \"wavecast/familiar.h\""}, WAVECAST_COMPILE_FAILED));
   EXPECT_TRUE(refuses({.text = "template <class T> WAVECAST_GLOBAL void k() {}", .entry = "k"},
                       {"template arguments"}, WAVECAST_COMPILE_FAILED));
 }
@@ -85,12 +88,26 @@ TEST_F(OwnKernel, KeepsItsOwnDefinitionsOfFamiliarNames) {
         "template <class T> T sqrt(T) { return 42; }\n#define VALUE sqrt(1.0F)",
         "struct __half_raw { int y = 42; };\n#define VALUE __half_raw().y",
         "constexpr int INT32_MAX = 40, pow = 2;\n#define VALUE INT32_MAX + pow",
+        "int __dp4a(int, int, int) { return 42; }\n#define VALUE __dp4a(1U, 1U, 1U)",
+        "#ifndef FLT_MIN\n#define FLT_MIN 42\n#endif\n#define VALUE FLT_MIN + INT8_MAX - 127",
+        "#ifndef assert\n#define assert(x) 42\n#endif\n#define VALUE assert(false)",
+        "constexpr int INT32_MAX = 38;\n#define VALUE INT32_MAX + powf(2, 2)",
+        "namespace { enum { pow = 42 }; }\n#define VALUE pow",
         "int __ballot(int) { return 42; }\n#define VALUE __ballot(1)"}) {
     EXPECT_EQ(value_stored({.text = "#include <cuda_fp16.h>\n" + definition + "\n" + kStore,
                             .entry = "store"}),
               42)
         << definition;
   }
+}
+
+TEST_F(OwnKernel, AddsItsOverloadsForOtherTypesToThoseOfTheMathLibrary) {
+  const std::string text = R"(#include <cuda_fp16.h>
+__device__ half sqrt(half x) { return x; }
+__device__ int log2(int x) { return x; }
+#define VALUE sqrt(1e6F) + float(sqrt(half(100))) + log2(8.0F) + log2(20)
+)";
+  EXPECT_EQ(value_stored({.text = text + kStore, .entry = "store"}), 1123);
 }
 
 TEST_F(OwnKernel, ParsesNoHeaderForNamesThatItDoesNotUse) {
@@ -111,6 +128,11 @@ TEST_F(OwnKernel, ParsesNoHeaderForNamesThatItDoesNotUse) {
   EXPECT_THAT(on_demand_headers("#include \"wavecast/functions.h\"\nx = exp(y);"),
               testing::IsEmpty());
   EXPECT_THAT(on_demand_headers("#include <cmath>\nx = std::isnan(y);"), ElementsAre("c_math.h"));
+  for (const std::string before : {"/*a*/* p", "/*a*//*b*/", R"("5\" ")", R"('"')", "1'000"}) {
+    EXPECT_THAT(on_demand_headers("#include <cmath>\n" + before + " + powf(x, y);"),
+                ElementsAre("c_math.h"))
+        << before;
+  }
 }
 
 TEST_F(OwnKernel, PrintsOnTheCpu) {
@@ -135,6 +157,7 @@ TEST_F(OwnKernel, FailsItsLaunchOnAFalseAssertionUnlessNdebugIsDefined) {
   EXPECT_NO_THROW(launch());
   n = 37;
   source.options = {"-DNDEBUG"};
+  source.text += "\nWAVECAST_GLOBAL void other() { assert(declared_only_for_debugging); }";
   EXPECT_NO_THROW(launch());
 }
 

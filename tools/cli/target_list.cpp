@@ -4,6 +4,7 @@
 #include <map>
 #include <regex>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace wavecast::cli {
@@ -62,7 +63,12 @@ TargetList parse_target_lists(const std::vector<std::string>& lists) {
       std::ranges::for_each(capabilities_named(word), add);
     }
   }
-  if (targets.names.empty()) std::swap(targets.names, targets.too_old);
+  if (targets.names.empty() && !targets.too_old.empty()) {
+    reject(
+        "every target is too old ({}): wavecast starts at sm_75 and gfx900, and has gfx942 but not "
+        "its early forms",
+        fmt::join(targets.too_old, ", "));
+  }
   return targets;
 }
 

@@ -8,7 +8,7 @@ namespace wavecast::cli {
 
 struct TargetList {
   std::vector<std::string> names;    // each once, in the order given; "" is the default device
-  std::vector<std::string> too_old;  // left out of `names`, unless nothing else was given
+  std::vector<std::string> too_old;  // left out of `names`, which is an error if none remains
 };
 
 // Splits each list at commas, semicolons and spaces, and turns PyTorch's spellings into ours.

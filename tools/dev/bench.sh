@@ -20,7 +20,7 @@ command -v "${CXX:=c++}" >/dev/null || { echo "bench: there is no $CXX: name a C
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# The native module is tied to one version of Python, so it is built on the machine that runs it.
+# The native module is built here, with nanobind linked in, so that no backend package is needed.
 python_value() { "$python" -c "import nanobind, sysconfig; print($1)"; }
 nanobind=$(dirname "$(python_value 'nanobind.include_dir()')")
 cp -r "$here/python/wavecast" "$work/"

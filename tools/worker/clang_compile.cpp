@@ -87,8 +87,8 @@ std::string precompile(jit::WorkerRequest request) {
 bool compile_to_find_races(jit::WorkerRequest request, llvm::raw_ostream& log) {
   std::erase(request.flags, jit::kFindRacesOption);
   jit::WorkerRequest front_end = request;
-  front_end.flags.insert(front_end.flags.end(),
-                         {"-disable-llvm-passes", "-debug-info-kind=line-tables-only"});
+  front_end.flags.insert(front_end.flags.end(), {"-disable-llvm-passes", "-disable-O0-optnone",
+                                                 "-debug-info-kind=line-tables-only"});
   if (!run_clang<clang::EmitBCAction>(front_end, "kernel.cu", {}, log)) return false;
   request.source = with_race_hooks(read_file(kOutput));
   request.flags.insert(request.flags.end(), {"-x", "ir"});

@@ -8,6 +8,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <memory>
@@ -72,15 +73,24 @@ class HookWriter {
       }
     }
     for (LLVMValueRef instruction : instructions) hook_instruction(instruction);
+    if (name != "wavecast_lane_entry") return;
+    // A thread starts by setting current_lane, which the hook needs.
+    const auto start = std::ranges::find_if(instructions, [](LLVMValueRef at) {
+      return LLVMIsAStoreInst(at) != nullptr && is_current_lane(LLVMGetOperand(at, 1));
+    });
+    if (start == instructions.end()) throw std::runtime_error("cannot find where a thread starts");
+    declare_shared_memory(*start);
   }
 
  private:
-  // On the CPU, shared memory is every thread-local variable but the pointer to the running lane.
+  // On the CPU, shared memory is every thread-local variable but the pointer to the running lane,
+  // and the flags that say whether a variable has been constructed.
   void declare_shared_memory(LLVMValueRef after) {
     for (auto* global = LLVMGetFirstGlobal(module_); global != nullptr;
          global = LLVMGetNextGlobal(global)) {
+      const std::string_view name = name_of(global);
       if (LLVMIsThreadLocal(global) != 0 && LLVMIsDeclaration(global) == 0 &&
-          name_of(global) != kCurrentLane) {
+          name != kCurrentLane && !name.starts_with("_ZGV") && name != "__tls_guard") {
         report(after, Access::declare, global, size_of(LLVMGlobalGetValueType(global)));
       }
     }
@@ -99,10 +109,6 @@ class HookWriter {
       report(at, is_atomic() ? Access::atomic_read : Access::read, operand(0),
              size_of(LLVMTypeOf(at)));
     } else if (LLVMIsAStoreInst(at) != nullptr) {
-      // A thread starts by setting current_lane to its argument.
-      if (is_current_lane(operand(1)) && LLVMIsAArgument(operand(0)) != nullptr) {
-        declare_shared_memory(at);
-      }
       report(at, is_atomic() ? Access::atomic_write : Access::write, operand(1),
              size_of(LLVMTypeOf(operand(0))));
     } else if (LLVMIsAAtomicRMWInst(at) != nullptr || LLVMIsAAtomicCmpXchgInst(at) != nullptr) {

@@ -3,16 +3,9 @@
 #define WAVECAST_FAMILIAR_DEFINE_H
 
 #include "wavecast/device.h"
+#include "wavecast/familiar/lazy_function.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
-// Defines a function with fixed parameter types, as the vendors' have. The function is a template
-// only so that it costs no compile time unless it is used.
-#define WAVECAST_NAME(Result, name, parameters, ...) \
-  template <class = void>                            \
-  WAVECAST_FN Result name parameters {               \
-    return __VA_ARGS__;                              \
-  }
-
 // Defines `name`, with one, two or three parameters of type T, as a call of the last macro
 // argument.
 #define WAVECAST_NAME1(Result, T, name, ...) WAVECAST_NAME(Result, name, (T a), __VA_ARGS__(a))

@@ -5,9 +5,9 @@
 #include "wavecast/familiar/define.h"
 #include "wavecast/familiar/infinity.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-std-namespace-modification)
 #define WAVECAST_F32(arity, name, function) \
-  WAVECAST_NAME##arity(float, float, name, wavecast::function)
+  WAVECAST_NAME##arity(float, float, name, wavecast::function) namespace std { using ::name; }
 
 // clang-format off
 WAVECAST_F32(1, expf, exp)      WAVECAST_F32(1, exp2f, exp2)    WAVECAST_F32(1, exp10f, exp10)
@@ -24,9 +24,9 @@ WAVECAST_F32(1, __frcp_rn, rcp) WAVECAST_F32(1, __fsqrt_rn, sqrt)
 WAVECAST_F32(2, __fadd_rn, add) WAVECAST_F32(2, __fsub_rn, sub) WAVECAST_F32(2, __fmul_rn, mul)
 WAVECAST_F32(2, __fdiv_rn, div) WAVECAST_F32(3, __fmaf_rn, fma)
 WAVECAST_F32(1, nearbyintf, rint)
+WAVECAST_F32(2, copysignf, math::with_sign_of)
 #undef WAVECAST_F32
 
-WAVECAST_NAME2(float, float, copysignf, wavecast::math::with_sign_of)
 WAVECAST_NAME(float, __saturatef, (float a), wavecast::add_clamped(a, 0.0F))
 
 #define WAVECAST_MODE(suffix, mode) \
@@ -52,6 +52,6 @@ WAVECAST_MODE(_rd, down)         WAVECAST_MODE(_ru, up)
 #define M_LOG2E 1.44269504088896340736
 #define M_LN2 0.69314718055994530942
 #endif
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier, bugprone-std-namespace-modification)
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef WAVECAST_FAMILIAR_SMALL_FLOATS_H
 #define WAVECAST_FAMILIAR_SMALL_FLOATS_H
 
+#include "wavecast/entry.h"
 #include "wavecast/familiar.h"
 #include "wavecast/familiar/raw.h"
 
@@ -179,6 +180,10 @@ struct FourSmalls : SmallFloats<Small, 4> {
 
 }  // namespace wavecast::familiar
 
+// Lets a caller convert a number for a kernel's argument of such a type.
+template <class Small>
+struct wavecast::FormatOfArgument<wavecast::familiar::OneSmall<Small>> : FormatOfArgument<Small> {};
+
 // clang-format off
 #define WAVECAST_TYPES(vendor, bits, suffix, format)                                       \
   using vendor##_fp##bits##_##suffix = wavecast::familiar::OneSmall<wavecast::format>;     \
@@ -194,11 +199,11 @@ struct FourSmalls : SmallFloats<Small, 4> {
                 (Type x, vendor##_fp4_interpretation_t, int rounding),                          \
                 wavecast::familiar::to_fp4(value, rounding))
 
-#define WAVECAST_TO_HALVES(vendor, count, word, Raw, Wide)                                      \
-  WAVECAST_NAME(wavecast::familiar::Raw<__half>, vendor##_cvt_fp8##count##_to_##word,           \
+#define WAVECAST_TO_HALVES(vendor, count, word, Bits, Wide)                                     \
+  WAVECAST_NAME(wavecast::familiar::Bits<__half>, vendor##_cvt_fp8##count##_to_##word,           \
                 (vendor##_fp8##count##_storage_t x, vendor##_fp8_interpretation_t format),      \
                 wavecast::familiar::from_fp8<Wide>(x, format))                                  \
-  WAVECAST_NAME(wavecast::familiar::Raw<__half>, vendor##_cvt_fp4##count##_to_##word,           \
+  WAVECAST_NAME(wavecast::familiar::Bits<__half>, vendor##_cvt_fp4##count##_to_##word,           \
                 (vendor##_fp4##count##_storage_t x, vendor##_fp4_interpretation_t),             \
                 wavecast::familiar::widen_codes<wavecast::e2m1, Wide>(x))
 

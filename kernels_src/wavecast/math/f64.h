@@ -29,6 +29,10 @@ WAVECAST_FN int exponent_of(double x) {
                          : -1011 - static_cast<int>(leading_zeros(bits));
 }
 
+WAVECAST_FN int ilogb(double x) {
+  return is_ordinary(x) ? exponent_of(x) : is_infinite(x) ? 0x7FFFFFFF : -0x7FFFFFFF - 1;
+}
+
 WAVECAST_F64(ldexp, (double x, int exponent)) {
   if (!is_ordinary(x)) return x;
   // x is first scaled exactly to [1, 2), so that only the last product can round.
@@ -82,14 +86,24 @@ WAVECAST_F64(fma, (double a, double b, double c)) {
 
 // Roots.
 
-// Newton's method from the f32 root. The last step's residual is exact.
 WAVECAST_F64(sqrt, (double x)) {
+#if defined(__CUDACC_RTC__)
+  return __dsqrt_rn(x);
+#elif !defined(__HIP__)
+  return __builtin_sqrt(x);
+#else
+  // AMD's instruction is not correctly rounded, so this is Newton's method from the f32 root.
   if (x <= 0 || !is_finite(x)) return x < 0 ? not_a_number() : x;
   const int half = exponent_of(x) >> 1;
   const double unit = ldexp(x, -2 * half);
   double root = square_root(static_cast<float>(unit));
-  for (int step = 0; step < 3; ++step) root += remainder_of(unit, root, root) / (2 * root);
+  for (int step = 0; step < 2; ++step) root += fma(-root, root, unit) / (2 * root);
+  // Tuckerman's test picks the nearest of three neighbours.
+  const auto below = bit_cast<double>(bits_of(root) - 1);
+  const auto above = bit_cast<double>(bits_of(root) + 1);
+  root = fma(-root, below, unit) <= 0 ? below : fma(-root, above, unit) > 0 ? above : root;
   return root * power_of_two<double>(half);
+#endif
 }
 WAVECAST_F64(rsqrt, (double x)) { return 1 / sqrt(x); }
 

@@ -25,6 +25,9 @@ struct Vendor {
 void PrintTo(const Vendor& vendor, std::ostream* stream) { *stream << vendor.name; }
 
 TEST(GpuWithNoRuntime, GetsAWarningWhenTheCpuStandsIn) {
+  for (const char* name : {"CUDA", "HIP", "ROCR"}) {
+    unsetenv((std::string(name) + "_VISIBLE_DEVICES").c_str());
+  }
   const TemporaryFolder nodes;
   const auto warnings = [&] {
     std::string text;

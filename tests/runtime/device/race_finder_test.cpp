@@ -35,6 +35,8 @@ TEST_F(Races, EightWarpsThatWriteOneFloatAreFound) {
       finds(body, {"a race on shared memory in block (0, 0, 0): thread 0 writes it at k.cu:5, "
                    "and thread 32 writes it at k.cu:5, with no barrier between"}));
   EXPECT_NO_THROW(run(body, {}));
+  EXPECT_TRUE(
+      fails(WAVECAST_DEVICE_ERROR, {"k.cu:5"}, [&] { run(body, {"--find-races", "-O0"}); }));
 }
 
 TEST_F(Races, AMissingBarrierIsFoundWhicheverThreadRunsFirst) {
@@ -68,6 +70,13 @@ TEST_F(Races, OrderedAndHarmlessAccessesPass) {
          ((char*)s)[64 + t] = t; atomicAdd(s, 1); atomicAdd((half*)dynamic, half(1)); __syncthreads();
          out[t] = wavecast::block_sum(s[0] + warp) + neighbour + __syncthreads_count(t < 5);)");
   EXPECT_EQ(out_[6], 256 * 256 + 32 * 28 + 7 + 5);
+}
+
+TEST_F(Races, ConstructorsAndAtomicsOnAdjacentHalvesAreNoRace) {
+  run(R"(struct Cell { half sum; __device__ Cell() {} };
+         __shared__ Cell cells[256];
+         cells[t].sum = t; atomicAdd(&cells[t].sum, half(2)); out[t] = cells[t].sum;)");
+  EXPECT_EQ(out_[7], 9);
 }
 
 TEST(FindRacesVariable, ChecksEveryKernelAndTheLibraryHasNoRace) {

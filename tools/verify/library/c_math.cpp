@@ -31,7 +31,7 @@ struct CMathRow {
 
 // clang-format off
 constexpr std::array kCMathRows{
-    UNARY(exp, 1),   UNARY(exp2, 1),  UNARY(log, 1),   UNARY(log2, 1),  UNARY(log10, 1), UNARY(sqrt, 1),
+    UNARY(exp, 1),   UNARY(exp2, 1),  UNARY(log, 1),   UNARY(log2, 1),  UNARY(log10, 1), 
     UNARY(cbrt, 1),  UNARY(expm1, 4), UNARY(log1p, 4), UNARY(sin, 4),   UNARY(cos, 4),   UNARY(tan, 4),
     UNARY(sinh, 4),  UNARY(cosh, 4),  UNARY(tanh, 4),  UNARY(asinh, 4), UNARY(acosh, 4), UNARY(atanh, 4),
     UNARY(asin, 4),  UNARY(acos, 4),  UNARY(atan, 4),  UNARY(erf, 4),   UNARY(erfc, 8),  BINARY(atan2, 4),
@@ -45,6 +45,7 @@ constexpr std::array kCMathRows{
 
 // The cases for operands `first` and `second` of one type.
 template <class Real>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): it is a flat list of lambdas.
 std::vector<ExpressionCase> c_math_cases(Real Operands::* first, Real Operands::* second) {
   constexpr bool kIsDouble = std::is_same_v<Real, double>;
   const Dtype dtype = kIsDouble ? Dtype::f64 : Dtype::f32;
@@ -74,6 +75,8 @@ std::vector<ExpressionCase> c_math_cases(Real Operands::* first, Real Operands::
   add("std::fma({1}, {2}, {1})", dtype, [](auto x, auto y) -> long double {
     return std::fma(static_cast<Real>(x), static_cast<Real>(y), static_cast<Real>(x));
   });
+  add("sqrt{0}({1})", dtype,
+      [](auto x, auto) -> long double { return std::sqrt(static_cast<Real>(x)); });
   add("std::abs({1})", dtype, [](auto x, auto) { return std::fabs(x); });
   add("ldexp{0}({1}, -130)", dtype, [](auto x, auto) { return std::ldexp(x, -130); });
   add("scalbn{0}({1}, 1000)", dtype, [](auto x, auto) { return std::ldexp(x, 1000); });
@@ -112,6 +115,8 @@ constexpr std::string_view kCMathIncludes = R"(#include <cmath>
 static_assert(sizeof(pow(1.0f, 2)) == 4 && sizeof(std::pow(1.0f, 2.0)) == 8 && sizeof(sqrt(2)) == 8);
 static_assert(sizeof(exp(1.0f)) == 4 && sizeof(fma(1.0f, 2.0f, 3.0)) == 8 && sizeof(abs(-1)) == 4);
 static_assert(INT32_MIN + INT32_MAX == -1 && UINT64_MAX + 1 == 0 && -INFINITY < -DBL_MAX);
+enum { kWidth = 64 };
+static_assert(sizeof(sqrt(kWidth)) == 8 && sizeof(std::abs(half())) == 4 && sizeof(std::expf(1)) == 4);
 using Real = )";
 
 }  // namespace

@@ -15,6 +15,9 @@ namespace wavecast::verify {
 namespace {
 
 constexpr std::string_view kExpressionKernel = R"({}
+#ifdef WAVECAST_WITHOUT_ON_DEMAND_NAMES
+#error "a second try would check the vendor's functions"
+#endif
 struct Operands {{ double x, y; float f, g; unsigned a, b, c; }};
 
 template <class Result>
@@ -110,8 +113,9 @@ Tally run_expressions(const CheckKernel& kernel, const std::vector<ExpressionCas
 Check expression_check(const std::string& name, const std::string& includes, std::string what,
                        std::vector<ExpressionCase> cases, size_t blocks) {
   std::string lines;
-  for (const ExpressionCase& each : cases)
+  for (const ExpressionCase& each : cases) {
     lines += fmt::format("  put(out, {});\n", each.expression);
+  }
   return kernel_check(name, fmt::format(kExpressionKernel, includes, lines), "", std::move(what),
                       [cases = std::move(cases), blocks](const CheckKernel& kernel) {
                         return run_expressions(kernel, cases, blocks);

@@ -61,7 +61,7 @@ WAVECAST_FN void fail_assertion(const char* text, const char* file, u32 line) {
 
 #ifndef __CUDACC_RTC__
 WAVECAST_FN void __trap(const char* file = __builtin_FILE(), u32 line = __builtin_LINE()) {
-  fail_assertion("__trap() is not reached", file, line);
+  fail_assertion(nullptr, file, line);
 }
 #endif
 
@@ -72,14 +72,19 @@ namespace std {
 using namespace wavecast::familiar::c_library;  // NOLINT(google-build-using-namespace)
 }
 
-// A kernel defines NDEBUG after this header, so each assert tests whether that word expands.
-#define WAVECAST_QUOTE(...) #__VA_ARGS__
-#define WAVECAST_EXPANDED(word) WAVECAST_QUOTE(word)
-#undef assert
-#define assert(...)                                                           \
-  (sizeof(WAVECAST_EXPANDED(NDEBUG)) != sizeof("NDEBUG") || bool(__VA_ARGS__) \
-       ? void()                                                               \
+// A kernel defines NDEBUG after this header, so each assert picks its form by what that word
+// expands to.
+#define WAVECAST_ASSERT_NDEBUG(...) \
+  (bool(__VA_ARGS__)                \
+       ? void()                     \
        : ::wavecast::familiar::c_library::fail_assertion(#__VA_ARGS__, __FILE__, __LINE__))
+#define WAVECAST_ASSERT_(...) void()
+#define WAVECAST_ASSERT_0(...) void()
+#define WAVECAST_ASSERT_1(...) void()
+#define WAVECAST_ASSERT_PASTED(...) WAVECAST_ASSERT_##__VA_ARGS__
+#define WAVECAST_ASSERT_FOR(...) WAVECAST_ASSERT_PASTED(__VA_ARGS__)
+#undef assert
+#define assert(...) WAVECAST_ASSERT_FOR(NDEBUG)(__VA_ARGS__)
 // NOLINTEND(bugprone-reserved-identifier, bugprone-std-namespace-modification)
 
 #endif

@@ -1,8 +1,6 @@
 // More of the vendors' barriers, atomics and loads. NVRTC has its own.
 // Names: __activemask __syncthreads_count __syncthreads_and __syncthreads_or __nanosleep atomicInc
-// Names: atomicDec atomicAdd_block atomicSub_block atomicMin_block atomicMax_block atomicAnd_block
-// Names: atomicOr_block atomicXor_block atomicExch_block atomicCAS_block unsafeAtomicAdd __ldcs
-// Names: __ldlu __threadfence_system
+// Names: atomicDec unsafeAtomicAdd __ldcs __ldlu __threadfence_system
 #ifndef WAVECAST_FAMILIAR_ON_DEMAND_MEMORY_H
 #define WAVECAST_FAMILIAR_ON_DEMAND_MEMORY_H
 
@@ -63,30 +61,6 @@ template <class = void>
 WAVECAST_FN u32 atomicDec(u32* address, u32 limit) {
   return atomic_update(
       address, [&](u32 old) WAVECAST_INLINE { return old == 0 || old > limit ? limit : old - 1; });
-}
-
-// The device's scope includes the block's.
-#define WAVECAST_IN_BLOCK(name, ...)                           \
-  template <class Value>                                       \
-  WAVECAST_FN Value name(Value* address, Given<Value> value) { \
-    return __VA_ARGS__;                                        \
-  }
-#define WAVECAST_BITWISE(name, symbol) \
-  WAVECAST_IN_BLOCK(name, atomic_update(address, [&](Value old) { return old symbol value; }))
-WAVECAST_IN_BLOCK(atomicAdd_block, atomic_add(address, value))
-WAVECAST_IN_BLOCK(atomicSub_block, atomic_sub(address, value))
-WAVECAST_IN_BLOCK(atomicMin_block, atomic_min(address, value))
-WAVECAST_IN_BLOCK(atomicMax_block, atomic_max(address, value))
-WAVECAST_IN_BLOCK(atomicExch_block, atomic_exchange(address, value))
-WAVECAST_BITWISE(atomicAnd_block, &)
-WAVECAST_BITWISE(atomicOr_block, |)
-WAVECAST_BITWISE(atomicXor_block, ^)
-#undef WAVECAST_BITWISE
-#undef WAVECAST_IN_BLOCK
-
-template <class Value>
-WAVECAST_FN Value atomicCAS_block(Value* address, Given<Value> expected, Given<Value> desired) {
-  return atomic_cas(address, expected, desired);
 }
 #endif
 

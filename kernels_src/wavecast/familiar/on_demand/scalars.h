@@ -13,6 +13,7 @@
 #define WAVECAST_FAMILIAR_ON_DEMAND_SCALARS_H
 
 #include "wavecast/arithmetic.h"
+#include "wavecast/familiar/lazy_function.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 namespace wavecast::familiar {
@@ -54,58 +55,55 @@ WAVECAST_FN u32 permute_bytes(u64 bytes, u32 selectors) {
 namespace scalars {
 
 // clang-format off
-#define WAVECAST_SCALAR(Result, name, parameters, ...) \
-  template <class = void> WAVECAST_FN Result name parameters { return __VA_ARGS__; }
+WAVECAST_NAME(u32, __brev, (u32 x), __builtin_bitreverse32(x))
+WAVECAST_NAME(u64, __brevll, (u64 x), __builtin_bitreverse64(x))
+WAVECAST_NAME(int, __clzll, (i64 x), x == 0 ? 64 : leading_zeros(x))
+WAVECAST_NAME(int, __ffsll, (i64 x), __builtin_ffsll(x))
+WAVECAST_NAME(u32, __byte_perm, (u32 a, u32 b, u32 selectors), permute_bytes(joined(a, b), selectors))
+WAVECAST_NAME(u32, __funnelshift_l, (u32 a, u32 b, u32 by), joined(a, b) << (by & 31) >> 32)
+WAVECAST_NAME(u32, __funnelshift_lc, (u32 a, u32 b, u32 by), joined(a, b) << lesser(by, 32U) >> 32)
+WAVECAST_NAME(u32, __funnelshift_r, (u32 a, u32 b, u32 by), joined(a, b) >> (by & 31))
+WAVECAST_NAME(u32, __funnelshift_rc, (u32 a, u32 b, u32 by), joined(a, b) >> lesser(by, 32U))
 
-WAVECAST_SCALAR(u32, __brev, (u32 x), __builtin_bitreverse32(x))
-WAVECAST_SCALAR(u64, __brevll, (u64 x), __builtin_bitreverse64(x))
-WAVECAST_SCALAR(int, __clzll, (i64 x), x == 0 ? 64 : leading_zeros(x))
-WAVECAST_SCALAR(int, __ffsll, (i64 x), __builtin_ffsll(x))
-WAVECAST_SCALAR(u32, __byte_perm, (u32 a, u32 b, u32 selectors), permute_bytes(joined(a, b), selectors))
-WAVECAST_SCALAR(u32, __funnelshift_l, (u32 a, u32 b, u32 by), joined(a, b) << (by & 31) >> 32)
-WAVECAST_SCALAR(u32, __funnelshift_lc, (u32 a, u32 b, u32 by), joined(a, b) << lesser(by, 32U) >> 32)
-WAVECAST_SCALAR(u32, __funnelshift_r, (u32 a, u32 b, u32 by), joined(a, b) >> (by & 31))
-WAVECAST_SCALAR(u32, __funnelshift_rc, (u32 a, u32 b, u32 by), joined(a, b) >> lesser(by, 32U))
-
-WAVECAST_SCALAR(int, __mulhi, (int a, int b), i64{a} * b >> 32)
-WAVECAST_SCALAR(u32, __umulhi, (u32 a, u32 b), u64{a} * b >> 32)
-WAVECAST_SCALAR(i64, __mul64hi, (i64 a, i64 b), static_cast<__int128_t>(a) * b >> 64)
-WAVECAST_SCALAR(u64, __umul64hi, (u64 a, u64 b), multiply_high(a, b))
-WAVECAST_SCALAR(int, __mul24, (int a, int b), i64{static_cast<int>(a * 256U) >> 8} * (static_cast<int>(b * 256U) >> 8))
-WAVECAST_SCALAR(u32, __umul24, (u32 a, u32 b), (a & 0xFFFFFF) * (b & 0xFFFFFF))
-WAVECAST_SCALAR(u32, __sad, (int a, int b, u32 sum), sum + greater(a, b) - lesser(a, b))
-WAVECAST_SCALAR(u32, __usad, (u32 a, u32 b, u32 sum), sum + greater(a, b) - lesser(a, b))
-WAVECAST_SCALAR(int, __dp4a, (int a, int b, int sum), dot<i8, i8>(a, b, sum))
-WAVECAST_SCALAR(u32, __dp4a, (u32 a, u32 b, u32 sum), dot<u8, u8>(a, b, sum))
-WAVECAST_SCALAR(int, __dp2a_lo, (int a, int b, int sum), dot<i16, i8>(a, b, sum))
-WAVECAST_SCALAR(u32, __dp2a_lo, (u32 a, u32 b, u32 sum), dot<u16, u8>(a, b, sum))
-WAVECAST_SCALAR(int, __dp2a_hi, (int a, int b, int sum), dot<i16, i8>(a, b >> 16, sum))
-WAVECAST_SCALAR(u32, __dp2a_hi, (u32 a, u32 b, u32 sum), dot<u16, u8>(a, b >> 16, sum))
+WAVECAST_NAME(int, __mulhi, (int a, int b), i64{a} * b >> 32)
+WAVECAST_NAME(u32, __umulhi, (u32 a, u32 b), u64{a} * b >> 32)
+WAVECAST_NAME(i64, __mul64hi, (i64 a, i64 b), static_cast<__int128_t>(a) * b >> 64)
+WAVECAST_NAME(u64, __umul64hi, (u64 a, u64 b), multiply_high(a, b))
+WAVECAST_NAME(int, __mul24, (int a, int b), i64{static_cast<int>(a * 256U) >> 8} * (static_cast<int>(b * 256U) >> 8))
+WAVECAST_NAME(u32, __umul24, (u32 a, u32 b), (a & 0xFFFFFF) * (b & 0xFFFFFF))
+WAVECAST_NAME(u32, __sad, (int a, int b, u32 sum), sum + greater(a, b) - lesser(a, b))
+WAVECAST_NAME(u32, __usad, (u32 a, u32 b, u32 sum), sum + greater(a, b) - lesser(a, b))
+WAVECAST_NAME(int, __dp4a, (int a, int b, int sum), dot<i8, i8>(a, b, sum))
+WAVECAST_NAME(u32, __dp4a, (u32 a, u32 b, u32 sum), dot<u8, u8>(a, b, sum))
+WAVECAST_NAME(int, __dp2a_lo, (int a, int b, int sum), dot<i16, i8>(a, b, sum))
+WAVECAST_NAME(u32, __dp2a_lo, (u32 a, u32 b, u32 sum), dot<u16, u8>(a, b, sum))
+WAVECAST_NAME(int, __dp2a_hi, (int a, int b, int sum), dot<i16, i8>(a, b >> 16, sum))
+WAVECAST_NAME(u32, __dp2a_hi, (u32 a, u32 b, u32 sum), dot<u16, u8>(a, b >> 16, sum))
 
 #define WAVECAST_BYTES(name, Byte, ...) \
-  WAVECAST_SCALAR(u32, name, (u32 x, u32 y), each_byte<Byte>(x, y, [](int a, int b) WAVECAST_INLINE { return __VA_ARGS__; }))
+  WAVECAST_NAME(u32, name, (u32 x, u32 y), each_byte<Byte>(x, y, [](int a, int b) WAVECAST_INLINE { return __VA_ARGS__; }))
 WAVECAST_BYTES(__vadd4, u8, a + b)             WAVECAST_BYTES(__vaddss4, i8, to_byte_range(a + b))
 WAVECAST_BYTES(__vsub4, u8, a - b)             WAVECAST_BYTES(__vsubss4, i8, to_byte_range(a - b))
 WAVECAST_BYTES(__vcmpeq4, u8, a == b ? -1 : 0) WAVECAST_BYTES(__vcmpne4, u8, a != b ? -1 : 0)
 
-WAVECAST_SCALAR(i64, __double_as_longlong, (double x), bit_cast<i64>(x))
-WAVECAST_SCALAR(double, __longlong_as_double, (i64 x), bit_cast<double>(x))
-WAVECAST_SCALAR(double, __dadd_rn, (double a, double b), a + b)
-WAVECAST_SCALAR(double, __dsub_rn, (double a, double b), a - b)
-WAVECAST_SCALAR(double, __dmul_rn, (double a, double b), a * b)
-WAVECAST_SCALAR(double, __ddiv_rn, (double a, double b), a / b)
+WAVECAST_NAME(i64, __double_as_longlong, (double x), bit_cast<i64>(x))
+WAVECAST_NAME(double, __longlong_as_double, (i64 x), bit_cast<double>(x))
+WAVECAST_NAME(double, __dadd_rn, (double a, double b), a + b)
+WAVECAST_NAME(double, __dsub_rn, (double a, double b), a - b)
+WAVECAST_NAME(double, __dmul_rn, (double a, double b), a * b)
+WAVECAST_NAME(double, __ddiv_rn, (double a, double b), a / b)
 
 #define WAVECAST_CONVERTING(suffix, mode)                                                       \
-  WAVECAST_SCALAR(u32, __float2uint##suffix, (float x), convert<u32, Round::mode>(x))           \
-  WAVECAST_SCALAR(float, __uint2float##suffix, (u32 x), convert<float, Round::mode>(x))         \
-  WAVECAST_SCALAR(float, __double2float##suffix, (double x), convert<float, Round::mode>(x))
+  WAVECAST_NAME(u32, __float2uint##suffix, (float x), convert<u32, Round::mode>(x))             \
+  WAVECAST_NAME(float, __uint2float##suffix, (u32 x), convert<float, Round::mode>(x))           \
+  WAVECAST_NAME(float, __double2float##suffix, (double x), convert<float, Round::mode>(x))
 #define WAVECAST_DIRECTED(suffix, mode)                                                         \
   WAVECAST_CONVERTING(suffix, mode)                                                             \
-  WAVECAST_SCALAR(float, __fadd##suffix, (float a, float b), add<Round::mode>(a, b))            \
-  WAVECAST_SCALAR(float, __fsub##suffix, (float a, float b), sub<Round::mode>(a, b))            \
-  WAVECAST_SCALAR(float, __fmul##suffix, (float a, float b), mul<Round::mode>(a, b))            \
-  WAVECAST_SCALAR(float, __fdiv##suffix, (float a, float b), div<Round::mode>(a, b))            \
-  WAVECAST_SCALAR(float, __fmaf##suffix, (float a, float b, float c), fma<Round::mode>(a, b, c))
+  WAVECAST_NAME(float, __fadd##suffix, (float a, float b), add<Round::mode>(a, b))              \
+  WAVECAST_NAME(float, __fsub##suffix, (float a, float b), sub<Round::mode>(a, b))              \
+  WAVECAST_NAME(float, __fmul##suffix, (float a, float b), mul<Round::mode>(a, b))              \
+  WAVECAST_NAME(float, __fdiv##suffix, (float a, float b), div<Round::mode>(a, b))              \
+  WAVECAST_NAME(float, __fmaf##suffix, (float a, float b, float c), fma<Round::mode>(a, b, c))
 WAVECAST_CONVERTING(_rn, nearest_even)
 WAVECAST_DIRECTED(_rz, toward_zero) WAVECAST_DIRECTED(_rd, down) WAVECAST_DIRECTED(_ru, up)
 // clang-format on
@@ -113,7 +111,6 @@ WAVECAST_DIRECTED(_rz, toward_zero) WAVECAST_DIRECTED(_rd, down) WAVECAST_DIRECT
 #undef WAVECAST_DIRECTED
 #undef WAVECAST_CONVERTING
 #undef WAVECAST_BYTES
-#undef WAVECAST_SCALAR
 
 }  // namespace scalars
 }  // namespace wavecast::familiar
