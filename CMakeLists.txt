@@ -1,8 +1,12 @@
 cmake_minimum_required(VERSION 3.22)
-# project() would report only the compiler, and not how to get it.
-find_program(WAVECAST_ANY_COMPILER NAMES c++ g++ clang++)
-if(NOT WAVECAST_ANY_COMPILER AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND NOT CMAKE_TOOLCHAIN_FILE)
-  message(FATAL_ERROR "The build needs a C++20 compiler. On Debian or Ubuntu, run:\n  sudo apt install g++\n")
+# project() would not tell a user of pip how to get a compiler. pip's build sets CXX even with none.
+if(SKBUILD AND NOT CMAKE_CXX_COMPILER)
+  separate_arguments(named_compiler UNIX_COMMAND "$ENV{CXX}")
+  find_program(WAVECAST_ANY_COMPILER NAMES ${named_compiler} c++ g++ clang++)
+  if(NOT WAVECAST_ANY_COMPILER)
+    message(FATAL_ERROR "The build needs a C++20 compiler. On Debian or Ubuntu, run:\n"
+            "  sudo apt install g++\n")
+  endif()
 endif()
 project(wavecast VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Exact low-precision kernels, compiled at run time")

@@ -73,6 +73,8 @@ def test_gcc_11_and_llvm_19_compile_for_the_cpu_and_amd(tmp_path, variables, cac
     assert cast_with_pkg_config(tmp_path / "prefix", tmp_path / "cast", variables) == CAST_C
     for words in (["cast", "to=e2m1"], ["math", "fn=gelu"], ["rmsnorm"], ["library"]):
         assert " 0 failed" in run(command, "verify", *words, env=variables)
+    finding_races = variables | {"WAVECAST_FIND_RACES": "1"}
+    assert " 0 failed" in run(command, "verify", "library", env=finding_races)
     assert warm_for_serving(command, variables, "--compiler", "clang") == (5, 0, 0)
 
 

@@ -168,7 +168,9 @@ std::string with_race_hooks(const std::string& bitcode) {
   // Inlining gives the library's accesses the user's lines, and SROA removes those of local
   // variables. Other passes come after the hooks, since they may invent a load or drop a store.
   const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
-  LLVMCantFail(LLVMRunPasses(module, "always-inline,function(sroa)", nullptr, options.get()));
+  if (auto* error = LLVMRunPasses(module, "always-inline,function(sroa)", nullptr, options.get())) {
+    throw std::runtime_error(owned(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage).get());
+  }
 
   HookWriter writer(module);
   for (auto* function = LLVMGetFirstFunction(module); function != nullptr;
