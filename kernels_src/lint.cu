@@ -81,10 +81,21 @@ WAVECAST_FN void cast(Row x, Row y, u64 at, u32 count) {
 #if WAVECAST_WARP_SIZE > 0
 #include "wavecast/entry.h"
 #include "wavecast/familiar.h"
+#include "wavecast/familiar/array.h"
+#include "wavecast/familiar/bit.h"
 #include "wavecast/familiar/cooperative_groups.h"
 #include "wavecast/familiar/cub.h"
 #include "wavecast/familiar/hipcub.h"
 #include "wavecast/familiar/limits.h"
+#include "wavecast/familiar/on_demand/c_library.h"
+#include "wavecast/familiar/on_demand/c_math.h"
+#include "wavecast/familiar/on_demand/dot_products.h"
+#include "wavecast/familiar/on_demand/macros.h"
+#include "wavecast/familiar/on_demand/memory.h"
+#include "wavecast/familiar/on_demand/raw_halves.h"
+#include "wavecast/familiar/on_demand/scalars.h"
+#include "wavecast/familiar/on_demand/votes.h"
+#include "wavecast/familiar/small_floats.h"
 #include "wavecast/familiar/utility.h"
 
 __global__ void library(half2* x, float* y) {

@@ -20,7 +20,7 @@ namespace {
 // libraries.
 enum class Winner : uint8_t {
   macros,        // wavecast's, with no renaming, since they are macros
-  wavecast,      // wavecast's, since the vendors' results differ
+  wavecast,      // wavecast's, since the vendors' differ or are missing
   nvrtc_mostly,  // NVRTC's, which give the same results; the header adds any that it lacks
   nvrtc_wholly,  // NVRTC's, which has them all, so the header is left out
 };
@@ -35,6 +35,7 @@ struct OnDemandHeader {
 constexpr auto kOnDemandHeaders = std::to_array<OnDemandHeader>({
     {.name = "c_library.h", .winner = Winner::nvrtc_mostly, .needs_familiar = false},
     {.name = "c_math.h", .winner = Winner::wavecast, .is_overloaded = true},
+    {.name = "dot_products.h", .winner = Winner::wavecast},
     {.name = "macros.h", .winner = Winner::macros},
     {.name = "memory.h", .winner = Winner::nvrtc_mostly},
     {.name = "raw_halves.h", .winner = Winner::nvrtc_mostly},

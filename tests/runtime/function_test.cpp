@@ -93,7 +93,7 @@ TEST_F(OwnKernel, KeepsItsOwnDefinitionsOfFamiliarNames) {
         "#ifndef assert\n#define assert(x) 42\n#endif\n#define VALUE assert(false)",
         "constexpr int INT32_MAX = 38;\n#define VALUE INT32_MAX + powf(2, 2)",
         "namespace { enum { pow = 42 }; }\n#define VALUE pow",
-        "int __ballot(int) { return 42; }\n#define VALUE __ballot(1)"}) {
+        "int __ballot(int) { return 42; }\n#define VALUE __ballot(1) + __lane_id()"}) {
     EXPECT_EQ(value_stored({.text = "#include <cuda_fp16.h>\n" + definition + "\n" + kStore,
                             .entry = "store"}),
               42)

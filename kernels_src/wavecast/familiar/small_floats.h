@@ -25,8 +25,10 @@ enum __hip_fp8_interpretation_t { __HIP_E4M3, __HIP_E5M2, __HIP_E4M3_FNUZ, __HIP
 enum __nv_fp4_interpretation_t { __NV_E2M1 };
 enum __hip_fp4_interpretation_t { __HIP_E2M1 };
 
+// NOLINTBEGIN(modernize-macro-to-enum): kernels test these with #if.
 #define HIP_FP8_TYPE_OCP 1
 #define HIP_FP8_TYPE_FNUZ 1
+// NOLINTEND(modernize-macro-to-enum)
 
 namespace wavecast::familiar {
 

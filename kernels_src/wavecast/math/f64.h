@@ -87,7 +87,7 @@ WAVECAST_F64(fma, (double a, double b, double c)) {
 // Roots.
 
 WAVECAST_F64(sqrt, (double x)) {
-#if defined(__CUDACC_RTC__)
+#ifdef __CUDACC_RTC__
   return __dsqrt_rn(x);
 #elif !defined(__HIP__)
   return __builtin_sqrt(x);

@@ -5,7 +5,8 @@
 
 #include "wavecast/threads.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-std-namespace-modification)
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
+// bugprone-std-namespace-modification)
 namespace wavecast::familiar::c_library {
 
 #ifdef __CUDACC_RTC__
@@ -60,6 +61,7 @@ WAVECAST_FN void fail_assertion(const char* text, const char* file, u32 line) {
 #endif
 
 #ifndef __CUDACC_RTC__
+template <class = void>
 WAVECAST_FN void __trap(const char* file = __builtin_FILE(), u32 line = __builtin_LINE()) {
   fail_assertion(nullptr, file, line);
 }
@@ -85,6 +87,7 @@ using namespace wavecast::familiar::c_library;  // NOLINT(google-build-using-nam
 #define WAVECAST_ASSERT_FOR(...) WAVECAST_ASSERT_PASTED(__VA_ARGS__)
 #undef assert
 #define assert(...) WAVECAST_ASSERT_FOR(NDEBUG)(__VA_ARGS__)
-// NOLINTEND(bugprone-reserved-identifier, bugprone-std-namespace-modification)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming,
+// bugprone-std-namespace-modification)
 
 #endif

@@ -14,6 +14,7 @@
 #include "wavecast/familiar/infinity.h"
 #include "wavecast/format.h"
 
+// NOLINTBEGIN(bugprone-reserved-identifier, modernize-macro-to-enum)
 #define NAN (::wavecast::bit_cast<float>(::wavecast::Traits<::wavecast::Dtype::f32>::kNan))
 #define HUGE_VALF (+::wavecast::familiar::kInfinity)
 #define HUGE_VAL (static_cast<double>(::wavecast::familiar::kInfinity))
@@ -67,7 +68,6 @@
 
 // Two annotations that change no result, and the atomics of a block, whose scope that of the device
 // includes. Each is defined for the compilers that lack it.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 #ifdef __CUDACC_RTC__
 #define __extension__
 #else
@@ -82,6 +82,6 @@
 #define atomicExch_block atomicExch
 #define atomicCAS_block atomicCAS
 #endif
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier, modernize-macro-to-enum)
 
 #endif

@@ -17,6 +17,7 @@ WAVECAST_FN Value unsafeAtomicAdd(Value* address, Given<Value> value) {
 }
 
 #ifndef __CUDACC_RTC__
+template <class = void>
 WAVECAST_FN Word<kWarpSize> __activemask(Site site = Site::here()) {
   return target::vote(true, active_lanes(kWarpSize, site));
 }
@@ -41,6 +42,7 @@ WAVECAST_FN int __syncthreads_and(int yes, Site site = Site::here()) {
   return __syncthreads_count(yes == 0, site) == 0;
 }
 
+template <class = void>
 WAVECAST_FN void __threadfence_system() {
 #ifdef __HIP__
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
@@ -50,7 +52,10 @@ WAVECAST_FN void __threadfence_system() {
 }
 
 // CUDA allows the sleep to be as short as nothing.
-WAVECAST_FN void __nanosleep(u32 /*nanoseconds*/) { target::give_way(); }
+template <class = void>
+WAVECAST_FN void __nanosleep(u32 /*nanoseconds*/) {
+  target::give_way();
+}
 
 template <class = void>
 WAVECAST_FN u32 atomicInc(u32* address, u32 limit) {

@@ -1,6 +1,6 @@
 // The vendors' intrinsics for integers, bits and rounding. Their results are fully specified, so
 // NVRTC's own are used, and are single instructions.
-// Names: __brev __brevll __byte_perm __clzll __ffsll __dp4a __dp2a_lo __dp2a_hi __funnelshift_l
+// Names: __brev __brevll __byte_perm __clzll __ffsll __funnelshift_l
 // Names: __funnelshift_lc __funnelshift_r __funnelshift_rc __mulhi __umulhi __mul64hi __umul64hi
 // Names: __mul24 __umul24 __sad __usad __vadd4 __vsub4 __vaddss4 __vsubss4 __vcmpeq4 __vcmpne4
 // Names: __double_as_longlong __longlong_as_double __dadd_rn __dsub_rn __dmul_rn __ddiv_rn
@@ -32,23 +32,14 @@ WAVECAST_FN u32 each_byte(u32 a, u32 b, Operation operation) {
 
 WAVECAST_FN int to_byte_range(int x) { return lesser(greater(x, -128), 127); }
 
-// `sum` plus the products of the elements of `a` with as many of the bytes of `b`. It wraps around.
-template <class Element, class Byte>
-WAVECAST_FN u32 dot(u32 a, u32 b, u32 sum) {
-  WAVECAST_UNROLL
-  for (u32 i = 0; i < 4 / sizeof(Element); ++i) {
-    sum += static_cast<Element>(a >> (8 * sizeof(Element) * i)) * static_cast<Byte>(b >> (8 * i));
-  }
-  return sum;
-}
-
 WAVECAST_FN u64 joined(u32 low, u32 high) { return u64{high} << 32 | low; }
 
 WAVECAST_FN u32 permute_bytes(u64 bytes, u32 selectors) {
   u32 result = 0;
   WAVECAST_UNROLL
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < 4; ++i) {
     result |= (bytes >> (8 * (selectors >> (4 * i) & 7)) & 0xFF) << (8 * i);
+  }
   return result;
 }
 
@@ -73,12 +64,6 @@ WAVECAST_NAME(int, __mul24, (int a, int b), i64{static_cast<int>(a * 256U) >> 8}
 WAVECAST_NAME(u32, __umul24, (u32 a, u32 b), (a & 0xFFFFFF) * (b & 0xFFFFFF))
 WAVECAST_NAME(u32, __sad, (int a, int b, u32 sum), sum + greater(a, b) - lesser(a, b))
 WAVECAST_NAME(u32, __usad, (u32 a, u32 b, u32 sum), sum + greater(a, b) - lesser(a, b))
-WAVECAST_NAME(int, __dp4a, (int a, int b, int sum), dot<i8, i8>(a, b, sum))
-WAVECAST_NAME(u32, __dp4a, (u32 a, u32 b, u32 sum), dot<u8, u8>(a, b, sum))
-WAVECAST_NAME(int, __dp2a_lo, (int a, int b, int sum), dot<i16, i8>(a, b, sum))
-WAVECAST_NAME(u32, __dp2a_lo, (u32 a, u32 b, u32 sum), dot<u16, u8>(a, b, sum))
-WAVECAST_NAME(int, __dp2a_hi, (int a, int b, int sum), dot<i16, i8>(a, b >> 16, sum))
-WAVECAST_NAME(u32, __dp2a_hi, (u32 a, u32 b, u32 sum), dot<u16, u8>(a, b >> 16, sum))
 
 #define WAVECAST_BYTES(name, Byte, ...) \
   WAVECAST_NAME(u32, name, (u32 x, u32 y), each_byte<Byte>(x, y, [](int a, int b) WAVECAST_INLINE { return __VA_ARGS__; }))

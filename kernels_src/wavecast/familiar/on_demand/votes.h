@@ -6,7 +6,7 @@
 
 #include "wavecast/familiar/masks.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 namespace wavecast::familiar {
 
 // Calls use(lane, value) with each value that a lane of the group passes.
@@ -20,13 +20,23 @@ WAVECAST_FN void for_each_member(Group group, Value value, Use use) {
 
 namespace votes {
 
-WAVECAST_FN u32 __lane_id() { return lane_id(); }
+template <class = void>
+WAVECAST_FN u32 __lane_id() {
+  return lane_id();
+}
 
+template <class = void>
 WAVECAST_FN u64 __ballot(int yes, Site site = Site::here()) {
   return target::vote(yes != 0, active_lanes(kWarpSize, site));
 }
-WAVECAST_FN int __any(int yes, Site site = Site::here()) { return __ballot(yes, site) != 0; }
-WAVECAST_FN int __all(int yes, Site site = Site::here()) { return __ballot(yes == 0, site) == 0; }
+template <class = void>
+WAVECAST_FN int __any(int yes, Site site = Site::here()) {
+  return __ballot(yes, site) != 0;
+}
+template <class = void>
+WAVECAST_FN int __all(int yes, Site site = Site::here()) {
+  return __ballot(yes == 0, site) == 0;
+}
 
 template <class Mask, class Value>
 WAVECAST_FN Word<sizeof(Mask) * 8> __match_any_sync(Mask mask, Value value,
@@ -43,6 +53,7 @@ WAVECAST_FN Word<sizeof(Mask) * 8> __match_any_sync(Mask mask, Value value,
 // From sm_80 on, each of these is one instruction.
 #if __CUDA_ARCH__ >= 800
 #define WAVECAST_REDUCTION(name, operation, Type, suffix, ...)                             \
+  template <class = void>                                                                  \
   WAVECAST_FN Type name(u32 mask, Type value) {                                            \
     asm volatile("redux.sync." operation suffix " %0, %0, %1;" : "+r"(value) : "r"(mask)); \
     return value;                                                                          \
@@ -73,6 +84,6 @@ WAVECAST_REDUCTION(__reduce_xor_sync, "xor", u32, ".b32", total ^ other)
 }  // namespace wavecast::familiar
 
 using namespace wavecast::familiar::votes;  // NOLINT(google-build-using-namespace)
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #endif
