@@ -142,7 +142,7 @@ def test_the_exhaustive_check_notices_wrong_results(wavecast, standin):
         ("warm cast from=f32 to=e4m3", "choose e4m3fn (OCP, max 448) or e4m3fnuz"),
         ("warm cast from=f32 to=f16 colour=red", "unknown key 'colour'"),
         ("warm cast from=f32 to=f16 --target gfx942,gfx999", "unknown target 'gfx999'"),
-        ("warm cast from=f32 to=f16 --target Pascal", "unknown target 'sm_60'"),
+        ("warm cast from=f32 to=f16 --target Pascal", "every target is too old (sm_60, sm_61)"),
         ("warm cast from=f32 to=f16 --target gfx942 --warp 32", "64 lanes only"),
         ("warm cast from=f32 to=f16 --compiler gcc", "unknown compiler 'gcc'"),
         ("warm cast from=f32 to=f16 --compiler hiprtc --target sm_90", "--compiler nvrtc"),

@@ -53,7 +53,7 @@ def test_an_old_nvrtc_compiles(wavecast, build, tmp_path, version, spec):
     assert info["compilers"]["nvrtc"]["version"] == version
     (tmp_path / "k.cu").write_text(
         "#include <cuda_fp16.h>\n"
-        "__global__ void k(half* x, int n) { x[__dp4a(n, n, 0)] = hexp(powf(x[0], n)); }"
+        "__global__ void k(half* x, int n) { x[__dp4a(n, n, 0)] = hexp(x[0]) * powf(2, n); }"
     )
     assert "nvrtc" in wavecast(f"show {spec} --target sm_89 --cache-dir c", env=old).stdout
 
