@@ -11,6 +11,11 @@ namespace {
 
 constexpr int kMaxThreads = 4096;
 
+bool is_switched_on(const char* variable) {
+  const std::string value = environment(variable);
+  return !value.empty() && parse_boolean(variable, value);
+}
+
 int thread_count(int32_t option, std::string_view name) {
   if (option < 0 || option > kMaxThreads) {
     reject("{} is {}, but the range is 0 to {}", name, option, kMaxThreads);
@@ -71,13 +76,8 @@ ContextSettings ContextSettings::resolve(const wavecast_context_options& options
   settings.builder.cache = resolve_cache_settings(options);
   toolchain.fallback_scratch = settings.builder.cache.folder;
   settings.record = path_setting(options.record, "WAVECAST_RECORD");
-  const std::string no_compile = environment("WAVECAST_NO_COMPILE");
-  settings.builder.no_compile =
-      options.no_compile != 0 ||
-      (!no_compile.empty() && parse_boolean("WAVECAST_NO_COMPILE", no_compile));
-
-  const std::string find_races = environment("WAVECAST_FIND_RACES");
-  settings.find_races = !find_races.empty() && parse_boolean("WAVECAST_FIND_RACES", find_races);
+  settings.builder.no_compile = options.no_compile != 0 || is_switched_on("WAVECAST_NO_COMPILE");
+  settings.find_races = is_switched_on("WAVECAST_FIND_RACES");
 
   settings.hip_runtime = path_setting(options.hip_runtime, "WAVECAST_HIP_RUNTIME");
   settings.cuda_driver = path_setting(options.cuda_driver, "WAVECAST_CUDA_DRIVER");

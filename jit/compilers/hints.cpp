@@ -45,13 +45,6 @@ bool matches_name(std::string_view pattern, std::string_view name) {
   return name == pattern || name == fmt::format("{}f", pattern);
 }
 
-bool includes_familiar_names(const Program& program) {
-  std::vector<Header> used;
-  HeaderSet::embedded().collect(program.body, used);
-  for (const auto& [name, text] : program.headers) HeaderSet::embedded().collect(text, used);
-  return std::ranges::count(used, "wavecast/familiar.h", &Header::name) > 0;
-}
-
 // The name that a line of Clang's or NVRTC's says is not declared, or nothing.
 std::string_view missing_name(std::string_view line) {
   for (const std::string_view phrase :
@@ -78,7 +71,8 @@ std::string_view name_at_caret(std::string_view message) {
   return rest.substr(0, identifier_length(rest));
 }
 
-std::string advice_for(std::string_view name, std::string_view line, const Program& program) {
+std::string advice_for(std::string_view name, std::string_view line, const Program& program,
+                       const Target& target) {
   if (program.hip_header) {
     return "with hip_header, a kernel for AMD has only the names of hipRTC's built-in header";
   }
@@ -94,7 +88,8 @@ std::string advice_for(std::string_view name, std::string_view line, const Progr
     return "include its header; docs/familiar-names.md lists the parts of std, CUB and "
            "cooperative groups that there are";
   }
-  if (!includes_familiar_names(program)) {
+  if (std::ranges::count(Source(program, target).headers, "wavecast/familiar.h", &Header::name) ==
+      0) {
     return fmt::format("if {} is CUDA's or HIP's, #include \"wavecast/familiar.h\"", name);
   }
   return fmt::format("if {} is CUDA's or HIP's, define it from those in docs/familiar-names.md",
@@ -103,7 +98,7 @@ std::string advice_for(std::string_view name, std::string_view line, const Progr
 
 }  // namespace
 
-std::string hint_for(std::string_view log, const Program& program) {
+std::string hint_for(std::string_view log, const Program& program, const Target& target) {
   const size_t error = log.find("error");
   if (error == std::string_view::npos) return "";
   const size_t start = log.rfind('\n', error) + 1;
@@ -121,7 +116,7 @@ std::string hint_for(std::string_view log, const Program& program) {
   const std::string_view name = line.find("name followed by \"::\"") != std::string_view::npos
                                     ? name_at_caret(log.substr(start))
                                     : missing_name(line);
-  return name.empty() ? "" : fmt::format(" ({})", advice_for(name, line, program));
+  return name.empty() ? "" : fmt::format(" ({})", advice_for(name, line, program, target));
 }
 
 }  // namespace wavecast::jit

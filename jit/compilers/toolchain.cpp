@@ -155,7 +155,7 @@ CompileResult Toolchain::compile(const Program& program, const Target& target, i
     if (reply.status != WorkerStatus::unavailable) status = WAVECAST_COMPILE_FAILED;
     if (reply.status == WorkerStatus::failed) {
       fail(status, "{} does not compile for {} with {}{}:\n{}", program.label, target.description(),
-           name_of(kind), hint_for(reply.log, program), trim(reply.log));
+           name_of(kind), hint_for(reply.log, program, target), trim(reply.log));
     }
   }
   if (status != WAVECAST_UNAVAILABLE) {

@@ -27,6 +27,12 @@ struct Conversion {
 // Rounds `value` once, and returns its code. Only stochastic rounding reads `random`.
 uint64_t round_to(Dtype to, long double value, Round round, bool saturate, uint32_t random = 0);
 
+// The same, but returns the value of that code.
+inline long double rounded_to(Dtype to, long double value, Round round, bool saturate,
+                              uint32_t random = 0) {
+  return value_of(to, round_to(to, value, round, saturate, random));
+}
+
 // Whether two codes are equal, or both NaN.
 bool same_result(Dtype dtype, uint64_t a, uint64_t b);
 

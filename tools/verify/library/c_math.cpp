@@ -81,12 +81,10 @@ std::vector<ExpressionCase> c_math_cases(Real Operands::* first, Real Operands::
   add("ldexp{0}({1}, -130)", dtype, [](auto x, auto) { return std::ldexp(x, -130); });
   add("scalbn{0}({1}, 1000)", dtype, [](auto x, auto) { return std::ldexp(x, 1000); });
   add("std::pow({1}, 3)", dtype, [](auto x, auto) { return x * x * x; }, 1);
-  add("lrint{0}({1})", Dtype::i64, [](auto x, auto) {
-    return value_of(Dtype::i64, round_to(Dtype::i64, x, Round::nearest_even, true));
-  });
-  add("llround{0}({1})", Dtype::i64, [](auto x, auto) {
-    return value_of(Dtype::i64, round_to(Dtype::i64, x, Round::nearest_away, true));
-  });
+  add("lrint{0}({1})", Dtype::i64,
+      [](auto x, auto) { return rounded_to(Dtype::i64, x, Round::nearest_even, true); });
+  add("llround{0}({1})", Dtype::i64,
+      [](auto x, auto) { return rounded_to(Dtype::i64, x, Round::nearest_away, true); });
   add("ilogb{0}({1})", Dtype::i32, [](auto x, auto) -> long double {
     return x == 0 || std::isnan(x) ? INT_MIN : std::ilogb(x);
   });

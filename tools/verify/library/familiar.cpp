@@ -392,7 +392,7 @@ std::vector<ThreadInputs> sample_inputs(Dtype half) {
     const long double ordinary =
         std::ldexp(std::normal_distribution<double>()(random), static_cast<int>(random() % 12) - 5);
     const long double value = thread < 64 ? kSpecial.at(random() % kSpecial.size()) : ordinary;
-    return value_of(dtype, round_to(dtype, value, Round::nearest_even, false));
+    return rounded_to(dtype, value, Round::nearest_even, false);
   };
   std::vector<ThreadInputs> all(kThreads);
   for (size_t t = 0; t < kThreads; ++t) {

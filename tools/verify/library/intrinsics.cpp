@@ -132,8 +132,7 @@ class IntrinsicCases {
       const auto add_rounded = [&, suffix = suffix, mode = mode](const char* form, Dtype dtype,
                                                                  long double (*exact)(In)) {
         all_.push_back({fmt::format(fmt::runtime(form), suffix), dtype, [=](In in) {
-                          return value_of(dtype,
-                                          round_to(dtype, exact(in), mode, dtype == Dtype::u32));
+                          return rounded_to(dtype, exact(in), mode, dtype == Dtype::u32);
                         }});
       };
       add_rounded("__fmul_{}(f, g)", Dtype::f32, [](In in) { return 1.0L * in.f * in.g; });

@@ -10,14 +10,13 @@
 namespace wavecast::verify {
 namespace {
 
-long double rounded_to(Dtype dtype, long double value, bool saturate = true,
-                       Round mode = Round::nearest_even) {
-  return value_of(dtype, round_to(dtype, value, mode, saturate));
+long double saturated(Dtype dtype, long double value) {
+  return rounded_to(dtype, value, Round::nearest_even, true);
 }
 
 // CUDA's fp4 has no NaN, and gives its largest number for one.
 long double as_small(Dtype dtype, long double value) {
-  return dtype == Dtype::e2m1 && std::isnan(value) ? 6 : rounded_to(dtype, value);
+  return dtype == Dtype::e2m1 && std::isnan(value) ? 6 : saturated(dtype, value);
 }
 
 // `type` is the name of the struct of one number, with {} where a pair's has x2.
@@ -31,10 +30,10 @@ void add_small_types(std::vector<ExpressionCase>& cases, const char* type, Dtype
   add("{0}(f).__x", dtype, [](auto in) { return in.f; });
   add("half({0}(x))", Dtype::f16, [](auto in) { return in.x; });
   add("float({0}(nv_bfloat16(f)))", Dtype::f32,
-      [](auto in) { return rounded_to(Dtype::bf16, in.f, false); });
+      [](auto in) { return rounded_to(Dtype::bf16, in.f, Round::nearest_even, false); });
   add("{1}(make_float2(f, g)).__x >> {3}", dtype, [](auto in) { return in.g; });
   add("half2({1}(__floats2half2_rn(f, g))).x", Dtype::f16,
-      [](auto in) { return rounded_to(Dtype::f16, in.f, false); });
+      [](auto in) { return rounded_to(Dtype::f16, in.f, Round::nearest_even, false); });
   add("float4({2}(make_float4(1, 2, g, 3))).z", Dtype::f32, [](auto in) { return in.g; });
 }
 
@@ -46,11 +45,11 @@ std::vector<ExpressionCase> small_float_cases() {
       {"__nv_cvt_double_to_fp8(x, __NV_NOSAT, __NV_E5M2)", Dtype::e5m2, [](In in) { return in.x; }},
       {"__hip_cvt_float_to_fp8(f, __hip_fp8_e4m3_fnuz::__default_saturation, "
        "__hip_fp8_e4m3_fnuz::__default_interpret)",
-       Dtype::e4m3fnuz, [](In in) { return rounded_to(Dtype::e4m3fnuz, in.f); }},
+       Dtype::e4m3fnuz, [](In in) { return saturated(Dtype::e4m3fnuz, in.f); }},
       {"__nv_cvt_bfloat16raw2_to_fp8x2(__nv_bfloat162_raw{0, uint16_t(a)}, __NV_SATFINITE, "
        "__NV_E4M3) >> 8",
        Dtype::e4m3fn,
-       [](In in) { return rounded_to(Dtype::e4m3fn, value_of(Dtype::bf16, in.a & 0xFFFF)); }},
+       [](In in) { return saturated(Dtype::e4m3fn, value_of(Dtype::bf16, in.a & 0xFFFF)); }},
       {"__nv_cvt_fp8_to_halfraw(a, __NV_E4M3).x", Dtype::f16,
        [](In in) { return value_of(Dtype::e4m3fn, in.a & 0xFF); }},
       {"half2(__hip_cvt_fp8x2_to_halfraw2(a, __HIP_E5M2_FNUZ)).y", Dtype::f16,
@@ -59,14 +58,14 @@ std::vector<ExpressionCase> small_float_cases() {
        [](In in) { return value_of(Dtype::e2m1, in.a >> 4 & 0xF); }},
       {"__hip_cvt_float2_to_fp4x2(make_float2(0, f), __HIP_E2M1, hipRoundZero) >> 4", Dtype::e2m1,
        [](In in) {
-         return std::isnan(in.f) ? 6 : rounded_to(Dtype::e2m1, in.f, true, Round::toward_zero);
+         return std::isnan(in.f) ? 6 : rounded_to(Dtype::e2m1, in.f, Round::toward_zero, true);
        }},
       {"float(__nv_fp8_e8m0(f))", Dtype::f32,
-       [](In in) { return rounded_to(Dtype::e8m0, std::fabs(in.f), true, Round::up); }},
+       [](In in) { return rounded_to(Dtype::e8m0, std::fabs(in.f), Round::up, true); }},
       {"__nv_bfloat16(__nv_cvt_e8m0_to_bf16raw(a))", Dtype::bf16,
        [](In in) { return value_of(Dtype::e8m0, in.a & 0xFF); }},
       {"int(__nv_fp8_e4m3(int(t)))", Dtype::i32,
-       [](In in) { return rounded_to(Dtype::e4m3fn, in.t); }},
+       [](In in) { return saturated(Dtype::e4m3fn, in.t); }},
       {"__half2float(__half_raw{uint16_t(a)})", Dtype::f32,
        [](In in) { return value_of(Dtype::f16, in.a & 0xFFFF); }},
       {"static_cast<__half_raw>(__hmul_rn(half(t), half(3))).x", Dtype::f16,

@@ -52,8 +52,7 @@ std::vector<float> normalised_head(const Row& row) {
     if (!weight.empty()) {
       value *= static_cast<float>(weight[i]) + real(row.spec, "weight_offset", -0.0F);
     }
-    x[i] =
-        static_cast<float>(value_of(format, round_to(format, value, Round::nearest_even, false)));
+    x[i] = static_cast<float>(rounded_to(format, value, Round::nearest_even, false));
   }
   return x;
 }

@@ -114,14 +114,13 @@ class ReferenceQuantizer {
     if (scheme_ == Scheme::mx && std::isnan(scale.value)) ratio = 0;
     if (!std::isnan(ratio)) ratio = std::clamp(ratio, -limit_, limit_);
     if (runtime::is_float(to_)) return round_to(to_, ratio, round_, true, random);
-    const long double whole =
-        value_of(Dtype::i64, round_to(Dtype::i64, ratio, round_, true, random));
+    const long double whole = rounded_to(Dtype::i64, ratio, round_, true, random);
     return round_to(to_, whole + scale.zero_point, round_, true);
   }
 
  private:
   static long double nearest(Dtype dtype, long double x) {
-    return value_of(dtype, round_to(dtype, x, Round::nearest_even, true));
+    return rounded_to(dtype, x, Round::nearest_even, true);
   }
 
   [[nodiscard]] std::vector<int> search_order() const {
@@ -182,7 +181,7 @@ class ReferenceQuantizer {
     float value = std::min(std::max({plain, least, 0x1p-126F}), kLargest);
     if (has(spec_, "pow2")) value = std::ldexp(1.0F, std::min(ceil_log2(value), 127));
     const auto via = get(spec_, "scale_via", Dtype::f32);
-    value = static_cast<float>(value_of(via, round_to(via, value, Round::up, true)));
+    value = static_cast<float>(rounded_to(via, value, Round::up, true));
     return {value, has(spec_, "reciprocal_amax") && value == plain ? max_ / amax : 0};
   }
 
